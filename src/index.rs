@@ -1,0 +1,92 @@
+//! Shapes in world space, and keeping them fresh.
+
+mod capsule;
+mod changes;
+mod fault;
+mod frame;
+mod freshness;
+mod instance;
+mod key_set;
+#[cfg(feature = "mesh")]
+mod meshes;
+mod pose;
+mod region;
+mod scene;
+mod surface;
+mod sync;
+#[cfg(any(feature = "gizmos", feature = "picking"))]
+mod view;
+
+pub(crate) use capsule::Capsule;
+pub use fault::Fault;
+pub(crate) use freshness::FreshnessWanted;
+pub(crate) use key_set::KeySet;
+pub(crate) use pose::Lineage;
+pub(crate) use region::{Inside, Path, Place, Region};
+pub(crate) use scene::{Found, Scene, SegmentVisitor, Shape, WorldPlane};
+pub use sync::sync_geometry;
+#[cfg(any(feature = "gizmos", feature = "picking"))]
+pub(crate) use view::Outline;
+
+use crate::{GeometrySystems, shapes::Layers, tree::Space};
+use bevy::{ecs::entity::EntityHashMap, prelude::*};
+
+pub(crate) fn plugin(app: &mut App, space: Space) {
+    app.insert_resource(GeometryIndex {
+        scene: Scene::new(space),
+        lineage: default(),
+        probes: default(),
+        skipped: default(),
+        changed_shapes: default(),
+        changed_probes: default(),
+    })
+    .init_resource::<changes::Watch>()
+    .add_systems(PostStartup, sync::sync.in_set(GeometrySystems::Sync))
+    .add_systems(PostUpdate, sync::sync.in_set(GeometrySystems::Sync));
+    #[cfg(feature = "mesh")]
+    app.init_resource::<meshes::MeshTrees>();
+    freshness::plugin(app);
+}
+
+/// Everything that queries know about the world, as of the last sync.
+#[derive(Resource)]
+pub(crate) struct GeometryIndex {
+    pub scene: Scene,
+    pub lineage: Lineage,
+    probes: EntityHashMap<Vec3>,
+    skipped: fault::Skipped,
+    /// What has changed since the measurements last took note.
+    pub changed_shapes: KeySet,
+    pub changed_probes: KeySet,
+}
+
+impl GeometryIndex {
+    pub fn probe_position(&self, entity: Entity) -> Option<Vec3> {
+        self.probes.get(&entity).copied()
+    }
+
+    pub fn skipped(&self) -> impl Iterator<Item = (Entity, &Fault)> {
+        self.skipped.iter()
+    }
+}
+
+/// What a filter needs to know about a shape.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Tag {
+    pub entity: Entity,
+    pub layers: u32,
+    pub zone: bool,
+}
+
+impl Tag {
+    #[inline]
+    pub fn is_on(self, layers: Layers) -> bool {
+        Layers(self.layers).intersects(layers)
+    }
+}
+
+/// A small number that no other living entity has.
+#[inline]
+pub(crate) fn key(entity: Entity) -> usize {
+    entity.index_u32() as usize
+}

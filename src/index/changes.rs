@@ -1,0 +1,285 @@
+//! Finds the entities to look at again since the last sync.
+
+use super::{KeySet, key, pose::Lineage};
+use crate::shapes::{Layers, Plane, Polyline, Probe, Segment, Zone};
+use bevy::{
+    ecs::{
+        change_detection::Tick,
+        component::ComponentId,
+        entity_disabling::Disabled,
+        lifecycle::{RemovedComponentEntity, RemovedComponentMessages},
+        message::MessageCursor,
+        query::{ArchetypeFilter, ROQueryItem},
+        system::{SystemChangeTick, SystemParam},
+    },
+    prelude::*,
+};
+
+/// The components that decide where a shape is and what it matches.
+pub(super) fn watched_components(world: &mut World) -> Vec<ComponentId> {
+    vec![
+        world.register_component::<Transform>(),
+        world.register_component::<ChildOf>(),
+        world.register_component::<Disabled>(),
+        world.register_component::<Layers>(),
+        world.register_component::<Zone>(),
+        world.register_component::<Segment>(),
+        world.register_component::<Plane>(),
+        world.register_component::<Polyline>(),
+        world.register_component::<Probe>(),
+        #[cfg(feature = "mesh")]
+        world.register_component::<crate::shapes::MeshShape>(),
+        #[cfg(feature = "mesh")]
+        world.register_component::<Mesh3d>(),
+    ]
+}
+
+/// What has been seen so far. It is a resource because all copies of the sync system share it.
+#[derive(Resource)]
+pub(super) struct Watch {
+    last_sync: Option<Tick>,
+    removals: Vec<(ComponentId, MessageCursor<RemovedComponentEntity>)>,
+    /// Entities touched by something other than an edit to their own shape, pose or layers.
+    disturbed: Vec<Entity>,
+    /// The living ones among them.
+    disturbed_keys: KeySet,
+    /// The ticks that are new to this sync.
+    pub window: Window,
+}
+
+impl FromWorld for Watch {
+    fn from_world(world: &mut World) -> Self {
+        Self {
+            last_sync: None,
+            removals: watched_components(world).into_iter().map(|id| (id, default())).collect(),
+            disturbed: Vec::new(),
+            disturbed_keys: default(),
+            window: Window::EVER,
+        }
+    }
+}
+
+/// A range of change ticks, which wrap around.
+#[derive(Clone, Copy)]
+pub(super) struct Window {
+    first: u32,
+    span: u32,
+}
+
+impl Window {
+    const EVER: Self = Self { first: 0, span: u32::MAX };
+
+    #[inline(always)]
+    pub fn holds(self, tick: Tick) -> bool {
+        tick.get().wrapping_sub(self.first) <= self.span
+    }
+
+    /// Calls `changed` with each row at which one of the columns has a new tick. An idle frame is
+    /// this loop, so it tests whole blocks without a branch.
+    #[inline(always)]
+    fn scan<const N: usize>(self, columns: [&[Tick]; N], mut changed: impl FnMut(usize)) {
+        const BLOCK: usize = 64;
+        for start in (0..columns[0].len()).step_by(BLOCK) {
+            let blocks = columns
+                .map(|ticks| ticks.get(start..ticks.len().min(start + BLOCK)).unwrap_or_default());
+            if blocks
+                .iter()
+                .any(|block| block.iter().fold(false, |any, &tick| any | self.holds(tick)))
+            {
+                let is_new = |row: &usize| {
+                    blocks.iter().any(|block| block.get(*row).is_some_and(|&tick| self.holds(tick)))
+                };
+                (0..blocks[0].len()).filter(is_new).for_each(|row| changed(start + row));
+            }
+        }
+    }
+
+    fn each_changed<T: Component, F: ArchetypeFilter>(
+        self,
+        query: &Ticks<T, F>,
+        mut changed: impl FnMut(Entity),
+    ) {
+        match query.contiguous_iter() {
+            Ok(tables) => tables.for_each(|(entities, column, _)| {
+                self.scan([column.changed_ticks_slice()], |row| changed(entities[row]))
+            }),
+            // A game's own disabling component in sparse storage rules out whole tables.
+            Err(_) => query
+                .iter()
+                .filter(|(_, value, _)| self.holds(value.last_changed()))
+                .for_each(|(entity, ..)| changed(entity)),
+        }
+    }
+}
+
+/// Asking about `Disabled` lets disabled entities in, as `Allow` would, and still gives whole tables.
+type Ticks<'w, 's, T, F = ()> = Query<'w, 's, (Entity, Ref<'static, T>, Has<Disabled>), F>;
+
+/// The changes that reach beyond the entity that they were made to.
+#[derive(SystemParam)]
+pub(super) struct Disturbances<'w, 's> {
+    now: SystemChangeTick,
+    removals: &'w RemovedComponentMessages,
+    children: Query<'w, 's, Option<&'static Children>, Allow<Disabled>>,
+    parents_moved: Ticks<'w, 's, Transform, With<Children>>,
+    reparented: Ticks<'w, 's, ChildOf>,
+    disabled: Ticks<'w, 's, Disabled>,
+    zoned: Ticks<'w, 's, Zone>,
+    #[cfg(feature = "mesh")]
+    mesh_roots: Ticks<'w, 's, crate::shapes::MeshShape>,
+    #[cfg(feature = "mesh")]
+    mesh_layers: Ticks<'w, 's, Layers, With<crate::shapes::MeshShape>>,
+}
+
+impl Watch {
+    /// Starts a sync. Returns false if removals went by unread, and the index must start over.
+    pub fn look(&mut self, world: &Disturbances, lineage: &Lineage) -> bool {
+        let now = world.now.this_run();
+        self.disturbed.clear();
+        self.disturbed_keys.clear();
+
+        let mut is_complete = true;
+        for (id, cursor) in &mut self.removals {
+            if let Some(messages) = world.removals.get(*id) {
+                is_complete &= cursor.missed_messages(messages) == 0;
+                self.disturbed.extend(cursor.read(messages).cloned().map(Into::<Entity>::into));
+            }
+        }
+        self.window = match self.last_sync.replace(now).filter(|_| is_complete) {
+            Some(last) => Window {
+                first: last.get().wrapping_add(1),
+                span: now.get().wrapping_sub(last.get()),
+            },
+            None => Window::EVER,
+        };
+
+        let (window, disturbed) = (self.window, &mut self.disturbed);
+        window.each_changed(&world.parents_moved, |entity| {
+            disturbed.extend(lineage.is_ancestor(entity).then_some(entity))
+        });
+        window.each_changed(&world.reparented, |entity| disturbed.push(entity));
+        window.each_changed(&world.disabled, |entity| disturbed.push(entity));
+        window.each_changed(&world.zoned, |entity| disturbed.push(entity));
+        #[cfg(feature = "mesh")]
+        {
+            window.each_changed(&world.mesh_roots, |entity| disturbed.push(entity));
+            window.each_changed(&world.mesh_layers, |entity| disturbed.push(entity));
+        }
+        self.add_descendants(world);
+        is_complete
+    }
+
+    /// Leaves the despawned first, as a living entity may since have taken one's key.
+    fn add_descendants(&mut self, world: &Disturbances) {
+        if self.disturbed.is_empty() {
+            return;
+        }
+        let mut living: Vec<Entity> =
+            self.disturbed.extract_if(.., |&mut entity| world.children.contains(entity)).collect();
+        while let Some(entity) = living.pop() {
+            if self.disturbed_keys.insert(key(entity)) {
+                self.disturbed.push(entity);
+                living.extend(world.children.get(entity).into_iter().flatten().flatten());
+            }
+        }
+    }
+
+    /// Calls `refresh` once with each living entity whose `T` may have to be placed again, and with
+    /// `None` for each that may have lost it.
+    #[inline(always)]
+    pub fn each<T: Component>(
+        &self,
+        query: &Placeable<T>,
+        mut refresh: impl FnMut(Entity, Option<Source<T>>),
+    ) {
+        let window = self.window;
+        for &entity in &self.disturbed {
+            refresh(entity, query.get(entity).ok().map(|item| Source::new(item, window)));
+        }
+        let Ok(tables) = query.contiguous_iter() else {
+            for item in query.iter().filter(|item| !self.disturbed_keys.contains(key(item.0))) {
+                let ticks = [
+                    Some(item.1.last_changed()),
+                    Some(item.2.last_changed()),
+                    item.3.as_ref().map(Ref::last_changed),
+                ];
+                if ticks.into_iter().flatten().any(|tick| window.holds(tick)) {
+                    refresh(item.0, Some(Source::new(item, window)));
+                }
+            }
+            return;
+        };
+        for (entities, shapes, transforms, layers, parents, zone) in tables {
+            let layer_ticks = layers.as_ref().map(|layers| layers.changed_ticks_slice());
+            let columns = [
+                shapes.changed_ticks_slice(),
+                transforms.changed_ticks_slice(),
+                layer_ticks.unwrap_or_default(),
+            ];
+            window.scan(
+                columns,
+                #[inline(always)]
+                |row| {
+                    if !self.disturbed_keys.contains(key(entities[row])) {
+                        refresh(
+                            entities[row],
+                            Some(Source {
+                                shape: &shapes[row],
+                                is_edited: window.holds(columns[0][row]),
+                                transform: &transforms[row],
+                                layers: layers.as_ref().map_or(default(), |layers| layers[row]),
+                                parent: parents.map(|parents| parents[row].parent()),
+                                zone,
+                                is_disturbed: false,
+                            }),
+                        );
+                    }
+                },
+            );
+        }
+    }
+}
+
+type PlaceableData<T> = (
+    Entity,
+    Ref<'static, T>,
+    Ref<'static, Transform>,
+    Option<Ref<'static, Layers>>,
+    Option<&'static ChildOf>,
+    Has<Zone>,
+);
+pub(super) type Placeable<'w, 's, T> = Query<'w, 's, PlaceableData<T>>;
+
+/// What an entity says about its `T`.
+pub(super) struct Source<'a, T> {
+    pub shape: &'a T,
+    /// The `T` itself has changed.
+    pub is_edited: bool,
+    /// More may have changed than its own components.
+    #[cfg_attr(
+        not(feature = "mesh"),
+        expect(dead_code, reason = "only meshes look to their ancestors")
+    )]
+    pub is_disturbed: bool,
+    pub transform: &'a Transform,
+    pub layers: Layers,
+    pub parent: Option<Entity>,
+    pub zone: bool,
+}
+
+impl<'a, T: Component> Source<'a, T> {
+    pub fn new(
+        (_, shape, transform, layers, child_of, zone): ROQueryItem<'a, '_, PlaceableData<T>>,
+        window: Window,
+    ) -> Self {
+        Self {
+            is_edited: window.holds(shape.last_changed()),
+            is_disturbed: true,
+            shape: shape.into_inner(),
+            transform: transform.into_inner(),
+            layers: layers.map_or(default(), |layers| *layers),
+            parent: child_of.map(ChildOf::parent),
+            zone,
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Why a shape is left out, and telling the user once.
+
+use super::pose::MAX_DEPTH;
+use crate::tree::MAX_COORDINATE;
+use bevy::prelude::*;
+use core::{any::TypeId, fmt};
+use std::collections::BTreeMap;
+
+/// Why a shape or a probe is being skipped. It comes back by itself once that is mended.
+/// Printed, it gives the cause and the remedy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fault {
+    /// One of its numbers is NaN or infinite.
+    NonFiniteShape,
+    /// Its `Transform`, or an ancestor's, holds a NaN or an infinity.
+    NonFinitePose,
+    /// A coordinate, a radius or a scale is beyond 10¹².
+    OutOfRange,
+    /// Its radius is below zero.
+    NegativeRadius,
+    /// A plane's normal is zero or, in 2D, is all z.
+    NoNormal,
+    /// It has more than 65,536 ancestors, or they form a loop.
+    TooDeep,
+    /// A polyline or a mesh has more than 2²⁸ parts.
+    TooManyParts,
+    /// It is a mesh, and the plugin is planar.
+    MeshInPlanarMode,
+    /// The mesh's vertices have gone to the GPU, and no copy was kept.
+    MeshNotOnCpu,
+    /// The mesh has no positions of three `f32`.
+    MeshWithoutPositions,
+    /// The mesh is points or lines.
+    MeshNotTriangles,
+    /// One of the mesh's indices is past its last vertex.
+    MeshBadIndex {
+        /// The first such index.
+        index: usize,
+        /// How many vertices there are.
+        vertices: usize,
+    },
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::NonFiniteShape => {
+                write!(f, "it holds a NaN or an infinity; give it finite numbers")
+            }
+            Self::NonFinitePose => write!(
+                f,
+                "its Transform, or an ancestor's, holds a NaN or an infinity; look for a division by zero or a normalised zero vector"
+            ),
+            Self::OutOfRange => write!(
+                f,
+                "a coordinate, radius or scale is beyond the limit of {MAX_COORDINATE:e}; use larger units, or a Plane for something endless"
+            ),
+            Self::NegativeRadius => write!(f, "its radius is negative; use zero or more"),
+            Self::NoNormal => write!(f, "its normal has no direction; in 2D, give it an x or a y"),
+            Self::TooDeep => write!(
+                f,
+                "it has over {MAX_DEPTH} ancestors, or they form a loop; flatten the hierarchy"
+            ),
+            Self::TooManyParts => {
+                write!(f, "it has over {} parts; split it", super::surface::MAX_PARTS)
+            }
+            Self::MeshInPlanarMode => {
+                write!(f, "a MeshShape needs GeometryProbePlugin::default(); in 2D, use a Polyline")
+            }
+            Self::MeshNotOnCpu => write!(
+                f,
+                "its mesh has no CPU data; add RenderAssetUsages::MAIN_WORLD to the mesh's asset_usage, or to GltfLoaderSettings::load_meshes"
+            ),
+            Self::MeshWithoutPositions => write!(
+                f,
+                "its mesh has no positions; give it Mesh::ATTRIBUTE_POSITION as Float32x3"
+            ),
+            Self::MeshNotTriangles => write!(
+                f,
+                "its mesh is points or lines; use a triangle list or strip, or a Polyline"
+            ),
+            Self::MeshBadIndex { index, vertices } => write!(
+                f,
+                "its mesh has the index {index} but only {vertices} vertices; mend the indices"
+            ),
+        }
+    }
+}
+
+impl core::error::Error for Fault {}
+
+/// Checks that points of a shape, in its own space or the world's, are within the limit.
+#[inline]
+pub(super) fn check_points(points: &[Vec3]) -> Result<(), Fault> {
+    let is_in_range =
+        |point: &Vec3| Vec3A::from(*point).abs().cmple(Vec3A::splat(MAX_COORDINATE)).all();
+    match points.iter().find(|point| !is_in_range(point)) {
+        None => Ok(()),
+        Some(point) if point.is_finite() => Err(Fault::OutOfRange),
+        Some(_) => Err(Fault::NonFiniteShape),
+    }
+}
+
+/// The faults in force, by entity and component.
+#[derive(Default)]
+pub(super) struct Skipped(BTreeMap<(Entity, TypeId), Fault>);
+
+impl Skipped {
+    pub fn iter(&self) -> impl Iterator<Item = (Entity, &Fault)> {
+        self.0.iter().map(|((entity, _), fault)| (*entity, fault))
+    }
+
+    /// Notes the outcome of placing an entity's `T`, and warns if it is a new fault.
+    #[inline]
+    pub fn sift<T: Component, P>(
+        &mut self,
+        entity: Entity,
+        outcome: Result<Option<P>, Fault>,
+        names: &Query<&Name>,
+    ) -> Option<P> {
+        let key = (entity, TypeId::of::<T>());
+        match outcome {
+            Ok(placed) => {
+                if !self.0.is_empty() {
+                    self.0.remove(&key);
+                }
+                return placed;
+            }
+            Err(fault) if self.0.insert(key, fault) != Some(fault) => {
+                let name =
+                    names.get(entity).map(|name| format!(" (\"{name}\")")).unwrap_or_default();
+                warn!("Skipping the {} of entity {entity}{name}: {fault}.", ShortName::of::<T>());
+            }
+            Err(_) => {}
+        }
+        None
+    }
+}

@@ -1,0 +1,110 @@
+//! An instance's pose, in the forms that queries need.
+//!
+//! Culls work in the surface's own space, and decisions in the world's. Any scale is then right,
+//! zero included, and the inverse has to be good enough only to cull with.
+
+use super::{Fault, pose::Pose};
+use crate::tree::{Bounds, CULL_SLACK, MAX_COORDINATE};
+use bevy::math::{BVec3, DMat3, DVec3, Mat3, Mat3A, Vec3, Vec3A};
+
+/// A scale below this squashes any surface to less than the least slack.
+const LEAST_SCALE: f64 = 1e-28;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Frame {
+    pub(super) matrix: Mat3,
+    pub(super) translation: Vec3,
+    /// Its row for a collapsed axis is zero.
+    pub(super) inverse: Mat3,
+    /// The axes along which no cull can tell places apart.
+    pub(super) collapsed: BVec3,
+    pub(super) mirrored: bool,
+    /// 1 if the axes are square to each other, falling towards 0 as they are sheared together.
+    pub(super) squareness: f32,
+    /// In world units, what culls must allow for this pose.
+    pub(super) slack: f32,
+    drift: f32,
+    turn: f32,
+}
+
+impl Frame {
+    pub(super) fn new(pose: &Pose, local: Bounds) -> Result<Self, Fault> {
+        let (matrix, translation) = (pose.matrix.as_mat3(), pose.translation.as_vec3());
+        let arm = matrix.abs() * Vec3::from(local.max.max(-local.min));
+        let magnitude = (arm + translation.abs()).max_element();
+        let largest_scale = (matrix.abs() * Vec3::ONE).max_element();
+        // The slack in `local` must not cost a surface at the limit its place.
+        if !(magnitude <= MAX_COORDINATE * 1.001
+            && largest_scale <= MAX_COORDINATE
+            && matrix.is_finite())
+        {
+            return Err(Fault::OutOfRange);
+        }
+        let (drift, turn) = (pose.drift as f32, pose.turn as f32);
+        let (inverse, collapsed, squareness) = invert(matrix.as_dmat3());
+        Ok(Self {
+            matrix,
+            translation,
+            inverse,
+            collapsed,
+            mirrored: pose.matrix.determinant() < 0.0,
+            squareness,
+            slack: drift + turn * arm.length() + 2.0 * magnitude * CULL_SLACK + 1e-16,
+            drift,
+            turn,
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn is_identity(&self) -> bool {
+        self.turn == 0.0
+    }
+
+    /// Corners in world space, and their margin. A corner always lands on the same point, so parts
+    /// that share one still do.
+    #[inline(always)]
+    pub(super) fn place<const N: usize>(&self, corners: [Vec3; N]) -> ([DVec3; N], f64) {
+        let mut corners = corners.map(|corner| corner.as_dvec3());
+        if self.is_identity() {
+            return (corners, 0.0);
+        }
+        let (matrix, mut longest) = (self.matrix.as_dmat3(), 0f64);
+        for corner in &mut corners {
+            let arm = matrix * *corner;
+            longest = longest.max(arm.length_squared());
+            *corner = arm + self.translation.as_dvec3();
+        }
+        (corners, f64::from(self.drift) + f64::from(self.turn) * longest.sqrt())
+    }
+
+    pub(super) fn bounds_around(&self, local: Bounds) -> Bounds {
+        let matrix = Mat3A::from(self.matrix);
+        let centre = matrix * local.centre() + Vec3A::from(self.translation);
+        let extent = matrix.abs() * local.size() * 0.5 + self.slack;
+        Bounds { min: centre - extent, max: centre + extent }
+    }
+}
+
+/// The inverse on the axes that have not collapsed, those that have, and the squareness.
+fn invert(matrix: DMat3) -> (Mat3, BVec3, f32) {
+    let columns = [matrix.x_axis, matrix.y_axis, matrix.z_axis];
+    let scales = DVec3::from(columns.map(DVec3::length));
+    let collapsed = scales.cmplt(DVec3::splat(LEAST_SCALE));
+    let per_scale = DVec3::select(collapsed, DVec3::ZERO, scales.recip());
+    let mut axes = [0, 1, 2].map(|i| columns[i] * per_scale[i]);
+    // A collapsed axis is given any direction that is square to the others.
+    for i in (0..3).filter(|&i| collapsed.test(i)) {
+        let (a, b) = (axes[(i + 1) % 3], axes[(i + 2) % 3]);
+        let other = (a + b).try_normalize().unwrap_or(DVec3::X);
+        axes[i] = a.cross(b).try_normalize().unwrap_or_else(|| other.any_orthonormal_vector());
+    }
+    let unit = DMat3::from_cols(axes[0], axes[1], axes[2]);
+    let volume = unit.determinant().abs();
+    if volume < 1e-6 {
+        return (Mat3::ZERO, BVec3::TRUE, 0.0);
+    }
+    // Two lower bounds on the least singular value: Gershgorin's, and one from the volume.
+    let overlap: f64 = (0..3).map(|i| axes[i].dot(axes[(i + 1) % 3]).abs()).sum();
+    let squareness = (1.0 - overlap).max(0.0).sqrt().max(volume / 1.5);
+    ((DMat3::from_diagonal(per_scale) * unit.inverse()).as_mat3(), collapsed, squareness as f32)
+}

@@ -1,0 +1,214 @@
+//! Poses composed from `Transform`s, with a bound on what rounding has done to them.
+
+use super::{Fault, key};
+use crate::{part::EPSILON, tree::Space};
+use bevy::{
+    ecs::{entity::EntityHashMap, entity_disabling::Disabled},
+    math::{DMat3, DVec3},
+    prelude::*,
+};
+use fixedbitset::FixedBitSet;
+
+pub(super) const MAX_DEPTH: usize = 1 << 16;
+
+/// What rounding can have done to a translation, relative to its length: the user's arithmetic,
+/// storing it, and storing the points that it moves.
+const TRANSLATION_ERROR: f64 = 3.0 * EPSILON;
+/// The same for an `f32` angle turned into an `f32` quaternion, in radians.
+const ROTATION_ERROR: f64 = 8.0 * EPSILON;
+/// The same for a local coordinate and its scale.
+const LENGTH_ERROR: f64 = 2.0 * EPSILON;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Pose {
+    pub matrix: DMat3,
+    pub translation: DVec3,
+    /// The rotations alone, for when a zero scale leaves the matrix without a direction.
+    pub rotation: Quat,
+    /// How far the origin may be from where it was meant to be.
+    pub drift: f64,
+    /// The same for the axes, per unit of length. Zero only at the identity.
+    pub turn: f64,
+}
+
+impl Pose {
+    const IDENTITY: Self = Self {
+        matrix: DMat3::IDENTITY,
+        translation: DVec3::ZERO,
+        rotation: Quat::IDENTITY,
+        drift: 0.0,
+        turn: 0.0,
+    };
+
+    #[inline]
+    pub fn is_identity(&self) -> bool {
+        self.turn == 0.0
+    }
+
+    #[inline(always)]
+    fn of(transform: &Transform) -> Self {
+        let is_turned = transform.rotation.xyz() != Vec3::ZERO;
+        let mut matrix = DMat3::from_diagonal(transform.scale.as_dvec3());
+        if is_turned {
+            // Bevy's formula without its assertion: what is drawn is what is hit.
+            let (axis, w) = (transform.rotation.xyz().as_dvec3(), f64::from(transform.rotation.w));
+            let turned = |v: DVec3| v + axis.cross(axis.cross(v) + v * w) * 2.0;
+            matrix = DMat3::from_cols(
+                turned(matrix.x_axis),
+                turned(matrix.y_axis),
+                turned(matrix.z_axis),
+            );
+        }
+        let is_moved =
+            is_turned || transform.scale != Vec3::ONE || transform.translation != Vec3::ZERO;
+        let translation = transform.translation.as_dvec3();
+        Self {
+            matrix,
+            translation,
+            rotation: transform.rotation,
+            drift: TRANSLATION_ERROR * translation.length(),
+            turn: if is_turned {
+                ROTATION_ERROR + LENGTH_ERROR
+            } else if is_moved {
+                LENGTH_ERROR
+            } else {
+                0.0
+            },
+        }
+    }
+
+    #[inline]
+    fn then(&self, child: &Self) -> Self {
+        let offset = self.matrix * child.translation;
+        let both_moved = !self.is_identity() && !child.is_identity();
+        Self {
+            matrix: self.matrix * child.matrix,
+            translation: self.translation + offset,
+            rotation: self.rotation * child.rotation,
+            drift: self.drift + (self.turn + TRANSLATION_ERROR) * offset.length(),
+            turn: self.turn + child.turn - if both_moved { LENGTH_ERROR } else { 0.0 },
+        }
+    }
+
+    #[inline(always)]
+    fn checked(self) -> Result<Self, Fault> {
+        let sum = self.matrix.x_axis + self.matrix.y_axis + self.matrix.z_axis + self.translation;
+        if sum.element_sum().is_finite() { Ok(self) } else { Err(Fault::NonFinitePose) }
+    }
+
+    /// The pose with z left alone, going in and coming out.
+    #[inline(always)]
+    fn flattened(self) -> Self {
+        let [x, y] = [self.matrix.x_axis, self.matrix.y_axis].map(|axis| axis.with_z(0.0));
+        Self {
+            matrix: DMat3::from_cols(x, y, DVec3::Z),
+            translation: self.translation.with_z(0.0),
+            ..self
+        }
+    }
+}
+
+/// The parents of shapes, probes and their ancestors, as of the last sync.
+#[derive(Default)]
+pub(crate) struct Lineage {
+    parents: Vec<Option<Entity>>,
+    /// Entities that a pose has been composed through. Old marks cost a little time and no more.
+    ancestors: FixedBitSet,
+}
+
+impl Lineage {
+    /// The entity, then its ancestors.
+    #[inline]
+    pub fn upwards(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        let parent = |&entity: &Entity| *self.parents.get(key(entity))?;
+        core::iter::successors(Some(entity), parent).take(MAX_DEPTH + 1)
+    }
+
+    pub(super) fn is_ancestor(&self, entity: Entity) -> bool {
+        self.ancestors.contains(key(entity))
+    }
+
+    #[inline]
+    fn record(&mut self, entity: Entity, parent: Option<Entity>) {
+        if parent.is_some() && key(entity) >= self.parents.len() {
+            self.parents.resize(key(entity) + 1, None);
+        }
+        if let Some(recorded) = self.parents.get_mut(key(entity)) {
+            *recorded = parent;
+        }
+    }
+}
+
+/// Poses pass through disabled entities, and through those with no `Transform`.
+pub(super) type Hierarchy<'w, 's> =
+    Query<'w, 's, (Option<&'static Transform>, Option<&'static ChildOf>), Allow<Disabled>>;
+
+/// Composes poses during one sync, each ancestor's once.
+pub(super) struct Poser<'a, 'w, 's> {
+    space: Space,
+    hierarchy: &'a Hierarchy<'w, 's>,
+    lineage: &'a mut Lineage,
+    /// Each ancestor's pose, and its depth.
+    known: EntityHashMap<Result<(Pose, usize), Fault>>,
+}
+
+impl<'a, 'w, 's> Poser<'a, 'w, 's> {
+    pub fn new(space: Space, hierarchy: &'a Hierarchy<'w, 's>, lineage: &'a mut Lineage) -> Self {
+        Self { space, hierarchy, lineage, known: default() }
+    }
+
+    #[inline(always)]
+    pub fn pose(
+        &mut self,
+        entity: Entity,
+        transform: &Transform,
+        parent: Option<Entity>,
+    ) -> Result<Pose, Fault> {
+        self.lineage.record(entity, parent);
+        let parent = parent.map(|parent| self.ancestor(parent)).transpose()?;
+        let pose = self.compose(parent.as_ref().map(|(pose, _)| pose), transform);
+        if self.space == Space::Planar { pose.flattened() } else { pose }.checked()
+    }
+
+    #[inline(always)]
+    fn compose(&self, parent: Option<&Pose>, transform: &Transform) -> Pose {
+        let mut transform = *transform;
+        // Draw order is no reason for a margin, unless a tilted parent turns it into x or y.
+        if self.space == Space::Planar
+            && parent.is_none_or(|parent| parent.matrix.z_axis.truncate() == default())
+        {
+            transform.translation.z = 0.0;
+        }
+        let own = Pose::of(&transform);
+        parent.map_or(own, |parent| parent.then(&own))
+    }
+
+    fn ancestor(&mut self, entity: Entity) -> Result<(Pose, usize), Fault> {
+        if let Some(known) = self.known.get(&entity) {
+            return *known;
+        }
+        let mut unknown = smallvec::SmallVec::<[_; 8]>::new();
+        let mut next = Some(entity);
+        let mut above = loop {
+            let Some(entity) = next else { break Ok((Pose::IDENTITY, 0)) };
+            // Until it is known, an ancestor that is met again is part of a loop.
+            if let Some(known) = self.known.insert(entity, Err(Fault::TooDeep)) {
+                self.known.insert(entity, known);
+                break known;
+            }
+            let (transform, child_of) = self.hierarchy.get(entity).unwrap_or_default();
+            next = child_of.map(ChildOf::parent);
+            self.lineage.record(entity, next);
+            self.lineage.ancestors.grow_and_insert(key(entity));
+            unknown.push((entity, transform.unwrap_or(&Transform::IDENTITY)));
+        };
+        for (entity, transform) in unknown.into_iter().rev() {
+            above = above.and_then(|(pose, depth)| match depth {
+                MAX_DEPTH => Err(Fault::TooDeep),
+                _ => Ok((self.compose(Some(&pose), transform), depth + 1)),
+            });
+            self.known.insert(entity, above);
+        }
+        above
+    }
+}

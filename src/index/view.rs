@@ -1,0 +1,89 @@
+//! The index as drawing and picking see it.
+
+use super::{Capsule, GeometryIndex, Inside, Region, Shape, Tag, WorldPlane};
+use crate::{
+    part::{Form, Part},
+    shapes::Layers,
+    tree::{STOP, Space},
+};
+use bevy::prelude::*;
+use core::ops::ControlFlow;
+
+/// One part of a shape, in world space.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Outline {
+    Segment(Capsule),
+    PolylinePart([Vec3; 2]),
+    Triangle([Vec3; 3]),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Counts {
+    pub segments: usize,
+    pub planes: usize,
+    pub polylines: usize,
+    pub meshes: usize,
+    pub probes: usize,
+}
+
+impl GeometryIndex {
+    pub fn is_planar(&self) -> bool {
+        self.scene.space() == Space::Planar
+    }
+
+    pub fn segment(&self, entity: Entity) -> Option<Capsule> {
+        self.scene.segment(entity)
+    }
+
+    pub fn planes(&self) -> impl Iterator<Item = &WorldPlane> {
+        self.scene.planes.values()
+    }
+
+    pub fn counts(&self) -> Counts {
+        Counts {
+            segments: self.scene.segments.len(),
+            planes: self.scene.planes.len(),
+            polylines: self.scene.polylines.len(),
+            meshes: self.scene.meshes.len(),
+            probes: self.probes.len(),
+        }
+    }
+
+    /// Visits every part, but for planes, whose box is not wholly outside one of the half spaces.
+    /// Each holds the points `p` with `h.dot(p.extend(1.0)) >= 0`.
+    pub fn visit_inside(
+        &self,
+        half_spaces: &[Vec4],
+        layers: Layers,
+        wants_mesh: impl Fn(Entity) -> bool,
+        mut visit: impl FnMut(Tag, u32, Outline) -> ControlFlow<()>,
+    ) {
+        let (scene, region) = (&self.scene, Inside::new(half_spaces));
+        let mut visit =
+            |tag, number, outline| if visit(tag, number, outline).is_break() { STOP } else { 0.0 };
+        let mut segment =
+            |capsule: &Capsule, _: Space, _: f32| visit(capsule.tag, 0, Outline::Segment(*capsule));
+        let limit =
+            scene.visit_segments(region.cull(), layers, 0.0, &mut segment as super::SegmentVisitor);
+        scene.visit_instances(&region, layers, limit, |shape, limit| {
+            if matches!(shape, Shape::Mesh(_)) && !wants_mesh(shape.tag().entity) {
+                return limit;
+            }
+            shape.visit_parts(scene.engine, &region, limit, |number, part: &Part, limit| match part
+                .form
+            {
+                Form::Capsule(wall) => visit(
+                    shape.tag(),
+                    number,
+                    Outline::PolylinePart(wall.axis.map(|end| end.as_vec3())),
+                ),
+                Form::Triangle(corners) => visit(
+                    shape.tag(),
+                    number,
+                    Outline::Triangle(corners.map(|corner| corner.as_vec3())),
+                ),
+                Form::Plane { .. } => limit,
+            })
+        });
+    }
+}

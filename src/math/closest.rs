@@ -1,0 +1,119 @@
+//! Nearest points in `f64`, for the public functions and for queries alike.
+
+use bevy::math::DVec3;
+
+/// The parameter of the foot of `point` on a line; 0 if the line has no length.
+#[inline]
+pub(crate) fn foot_parameter([a, b]: [DVec3; 2], point: DVec3) -> f64 {
+    let length_squared = (b - a).length_squared();
+    if length_squared > 0.0 { (point - a).dot(b - a) / length_squared } else { 0.0 }
+}
+
+/// The point at `t`, which is exactly an end at 0 and 1.
+#[inline]
+pub(crate) fn point_at([a, b]: [DVec3; 2], t: f64) -> DVec3 {
+    if t == 1.0 { b } else { a + (b - a) * t }
+}
+
+#[inline]
+pub(crate) fn held_parameter(segment: [DVec3; 2], point: DVec3) -> f64 {
+    foot_parameter(segment, point).clamp(0.0, 1.0)
+}
+
+#[inline]
+pub(crate) fn on_segment(segment: [DVec3; 2], point: DVec3) -> DVec3 {
+    point_at(segment, held_parameter(segment, point))
+}
+
+/// How many `direction`s from `origin` a line comes nearest to another; `None` if they are parallel.
+#[inline]
+pub(crate) fn approach(origin: DVec3, direction: DVec3, [a, b]: [DVec3; 2]) -> Option<f64> {
+    // Cross products keep their digits for nearly parallel lines, where dot products cancel.
+    let across = direction.cross(b - a);
+    let skew = across.length_squared();
+    (skew > 0.0).then(|| (a - origin).cross(b - a).dot(across) / skew)
+}
+
+/// A point on each segment, as near to each other as any.
+#[inline]
+pub(crate) fn between_segments(a: [DVec3; 2], b: [DVec3; 2]) -> [DVec3; 2] {
+    if a[0] == a[1] {
+        return [a[0], on_segment(b, a[0])];
+    }
+    let t = approach(a[0], a[1] - a[0], b).map_or(0.0, |t| t.clamp(0.0, 1.0));
+    let on_b = on_segment(b, point_at(a, t));
+    [on_segment(a, on_b), on_b]
+}
+
+/// The barycentric weights of the point's projection, times `normal`'s squared length.
+#[inline]
+pub(crate) fn scaled_weights([a, b, c]: [DVec3; 3], normal: DVec3, point: DVec3) -> DVec3 {
+    let across = normal.cross(point - a);
+    let (of_b, of_c) = (across.dot(c - a), -across.dot(b - a));
+    DVec3::new(normal.length_squared() - of_b - of_c, of_b, of_c)
+}
+
+/// Twice the area long, towards the side from which the corners run anticlockwise.
+#[inline]
+pub(crate) fn area_normal([a, b, c]: [DVec3; 3]) -> DVec3 {
+    (b - a).cross(c - a)
+}
+
+/// Whether the area is lost in rounding, so that the triangle is only its edges.
+#[inline]
+pub(crate) fn is_sliver([a, b, c]: [DVec3; 3], normal: DVec3) -> bool {
+    normal.length_squared() <= 1e-24 * (b - a).length_squared() * (c - a).length_squared()
+}
+
+/// Each edge, in the place of the corner opposite.
+#[inline]
+pub(crate) fn edges([a, b, c]: [DVec3; 3]) -> [[DVec3; 2]; 3] {
+    [[b, c], [c, a], [a, b]]
+}
+
+pub(crate) fn on_triangle(corners: [DVec3; 3], point: DVec3) -> DVec3 {
+    let normal = area_normal(corners);
+    let weights = if is_sliver(corners, normal) {
+        DVec3::NEG_ONE
+    } else {
+        scaled_weights(corners, normal, point)
+    };
+    if weights.min_element() >= 0.0 {
+        return point - normal * (normal.dot(point - corners[0]) / normal.length_squared());
+    }
+    let mut nearest = (f64::INFINITY, point);
+    for (edge, weight) in edges(corners).into_iter().zip(weights.to_array()) {
+        if weight < 0.0 {
+            let on_edge = on_segment(edge, point);
+            let distance = on_edge.distance_squared(point);
+            nearest = if distance < nearest.0 { (distance, on_edge) } else { nearest };
+        }
+    }
+    nearest.1
+}
+
+/// The point of a segment that is nearest to the plane through `point`.
+#[inline]
+pub(crate) fn lowest_point(segment: [DVec3; 2], point: DVec3, normal: DVec3) -> DVec3 {
+    let [start, end] = segment.map(|end| normal.dot(end - point));
+    let t = if start == end { 0.0 } else { (start / (start - end)).clamp(0.0, 1.0) };
+    point_at(segment, t)
+}
+
+/// A point on the segment and one on the triangle, as near to each other as any.
+pub(crate) fn between_segment_and_triangle(segment: [DVec3; 2], corners: [DVec3; 3]) -> [DVec3; 2] {
+    if segment[0] == segment[1] {
+        return [segment[0], on_triangle(corners, segment[0])];
+    }
+    let normal = area_normal(corners);
+    // If the segment's lowest point is over the face, no edge can be nearer.
+    let lowest = lowest_point(segment, corners[0], normal);
+    if !is_sliver(corners, normal) && scaled_weights(corners, normal, lowest).min_element() >= 0.0 {
+        return [lowest, on_triangle(corners, lowest)];
+    }
+    let gap = |[p, q]: [DVec3; 2]| p.distance_squared(q);
+    let [first, second, third] = edges(corners).map(|edge| between_segments(segment, edge));
+    [second, third]
+        .into_iter()
+        .fold(first, |best, pair| if gap(pair) < gap(best) { pair } else { best })
+}

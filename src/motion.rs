@@ -1,0 +1,13 @@
+//! Things that take several queries to work out: sliding, walking, bouncing and seeing.
+
+mod clip;
+mod envelope;
+mod mover;
+mod ricochet;
+mod slide;
+mod visible;
+mod walk;
+
+pub use slide::Slide;
+pub use visible::{FieldOfView, VisibleArea};
+pub use walk::{Gait, Walk};

@@ -1,0 +1,236 @@
+//! A body in the middle of a move.
+//!
+//! Lengths here are in *units* of [`Body::rounding`], so nothing depends on the game's own. A body
+//! is stopped by what would leave it less than 1 unit of room, is set down 3 from it, and is left
+//! alone with between 2 and 4. Rounding its position to `f32` can therefore neither sink it nor
+//! make it jitter, and the next piece of the wall that it slides along is never in its way.
+
+use super::clip::clip;
+use crate::{
+    part::{Body, Part},
+    query::{Hit, Obstacle, Search},
+    shapes::Segment,
+    tree::MAX_COORDINATE,
+};
+use bevy::math::{DVec3, Vec3};
+use smallvec::SmallVec;
+
+/// Turns in one slide. What is left of the motion after them is dropped, which is always safe.
+const MOST_TURNS: usize = 64;
+const MOST_PUSHES: usize = 16;
+/// How many units past the end of its motion a body looks, so that a slow one stops as a fast one does.
+const LOOK_AHEAD: f64 = 16.0;
+
+/// What a slide does about an obstacle.
+pub(super) enum Response {
+    Slide,
+    Stop,
+    /// Slide, and keep out of an imagined wall with this normal too.
+    Wall(DVec3),
+    /// Climb it by rising along this direction, without turning.
+    Ramp(DVec3),
+}
+
+#[derive(Clone, Copy)]
+struct Constraint {
+    part: Part,
+    normal: DVec3,
+    ramp: Option<DVec3>,
+}
+
+/// A moment of a move, to go back to.
+#[derive(Clone, Copy)]
+pub(super) struct Mark {
+    position: DVec3,
+    travelled: f64,
+    contacts: usize,
+    corners: usize,
+}
+
+#[derive(Clone)]
+pub(super) struct Mover<'a> {
+    pub search: Search<'a>,
+    shape: Body,
+    pub position: DVec3,
+    /// The room that obstacles must leave: 1 unit, or less for a body that is already squeezed.
+    clearance: f64,
+    travelled: f64,
+    pub contacts: Vec<Hit>,
+    pub corners: Vec<Vec3>,
+}
+
+impl<'a> Mover<'a> {
+    /// `None` for bad input.
+    pub fn new(search: Search<'a>, body: Segment, at: Vec3) -> Option<Self> {
+        Some(Self {
+            search,
+            shape: search.body(body, Vec3::ZERO)?,
+            position: search.point(at)?,
+            clearance: 0.0,
+            travelled: 0.0,
+            contacts: Vec::new(),
+            corners: Vec::new(),
+        })
+    }
+
+    pub fn body(&self) -> Body {
+        self.shape.moved(self.position)
+    }
+
+    pub fn unit(&self) -> f64 {
+        self.shape.rounding(self.position)
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark {
+            position: self.position,
+            travelled: self.travelled,
+            contacts: self.contacts.len(),
+            corners: self.corners.len(),
+        }
+    }
+
+    pub fn rewind(&mut self, mark: Mark) {
+        (self.position, self.travelled) = (mark.position, mark.travelled);
+        self.contacts.truncate(mark.contacts);
+        self.corners.truncate(mark.corners);
+    }
+
+    /// Runs `moves` between freeing the body and making sure that its last position can be rounded.
+    pub fn perform<T>(&mut self, motion: DVec3, moves: impl FnOnce(&mut Self) -> T) -> T {
+        self.push_out(motion);
+        let unit = self.unit();
+        let outcome = moves(self);
+        if self.unit() > 1.25 * unit {
+            self.push_out(DVec3::ZERO);
+        }
+        outcome
+    }
+
+    /// Frees the body from what it overlaps, as far as it can without entering anything else.
+    fn push_out(&mut self, hint: DVec3) {
+        for pushes_left in (0..=MOST_PUSHES).rev() {
+            let unit = self.unit();
+            let near = self.search.crowding(&self.body(), 2.0 * unit, hint);
+            self.clearance =
+                near.first().map_or(unit, |(room, _)| (room - 0.25 * unit).clamp(-unit, unit));
+            let normals = near.iter().map(|(_, obstacle)| obstacle.gap.normal);
+            let push = near.iter().take(MOST_PUSHES).find_map(|(room, obstacle)| {
+                let way = clip(obstacle.gap.normal, normals.clone());
+                let (gain, need) = (way.dot(obstacle.gap.normal), 3.0 * unit - room);
+                // Between surfaces that face each other, sideways gains next to nothing.
+                (gain > 1e-3).then(|| {
+                    (way * need / gain).clamp_length_max(self.shape.radius.max(2.0 * need))
+                })
+            });
+            let Some(push) = push.filter(|_| pushes_left > 0) else { return };
+            if let Some((_, deepest)) = near.first().filter(|(room, _)| *room < -unit) {
+                self.note(deepest);
+            }
+            let before = self.position;
+            self.slide(push, |_, _| Response::Slide);
+            if self.position.distance(before) <= 0.25 * unit {
+                return;
+            }
+            self.note_corner();
+        }
+    }
+
+    fn note(&mut self, obstacle: &Obstacle) {
+        let hit = Hit::across(&obstacle.found, &obstacle.gap, self.travelled);
+        let is_same = |old: &Hit| {
+            (old.entity, old.part) == (hit.entity, hit.part)
+                && old.normal.dot(*hit.normal) > 0.999_999
+        };
+        if !self.contacts.iter().rev().take(8).any(is_same) {
+            self.contacts.push(hit);
+        }
+    }
+
+    pub fn note_corner(&mut self) {
+        let corner = self.position.as_vec3();
+        if self.corners.last() != Some(&corner) {
+            self.corners.push(corner);
+        }
+    }
+
+    fn advance(&mut self, direction: DVec3, distance: f64) {
+        self.position += direction * distance;
+        self.travelled += distance;
+    }
+
+    /// How far the body can go before its coordinates pass the limit.
+    fn space_ahead(&self, direction: DVec3) -> f64 {
+        let edge = DVec3::splat(f64::from(MAX_COORDINATE)).copysign(direction);
+        ((edge - self.position).abs() / direction.abs().max(DVec3::splat(1e-30))).min_element()
+    }
+
+    /// Moves by `motion`, less what obstacles take away. Returns the one that it was told to stop at.
+    pub fn slide(
+        &mut self,
+        motion: DVec3,
+        mut respond: impl FnMut(&Self, &Obstacle) -> Response,
+    ) -> Option<Obstacle> {
+        let mut constraints = SmallVec::<[Constraint; 4]>::new();
+        let mut share_left = 1.0;
+        for _ in 0..MOST_TURNS {
+            let climbing =
+                constraints.iter().fold(motion, |wish, constraint| match constraint.ramp {
+                    Some(up) => {
+                        wish - up
+                            * (wish.dot(constraint.normal) / up.dot(constraint.normal)).min(0.0)
+                    }
+                    None => wish,
+                });
+            let velocity = clip(climbing, constraints.iter().map(|constraint| constraint.normal));
+            let (direction, speed) = velocity.normalize_and_length();
+            let length = (speed * share_left).min(self.space_ahead(direction));
+            if length <= 0.0 {
+                break;
+            }
+
+            let (body, clearance) = (self.body(), self.clearance);
+            let heading = (direction, length + LOOK_AHEAD * self.unit());
+            let obstacle = self.search.first_obstacle(&body, heading, clearance, |part, limit| {
+                part.obstructs(&body, direction, clearance, limit)
+            });
+            let free = obstacle.map_or(length, |obstacle| self.free_travel(&obstacle, direction));
+            self.advance(direction, free.min(length));
+            let Some(obstacle) = obstacle.filter(|_| free < length) else { break };
+
+            share_left -= free / speed;
+            self.note(&obstacle);
+            if free > 0.0 {
+                self.note_corner();
+                let (body, unit) = (self.body(), self.unit());
+                constraints
+                    .retain(|old| old.part.room(&body, old.part.distance(&body)) <= 5.0 * unit);
+            }
+            let constraint =
+                Constraint { part: obstacle.found.part, normal: obstacle.gap.normal, ramp: None };
+            match respond(self, &obstacle) {
+                Response::Stop => return Some(obstacle),
+                Response::Slide => constraints.push(constraint),
+                Response::Wall(normal) => {
+                    constraints.extend([Constraint { normal, ..constraint }, constraint])
+                }
+                Response::Ramp(up) => constraints.push(Constraint { ramp: Some(up), ..constraint }),
+            }
+        }
+        None
+    }
+
+    /// How far to go to be set down before an obstacle.
+    fn free_travel(&self, obstacle: &Obstacle, direction: DVec3) -> f64 {
+        let there = self.position + direction * obstacle.travel;
+        let unit = self.shape.rounding(there);
+        let closing = -obstacle.gap.normal.dot(direction);
+        let room = obstacle.found.part.room(&self.shape.moved(there), obstacle.gap.distance)
+            + obstacle.travel * closing;
+        if room <= 4.0 * unit || closing <= 0.0 {
+            0.0
+        } else {
+            ((room - 3.0 * unit) / closing).min(obstacle.travel)
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! A ray that bounces.
+//!
+//! It is traced as a ball as small as rounding allows, which turns just before each surface. It is
+//! never on one, so there is never a doubt about which side it is on, even in a corner.
+
+use crate::{
+    math::AnyRay,
+    part::{Body, Line, PARALLEL, Part},
+    query::{Filter, GeometryQuery, Hit, Search},
+};
+use bevy::{math::DVec3, prelude::*};
+
+impl GeometryQuery<'_> {
+    /// The hits of a ray that every shape reflects. Each `distance` is the total so far, and
+    /// `max_distance` bounds it. In a closed room with no limit it never ends, so use `take`.
+    ///
+    /// It never leaves a closed room. It may start on a mirror, and leaves it; if it starts inside a
+    /// ball or a capsule, it hits that at distance 0 and ends.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_geometry_probe::prelude::*;
+    /// fn beam(geometry: GeometryQuery) {
+    ///     let ray = Ray2d::new(Vec2::ZERO, Dir2::NORTH_EAST);
+    ///     let bends: Vec<Vec2> = geometry.ricochet(ray, 2000.0, Layers::ALL).take(20).map(|hit| hit.point).collect();
+    /// }
+    /// # bevy::ecs::system::assert_is_system(beam);
+    /// ```
+    pub fn ricochet<'f, R: AnyRay>(
+        &self,
+        ray: R,
+        max_distance: f32,
+        filter: impl Into<Filter<'f>>,
+    ) -> impl Iterator<Item = Hit<R::Vector>> {
+        let filter = filter.into();
+        let mut flight =
+            self.search::<R::Vector>(&filter).line(ray.lift(), max_distance).map(Flight::new);
+        core::iter::from_fn(move || {
+            bounce(self.search::<R::Vector>(&filter), &mut flight).map(Hit::lower)
+        })
+    }
+}
+
+/// Bounces in a row that get nowhere. A corner of 0.01° takes 18,000 to leave.
+const MOST_IDLE_BOUNCES: u32 = 20_000;
+
+struct Flight {
+    /// From where the ball is, for the length that is left.
+    line: Line,
+    /// The last point reported, and the distance to it.
+    last: DVec3,
+    flown: f64,
+    idle_bounces: u32,
+}
+
+impl Flight {
+    fn new(line: Line) -> Self {
+        let line = Line { direction: line.direction.normalize(), ..line };
+        Self { line, last: line.origin, flown: 0.0, idle_bounces: 0 }
+    }
+}
+
+fn bounce(search: Search, state: &mut Option<Flight>) -> Option<Hit> {
+    let Flight { line, last, flown, idle_bounces } = state.take()?;
+    let (ball, direction) = (Body::point(line.origin), line.direction);
+    let obstacle = search.first_obstacle(&ball, (direction, line.length), 0.0, |part, limit| {
+        let travel = part.travel(ball.axis, direction, part.reach(&ball), limit)?;
+        let is_trapped =
+            travel == 0.0 && flown == 0.0 && part.distance(&ball) < -part.tolerance(&ball);
+        (is_trapped || mirror(part, line.at(travel), direction).is_some()).then_some(travel)
+    });
+    let Some(obstacle) = obstacle else {
+        search.record_line(
+            &line,
+            if line.length > 1e37 { f64::INFINITY } else { line.length },
+            &[],
+        );
+        return None;
+    };
+
+    let (part, turn) = (&obstacle.found.part, line.at(obstacle.travel));
+    if flown == 0.0 && obstacle.travel == 0.0 && obstacle.gap.distance < -part.tolerance(&ball) {
+        return Some(Hit {
+            point: turn.as_vec3(),
+            ..Hit::across(&obstacle.found, &obstacle.gap, 0.0)
+        });
+    }
+    let normal = mirror(part, turn, direction)?;
+    let leg = last.distance(obstacle.gap.point).min(line.length);
+    let hit = Hit::across(
+        &obstacle.found,
+        &crate::part::Gap { normal, distance: 0.0, ..obstacle.gap },
+        flown + leg,
+    );
+    search.record(None, &[hit], || vec![last.as_vec3(), hit.point]);
+
+    let idle_bounces = if obstacle.travel > part.reach(&ball) { 0 } else { idle_bounces + 1 };
+    *state = (idle_bounces < MOST_IDLE_BOUNCES).then(|| Flight {
+        line: Line {
+            origin: turn,
+            direction: direction.reflect(normal).normalize(),
+            length: line.length - leg,
+            end: None,
+        },
+        last: obstacle.gap.point,
+        flown: flown + leg,
+        idle_bounces,
+    });
+    Some(hit)
+}
+
+/// The normal that turns a ball within reach of a part, unless it is on its way out.
+fn mirror(part: &Part, ball: DVec3, direction: DVec3) -> Option<DVec3> {
+    let body = Body::point(ball);
+    // A face reflects as a whole, up to its edges: the joints of a flat wall must not scatter.
+    let normal = match part.face_normal() {
+        Some(face) if face.dot(direction).abs() > PARALLEL => {
+            let height = face.dot(ball - part.anchor());
+            // Only a ray's start can be on the surface itself, as far as `f32` can put it there.
+            let is_on_it = height.abs() <= 1e-3 * part.reach(&body);
+            if is_on_it { return None } else { face * height.signum() }
+        }
+        _ => part.gap(&body, direction).normal,
+    };
+    (normal.dot(direction) < -PARALLEL).then_some(normal)
+}

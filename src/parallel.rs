@@ -1,0 +1,28 @@
+//! Sharing work across Bevy's task pool, where there is one and the work is worth it.
+
+use bevy::tasks::ComputeTaskPool;
+
+/// The pool, if it has threads to share with.
+pub(crate) fn pool() -> Option<&'static ComputeTaskPool> {
+    ComputeTaskPool::try_get().filter(|pool| pool.thread_num() > 1)
+}
+
+/// Calls `work` with each chunk of `items` and the index at which it starts. All chunks but the
+/// last are at least `least` long.
+pub(crate) fn for_each_chunk<T: Send>(
+    items: &mut [T],
+    least: usize,
+    work: impl Fn(usize, &mut [T]) + Sync,
+) {
+    let Some(pool) = pool().filter(|_| items.len() >= 2 * least) else {
+        return work(0, items);
+    };
+    // Several chunks to a thread, as some are slower than others.
+    let size = items.len().div_ceil(8 * pool.thread_num()).max(least);
+    let work = &work;
+    pool.scope(|scope| {
+        for (index, chunk) in items.chunks_mut(size).enumerate() {
+            scope.spawn(async move { work(index * size, chunk) });
+        }
+    });
+}

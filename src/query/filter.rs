@@ -1,0 +1,104 @@
+//! Which shapes a query looks at.
+
+use crate::{index::Lineage, shapes::Layers};
+use bevy::prelude::*;
+use core::fmt;
+use smallvec::SmallVec;
+
+/// Which shapes a query looks at. By default, all. A plain [`Layers`] converts into one.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_geometry_probe::prelude::*;
+/// # #[derive(Component)] struct Dead;
+/// # #[derive(Component)] struct Guard;
+/// fn watch(guard: Single<Entity, With<Guard>>, dead: Query<(), With<Dead>>, geometry: GeometryQuery) {
+///     let is_alive = |entity| !dead.contains(entity);
+///     let filter = Filter::ignoring(*guard).with_layers(Layers(0b11)).matching(&is_alive);
+///     let near = geometry.nearest(Vec3::ZERO, 10.0, &filter);
+/// }
+/// # bevy::ecs::system::assert_is_system(watch);
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Filter<'a> {
+    pub(crate) layers: Layers,
+    pub(super) zones: bool,
+    ignored: SmallVec<[Entity; 2]>,
+    predicate: Option<&'a (dyn Fn(Entity) -> bool + Sync)>,
+}
+
+impl<'a> Filter<'a> {
+    /// Everything but this entity and its descendants.
+    #[inline]
+    pub fn ignoring(entity: Entity) -> Self {
+        Self::default().and_ignoring([entity])
+    }
+
+    /// Leaves out these entities and their descendants too.
+    #[inline]
+    pub fn and_ignoring(mut self, entities: impl IntoIterator<Item = Entity>) -> Self {
+        self.ignored.extend(entities);
+        self
+    }
+
+    /// Looks only at shapes on one of these layers. This is the fastest way to leave many out.
+    #[inline]
+    pub fn with_layers(self, layers: Layers) -> Self {
+        Self { layers, ..self }
+    }
+
+    /// Looks only at entities for which `predicate` is true. It replaces any earlier predicate.
+    #[inline]
+    pub fn matching(self, predicate: &'a (dyn Fn(Entity) -> bool + Sync)) -> Self {
+        Self { predicate: Some(predicate), ..self }
+    }
+
+    /// Lets [`Zone`](crate::prelude::Zone)s stop rays, sweeps and slides, as other shapes do.
+    #[inline]
+    pub fn with_zones(self) -> Self {
+        Self { zones: true, ..self }
+    }
+
+    /// All but the layers, which the trees see to.
+    #[inline(always)]
+    pub(super) fn admits(&self, entity: Entity, lineage: &Lineage) -> bool {
+        (self.ignored.is_empty() || !self.ignores(entity, lineage))
+            && self.predicate.is_none_or(|predicate| predicate(entity))
+    }
+
+    fn ignores(&self, entity: Entity, lineage: &Lineage) -> bool {
+        lineage.upwards(entity).any(|entity| self.ignored.contains(&entity))
+    }
+}
+
+impl Default for Filter<'_> {
+    #[inline]
+    fn default() -> Self {
+        Layers::ALL.into()
+    }
+}
+
+impl From<Layers> for Filter<'_> {
+    #[inline]
+    fn from(layers: Layers) -> Self {
+        Self { layers, zones: false, ignored: SmallVec::new(), predicate: None }
+    }
+}
+
+impl<'a> From<&Filter<'a>> for Filter<'a> {
+    #[inline]
+    fn from(filter: &Filter<'a>) -> Self {
+        filter.clone()
+    }
+}
+
+impl fmt::Debug for Filter<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Filter")
+            .field("layers", &self.layers)
+            .field("zones", &self.zones)
+            .field("ignored", &self.ignored)
+            .finish_non_exhaustive()
+    }
+}

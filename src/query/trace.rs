@@ -1,0 +1,71 @@
+//! A record of the queries that a game makes, for the inspector to draw.
+
+use super::{Hit, Search};
+use crate::shapes::Segment;
+use bevy::prelude::*;
+use std::sync::{Mutex, PoisonError};
+
+/// More than this between two drains would be no use to look at.
+const MOST_QUERIES: usize = 10_000;
+
+#[derive(Clone, Debug)]
+pub(crate) struct TracedQuery {
+    /// Around each point of the path, for sweeps and slides.
+    pub body: Option<Segment>,
+    pub path: Vec<Vec3>,
+    /// A point and a normal for each.
+    pub hits: Vec<(Vec3, Vec3)>,
+}
+
+#[derive(Resource, Default)]
+pub(crate) struct QueryTrace {
+    is_recording: bool,
+    queries: Mutex<Vec<TracedQuery>>,
+}
+
+impl QueryTrace {
+    #[inline]
+    pub fn is_recording(&self) -> bool {
+        self.is_recording
+    }
+
+    pub fn set_recording(&mut self, is_recording: bool) {
+        self.is_recording = is_recording;
+    }
+
+    pub fn drain(&self) -> Vec<TracedQuery> {
+        core::mem::take(&mut self.queries.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    #[cold]
+    fn push(&self, body: Option<Segment>, path: Vec<Vec3>, hits: &[Hit]) {
+        let mut queries = self.queries.lock().unwrap_or_else(PoisonError::into_inner);
+        if queries.len() < MOST_QUERIES {
+            let hits = hits.iter().map(|hit| (hit.point, *hit.normal)).collect();
+            queries.push(TracedQuery { body, path, hits });
+        }
+    }
+}
+
+impl Search<'_> {
+    /// `path` is called only while recording.
+    #[inline(always)]
+    pub fn record(self, body: Option<Segment>, hits: &[Hit], path: impl FnOnce() -> Vec<Vec3>) {
+        if let Some(trace) = self.trace {
+            trace.push(body, path(), hits);
+        }
+    }
+
+    /// Records a straight path, drawing an endless one to just beyond the scene.
+    #[inline(always)]
+    pub fn record_line(self, line: &crate::part::Line, length: f64, hits: &[Hit]) {
+        self.record(None, hits, || {
+            let length = if length.is_finite() {
+                length
+            } else {
+                self.scene().horizon(line.origin).max(1e3)
+            };
+            vec![line.origin.as_vec3(), line.at(length).as_vec3()]
+        });
+    }
+}

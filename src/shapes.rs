@@ -1,0 +1,82 @@
+//! The components that users write. All are in local space, and inert without the plugin.
+
+mod layers;
+mod polyline;
+mod probe;
+mod segment;
+
+pub use layers::Layers;
+pub use polyline::{Linking, Polyline};
+pub use probe::{Feet, Foot, PlaneProjection, PlaneProjections, Probe};
+pub use segment::Segment;
+
+use crate::math::AnyDirection;
+use bevy::prelude::*;
+
+/// An infinite two-sided plane through the entity. In 2D, a line.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_geometry_probe::prelude::*;
+/// # let mut world = World::new();
+/// world.spawn((Plane::new(Dir3::Y), Transform::from_xyz(0.0, -1.0, 0.0)));
+/// ```
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_geometry_probe"]
+#[require(Transform)]
+pub struct Plane {
+    /// Points out of the front.
+    pub normal: Dir3,
+}
+
+impl Plane {
+    /// Takes a [`Dir2`] or a [`Dir3`].
+    pub fn new(normal: impl AnyDirection) -> Self {
+        Self { normal: normal.lift() }
+    }
+}
+
+impl Default for Plane {
+    fn default() -> Self {
+        Self { normal: Dir3::Y }
+    }
+}
+
+impl From<Plane2d> for Plane {
+    fn from(plane: Plane2d) -> Self {
+        Self::new(plane.normal)
+    }
+}
+
+impl From<Line2d> for Plane {
+    fn from(line: Line2d) -> Self {
+        Self::new(Dir2::new_unchecked(-line.direction.perp()))
+    }
+}
+
+impl From<InfinitePlane3d> for Plane {
+    fn from(plane: InfinitePlane3d) -> Self {
+        Self::new(plane.normal)
+    }
+}
+
+/// Makes the `Mesh3d` of this entity and of all its descendants a two-sided surface, whether or not
+/// it is visible. Put it on the root of a glTF scene, and its meshes are hit from when they load.
+///
+/// A hit names the `Mesh3d` entity, which takes its [`Layers`] and [`Zone`] from the nearest
+/// `MeshShape` at or above it. Skinned and morphed meshes are hit in their rest pose, at the
+/// entity's own transform: put [`Segment::capsule`]s on the bones to follow an animation.
+#[cfg(feature = "mesh")]
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_geometry_probe"]
+#[require(Transform)]
+pub struct MeshShape;
+
+/// Makes the shape on this entity a trigger. It stops no ray, sweep or slide, and if it is closed,
+/// a body wholly inside it overlaps it.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_geometry_probe"]
+pub struct Zone;

@@ -1,0 +1,73 @@
+//! Which shapes a query or a probe looks at.
+
+use bevy::prelude::*;
+use core::ops::{BitAnd, BitOr, Not};
+
+/// Up to 32 layers, one to a bit. On a shape it says which the shape is on; as a filter, which to
+/// look at. They match if they share one. A shape without it is on layer 0.
+///
+/// ```
+/// # use bevy_geometry_probe::prelude::*;
+/// const WALLS: Layers = Layers::layer(0);
+/// const GLASS: Layers = Layers::layer(1);
+/// assert!((WALLS | GLASS).intersects(GLASS));
+/// assert!(!(!GLASS).intersects(GLASS));
+/// ```
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_geometry_probe"]
+pub struct Layers(pub u32);
+
+impl Layers {
+    /// Every layer.
+    pub const ALL: Self = Self(u32::MAX);
+    /// No layer: it matches nothing, not even [`ALL`](Self::ALL).
+    pub const NONE: Self = Self(0);
+
+    /// One layer alone.
+    ///
+    /// # Panics
+    ///
+    /// If `number` is over 31.
+    pub const fn layer(number: u32) -> Self {
+        assert!(number < u32::BITS, "layers are numbered from 0 to 31");
+        Self(1 << number)
+    }
+
+    /// Whether the two share a layer.
+    #[inline]
+    pub const fn intersects(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+impl Default for Layers {
+    #[inline]
+    fn default() -> Self {
+        Self::layer(0)
+    }
+}
+
+impl BitOr for Layers {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl BitAnd for Layers {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
+impl Not for Layers {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        Self(!self.0)
+    }
+}

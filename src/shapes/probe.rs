@@ -1,0 +1,74 @@
+//! Probes, and the results that they carry.
+
+use super::Layers;
+#[cfg(doc)]
+use super::{Plane, Polyline, Segment};
+use bevy::prelude::*;
+
+/// A point that is measured against the shapes around it each frame. The results are in its
+/// [`Feet`] and [`PlaneProjections`]. It ignores the shapes on itself and its descendants.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_geometry_probe::prelude::*;
+/// fn report(probes: Query<&Feet, Changed<Feet>>) {
+///     for foot in probes.iter().filter_map(|feet| feet.first()) {
+///         info!("the nearest wall is {} away", foot.distance);
+///     }
+/// }
+/// # bevy::ecs::system::assert_is_system(report);
+/// ```
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_geometry_probe"]
+#[require(Transform, Feet, PlaneProjections)]
+pub struct Probe {
+    /// How far it looks, in world units. By default, infinitely far.
+    pub range: f32,
+    /// The most feet that it keeps, and the most projections. By default, 8.
+    pub limit: usize,
+    /// The layers that it looks at. By default, all.
+    pub layers: Layers,
+}
+
+impl Default for Probe {
+    fn default() -> Self {
+        Self { range: f32::INFINITY, limit: 8, layers: Layers::ALL }
+    }
+}
+
+/// A [`Probe`]'s perpendicular feet on [`Segment`]s and the parts of [`Polyline`]s, nearest first.
+#[derive(Component, Clone, Debug, Default, PartialEq, Deref)]
+pub struct Feet(pub(crate) Vec<Foot>);
+
+/// Where the perpendicular from a probe meets a segment's axis, in world space.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Foot {
+    /// The segment or the polyline.
+    pub entity: Entity,
+    /// Which of a polyline's parts; 0 for a segment.
+    pub part: u32,
+    /// The foot, held between the ends.
+    pub point: Vec3,
+    /// The foot on the endless line.
+    pub on_line: Vec3,
+    /// How far along `on_line` is: 0 at the start, 1 at the end.
+    pub t: f32,
+    /// From the probe to `point`.
+    pub distance: f32,
+}
+
+/// A [`Probe`]'s projections onto [`Plane`]s, nearest first.
+#[derive(Component, Clone, Debug, Default, PartialEq, Deref)]
+pub struct PlaneProjections(pub(crate) Vec<PlaneProjection>);
+
+/// The point of a plane that is nearest to a probe, in world space.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PlaneProjection {
+    /// The plane.
+    pub entity: Entity,
+    /// The probe's projection.
+    pub point: Vec3,
+    /// Positive where the probe is in front.
+    pub signed_distance: f32,
+}

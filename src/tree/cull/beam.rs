@@ -1,0 +1,226 @@
+//! The cull for rays and sweeps: a box that moves along a line.
+
+use super::{Cull, Faces, Survivors, faces_around, load, three};
+use crate::tree::{Boxes, CULL_SLACK, Corners};
+use bevy::math::Vec3A;
+use fearless_simd::{f32x8, prelude::*};
+
+/// Stands in for a zero in the direction, so that no slab test multiplies zero by infinity.
+const LEAST_STEP: f32 = 1e-18;
+
+/// Keys are distances along the line, in lengths of its direction.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Beam {
+    per_step: [f32; 3],
+    /// On each axis, a face at `x` is entered at `x * per_step - entry` and left at `… - exit`.
+    entry: [f32; 3],
+    exit: [f32; 3],
+    /// 1 where the line enters a box through its high face.
+    backwards: [u8; 3],
+    /// The two axes across the line, then the one that it mostly follows.
+    axes: [u8; 3],
+    /// Seen along the line, a point lies at `across - slope * along - offset` on each axis across.
+    slope: [f32; 2],
+    offset: [f32; 2],
+    /// The half width of the beam in that view.
+    width: [f32; 2],
+    is_ray: bool,
+}
+
+impl Beam {
+    /// `extent` is half the size of the moving box. A ray's is only rounding, and it is thin.
+    #[inline(always)]
+    pub fn new(origin: Vec3A, direction: Vec3A, extent: Vec3A, is_ray: bool) -> Self {
+        let speed = direction.abs().max(Vec3A::splat(LEAST_STEP));
+        let per_step = speed.recip().copysign(direction);
+        let extent = extent + (origin.abs() + extent) * CULL_SLACK;
+        let ahead = extent.copysign(direction);
+        let signs = direction.is_negative_bitmask();
+
+        let y_leads = speed.y > speed.x;
+        let z_leads = speed.z > speed.x.max(speed.y);
+        let lead = if z_leads { 2 } else { usize::from(y_leads) };
+        let axes = [[1, 2, 0], [0, 2, 1], [0, 1, 2]][lead];
+        let slope = direction * per_step[lead];
+        let offset = origin - slope * origin[lead];
+        let width = extent + slope.abs() * extent[lead];
+        let across = |v: Vec3A| [v[usize::from(axes[0])], v[usize::from(axes[1])]];
+        Self {
+            per_step: per_step.into(),
+            entry: ((origin + ahead) * per_step).into(),
+            exit: ((origin - ahead) * per_step).into(),
+            backwards: [0, 1, 2].map(|axis| (signs >> axis & 1) as u8),
+            axes,
+            slope: across(slope),
+            offset: across(offset),
+            width: across(width),
+            is_ray,
+        }
+    }
+
+    /// `faces` gives the face where the line enters and the one where it leaves, for an axis.
+    #[inline(always)]
+    fn slabs<S: Simd, const D: usize>(
+        &self,
+        simd: S,
+        faces: impl Fn(usize) -> [f32x8<S>; 2],
+        bound: f32,
+    ) -> Survivors<S> {
+        let [x, y, z] = three(
+            #[inline(always)]
+            |axis| {
+                let [near, far] = faces(axis);
+                [
+                    near.mul_sub(self.per_step[axis], self.entry[axis]),
+                    far.mul_sub(self.per_step[axis], self.exit[axis]),
+                ]
+            },
+        );
+        let (mut start, mut end) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, bound));
+        if D == 3 {
+            (start, end) = (start.max(z[0]), end.min(z[1]));
+        }
+        let (enter, leave) = (x[0].max(y[0]).max(start), x[1].min(y[1]).min(end));
+        Survivors::new(enter, enter.simd_le(leave))
+    }
+
+    /// Where a corner lies on the first or second axis across, seen along the line.
+    #[inline(always)]
+    fn across<S: Simd, const CORNERS: usize>(
+        &self,
+        simd: S,
+        corners: &Corners<CORNERS>,
+        corner: usize,
+        which: usize,
+    ) -> f32x8<S> {
+        let along = load(simd, &corners.0[self.axis(2)][corner]);
+        let across = load(simd, &corners.0[self.axis(which)][corner]);
+        along.mul_add(-self.slope[which], across - self.offset[which])
+    }
+
+    #[inline(always)]
+    fn axis(&self, which: usize) -> usize {
+        usize::from(self.axes[which]).min(2)
+    }
+
+    /// Which side of the edge from `a` to `b` the line passes, and how much of that could be the
+    /// beam's width. All are seen along the line.
+    #[inline(always)]
+    fn side<S: Simd>(a: [f32x8<S>; 2], b: [f32x8<S>; 2], width: [f32x8<S>; 2]) -> [f32x8<S>; 2] {
+        let edge = [b[0] - a[0], b[1] - a[1]];
+        [
+            a[0].mul_sub(edge[1], a[1] * edge[0]),
+            edge[1].abs().mul_add(width[0], edge[0].abs() * width[1]),
+        ]
+    }
+
+    /// In the plane, the stretch of each segment inside the beam bounds the distance to it.
+    #[inline(always)]
+    fn planar_segments<S: Simd>(
+        &self,
+        simd: S,
+        ends: &Corners<2>,
+        reach: f32x8<S>,
+        bound: f32,
+    ) -> Survivors<S> {
+        let (a, b) = (self.across(simd, ends, 0, 0), self.across(simd, ends, 1, 0));
+        let width = reach.mul_add(1.0 + self.slope[0].abs(), self.width[0]);
+        let straddles = a.min(b).simd_le(width) & a.max(b).simd_ge(-width);
+
+        let lead = self.axis(2);
+        let [from, to] = [load(simd, &ends.0[lead][0]), load(simd, &ends.0[lead][1])];
+        let (from, to) = (from * self.per_step[lead], to * self.per_step[lead]);
+        // The width is never zero, so this divides safely, and only widens the stretch.
+        let run = a - b;
+        let per_run = run.abs().max(width * CULL_SLACK).recip().copysign(run);
+        let crossing = (a * per_run).max(0.0).min(1.0);
+        let middle = (to - from).mul_add(crossing, from);
+        let spread = (width * per_run.abs()).min(1.0) * (to - from).abs();
+        let reach = reach * self.per_step[lead].abs();
+        let enter = ((middle - spread).max(from.min(to)) - reach - self.entry[lead]).max(0.0);
+        let leave = ((middle + spread).min(from.max(to)) + reach - self.exit[lead]).min(bound);
+        Survivors::new(enter, straddles & enter.simd_le(leave))
+    }
+}
+
+impl Cull for Beam {
+    #[inline(always)]
+    fn bound(&self, limit: f32) -> f32 {
+        limit
+    }
+
+    #[inline(always)]
+    fn faces<S: Simd, const D: usize>(&self, simd: S, faces: Faces<S>, bound: f32) -> Survivors<S> {
+        self.slabs::<S, D>(
+            simd,
+            #[inline(always)]
+            |axis| {
+                let near = usize::from(self.backwards[axis] & 1);
+                [faces[axis][near], faces[axis][near ^ 1]]
+            },
+            bound,
+        )
+    }
+
+    #[inline(always)]
+    fn boxes<S: Simd, const D: usize>(&self, simd: S, boxes: &Boxes, bound: f32) -> Survivors<S> {
+        self.slabs::<S, D>(
+            simd,
+            #[inline(always)]
+            |axis| {
+                let near = usize::from(self.backwards[axis] & 1);
+                [load(simd, &boxes.0[axis][near]), load(simd, &boxes.0[axis][near ^ 1])]
+            },
+            bound,
+        )
+    }
+
+    #[inline(always)]
+    fn segments<S: Simd, const D: usize>(
+        &self,
+        simd: S,
+        ends: &Corners<2>,
+        reach: f32x8<S>,
+        bound: f32,
+    ) -> Survivors<S> {
+        if D == 2 {
+            return self.planar_segments(simd, ends, reach, bound);
+        }
+        let a = [self.across(simd, ends, 0, 0), self.across(simd, ends, 0, 1)];
+        let b = [self.across(simd, ends, 1, 0), self.across(simd, ends, 1, 1)];
+        let width = [reach.mul_add(2.0, self.width[0]), reach.mul_add(2.0, self.width[1])];
+        let [side, doubt] = Self::side(a, b, width);
+        self.faces::<S, D>(simd, faces_around(simd, ends, reach), bound)
+            .among(side.abs().simd_le(doubt + f32::MIN_POSITIVE).to_bitmask() as u32)
+    }
+
+    #[inline(always)]
+    fn triangles<S: Simd>(
+        &self,
+        simd: S,
+        corners: &Corners<3>,
+        slack: f32,
+        bound: f32,
+    ) -> Survivors<S> {
+        let [a, b, c] = three(
+            #[inline(always)]
+            |corner| [self.across(simd, corners, corner, 0), self.across(simd, corners, corner, 1)],
+        );
+        let width = [
+            f32x8::splat(simd, self.width[0] + 2.0 * slack),
+            f32x8::splat(simd, self.width[1] + 2.0 * slack),
+        ];
+        let [ab, bc, ca] =
+            [Self::side(a, b, width), Self::side(b, c, width), Self::side(c, a, width)];
+        // Clearly left of one edge and right of another is outside, however the triangle winds.
+        let left = (ab[0] - ab[1]).max(bc[0] - bc[1]).max(ca[0] - ca[1]);
+        let right = (ab[0] + ab[1]).min(bc[0] + bc[1]).min(ca[0] + ca[1]);
+        let inside = left.min(-right).simd_le(f32::MIN_POSITIVE);
+        if self.is_ray {
+            // A line pierces so few of a leaf's triangles that ordering them does not pay.
+            return Survivors::new(f32x8::splat(simd, 0.0), inside);
+        }
+        let faces = faces_around(simd, corners, f32x8::splat(simd, slack));
+        self.faces::<S, 3>(simd, faces, bound).among(inside.to_bitmask() as u32)
+    }
+}

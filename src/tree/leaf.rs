@@ -1,0 +1,167 @@
+//! Leaves: up to eight primitives, laid out coordinate by coordinate.
+
+use super::{Bounds, Boxes, Cull, LANES, Row, Survivors};
+use bevy::math::Vec3;
+use fearless_simd::{f32x8, prelude::*, u32x8};
+
+pub(crate) trait Leaf {
+    /// Whether the nodes above these leaves keep layer bits.
+    const LAYERED: bool;
+}
+
+/// A leaf of segments, as the search for pairs sees it.
+pub(crate) trait SegmentLanes: Leaf {
+    fn ends(&self) -> &Corners<2>;
+    /// How far each segment reaches from its axis, slack included.
+    fn reach(&self) -> Row;
+    /// The lanes in use that are on one of the layers.
+    fn lanes_on<S: Simd>(&self, simd: S, layers: u32) -> u32;
+
+    #[inline(always)]
+    fn cull_on<S: Simd, const D: usize>(
+        &self,
+        simd: S,
+        cull: &impl Cull,
+        layers: u32,
+        bound: f32,
+    ) -> Survivors<S> {
+        let reach = f32x8::load_array(simd, self.reach());
+        cull.segments::<S, D>(simd, self.ends(), reach, bound).among(self.lanes_on(simd, layers))
+    }
+}
+
+/// The corners of eight segments or triangles, by axis and then by corner.
+#[derive(Clone, Debug)]
+pub(crate) struct Corners<const CORNERS: usize>(pub [[Row; CORNERS]; 3]);
+
+impl<const CORNERS: usize> Corners<CORNERS> {
+    pub const ZERO: Self = Self([[[0.0; LANES]; CORNERS]; 3]);
+
+    #[inline(always)]
+    pub fn get(&self, lane: usize) -> [Vec3; CORNERS] {
+        let [x, y, z] = &self.0;
+        core::array::from_fn(|i| Vec3::new(x[i][lane], y[i][lane], z[i][lane]))
+    }
+
+    /// The same, without loading z where only two axes are in use.
+    #[inline(always)]
+    pub fn get_in<const D: usize>(&self, lane: usize) -> [Vec3; CORNERS] {
+        self.get(lane).map(|corner| if D == 2 { corner.with_z(0.0) } else { corner })
+    }
+
+    #[inline]
+    pub fn set(&mut self, lane: usize, corners: [Vec3; CORNERS]) {
+        for (axis, rows) in self.0.iter_mut().enumerate() {
+            for (row, corner) in rows.iter_mut().zip(corners) {
+                row[lane] = corner[axis];
+            }
+        }
+    }
+}
+
+impl Corners<2> {
+    /// The box around all eight segments, each grown by its reach.
+    #[inline]
+    pub fn bounds(&self, reach: &Row) -> Bounds {
+        let mut faces = Boxes::EMPTY;
+        for ([low, high], [starts, ends]) in faces.0.iter_mut().zip(&self.0) {
+            for lane in 0..LANES {
+                let (start, end) = (starts[lane], ends[lane]);
+                low[lane] = if start < end { start } else { end } - reach[lane];
+                high[lane] = if start > end { start } else { end } + reach[lane];
+            }
+        }
+        faces.union()
+    }
+}
+
+/// The parts of a polyline or a mesh, with their numbers.
+#[derive(Clone, Debug)]
+#[repr(C, align(32))]
+pub(crate) struct Simplices<const CORNERS: usize> {
+    pub parts: [u32; LANES],
+    pub corners: Corners<CORNERS>,
+}
+
+impl<const CORNERS: usize> Simplices<CORNERS> {
+    const UNUSED: u32 = u32::MAX;
+
+    #[inline]
+    pub(super) fn new(parts: impl Iterator<Item = (u32, [Vec3; CORNERS])>) -> Self {
+        let mut leaf = Self { parts: [Self::UNUSED; LANES], corners: Corners::ZERO };
+        for (lane, (part, corners)) in parts.take(LANES).enumerate() {
+            leaf.parts[lane] = part;
+            leaf.corners.set(lane, corners);
+        }
+        leaf
+    }
+
+    #[inline(always)]
+    pub fn occupied<S: Simd>(&self, simd: S) -> u32 {
+        let parts = u32x8::load_array_ref(simd, &self.parts);
+        parts.simd_eq(Self::UNUSED).to_bitmask() as u32 ^ 0xff
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = [Vec3; CORNERS]> {
+        let used = (0..LANES).take_while(|&lane| self.parts[lane] != Self::UNUSED);
+        used.map(|lane| self.corners.get(lane))
+    }
+}
+
+impl<const CORNERS: usize> Leaf for Simplices<CORNERS> {
+    const LAYERED: bool = false;
+}
+
+impl SegmentLanes for Simplices<2> {
+    #[inline(always)]
+    fn ends(&self) -> &Corners<2> {
+        &self.corners
+    }
+
+    #[inline(always)]
+    fn reach(&self) -> Row {
+        [0.0; LANES]
+    }
+
+    #[inline(always)]
+    fn lanes_on<S: Simd>(&self, simd: S, _: u32) -> u32 {
+        self.occupied(simd)
+    }
+}
+
+/// Picks the cull for a leaf's kind of part.
+pub(crate) trait PartLanes {
+    fn cull<S: Simd, const D: usize>(
+        &self,
+        simd: S,
+        cull: &impl Cull,
+        slack: f32,
+        bound: f32,
+    ) -> Survivors<S>;
+}
+
+impl PartLanes for Simplices<2> {
+    #[inline(always)]
+    fn cull<S: Simd, const D: usize>(
+        &self,
+        simd: S,
+        cull: &impl Cull,
+        slack: f32,
+        bound: f32,
+    ) -> Survivors<S> {
+        cull.segments::<S, D>(simd, &self.corners, f32x8::splat(simd, slack), bound)
+    }
+}
+
+impl PartLanes for Simplices<3> {
+    #[inline(always)]
+    fn cull<S: Simd, const D: usize>(
+        &self,
+        simd: S,
+        cull: &impl Cull,
+        slack: f32,
+        bound: f32,
+    ) -> Survivors<S> {
+        cull.triangles(simd, &self.corners, slack, bound)
+    }
+}

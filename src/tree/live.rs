@@ -1,0 +1,281 @@
+//! A tree that follows its contents as they come, go and move.
+//!
+//! The cuts that built the tree divide space into a cell for each child, and every resident lives
+//! in the leaf whose cell holds its centre, give or take a little. Siblings therefore never grow
+//! into each other. What motion can still spoil is balance, and a subtree is rebuilt when it has.
+
+mod settle;
+
+use super::{Bounds, Boxes, Child, LANES, Leaf, Node, Space, Tree, build::Plan};
+
+/// Something kept in a [`LiveTree`].
+pub(crate) trait Resident: Clone + PartialEq {
+    /// A small number that no other resident has.
+    fn key(&self) -> usize;
+    /// Its box, slack included.
+    fn bounds(&self) -> Bounds;
+}
+
+/// A leaf whose lanes can be rewritten. Those in use come first.
+pub(crate) trait Bucket: Leaf + Default {
+    type Resident: Resident;
+    /// A power of two, up to [`LANES`].
+    const CAPACITY: usize;
+
+    fn len(&self) -> usize;
+    fn get(&self, lane: usize) -> Self::Resident;
+    /// Overwrites a lane in use, or fills the first free one.
+    fn set(&mut self, lane: usize, resident: Self::Resident);
+    fn pop(&mut self) -> Option<Self::Resident>;
+    /// The box around all lanes, and all their layers.
+    fn summary(&self) -> (Bounds, u32);
+}
+
+/// A lane of a node or of a leaf.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Slot(u32);
+
+impl Slot {
+    const NONE: Self = Self(u32::MAX);
+
+    fn new(index: usize, lane: usize) -> Self {
+        Self((index * LANES + lane) as u32)
+    }
+
+    fn index(self) -> usize {
+        self.0 as usize / LANES
+    }
+
+    fn lane(self) -> usize {
+        self.0 as usize % LANES
+    }
+}
+
+/// Where a key's resident is, packed: nowhere, in a leaf, or among the arrivals.
+#[derive(Clone, Copy)]
+struct Address(u32);
+
+enum Whereabouts {
+    Absent,
+    Housed(Slot),
+    Arriving(usize),
+}
+
+impl Address {
+    const ABSENT: Self = Self(u32::MAX);
+    const ARRIVING: u32 = 1 << 31;
+
+    fn arriving(index: usize) -> Self {
+        Self(index as u32 | Self::ARRIVING)
+    }
+
+    #[inline]
+    fn unpack(self) -> Whereabouts {
+        match self.0 {
+            u32::MAX => Whereabouts::Absent,
+            packed @ ..Self::ARRIVING => Whereabouts::Housed(Slot(packed)),
+            packed => Whereabouts::Arriving((packed & !Self::ARRIVING) as usize),
+        }
+    }
+}
+
+/// What upkeep knows about a node, kept apart from what queries read.
+#[derive(Clone)]
+struct Branch {
+    parent: Slot,
+    /// The lanes whose boxes are out of date.
+    stale: u8,
+    /// Residents under here when it was built, and arrivals since.
+    built_for: u32,
+    arrivals: u32,
+    residents: [u32; LANES],
+    cells: Boxes,
+}
+
+/// What upkeep knows about a leaf.
+#[derive(Clone)]
+struct Twig {
+    parent: Slot,
+    /// While the leaf stays inside this box, nobody checks whether its residents have strayed.
+    leeway: Bounds,
+}
+
+pub(crate) struct LiveTree<L: Bucket> {
+    space: Space,
+    tree: Tree<L>,
+    branches: Vec<Branch>,
+    twigs: Vec<Twig>,
+    free_nodes: Vec<u32>,
+    free_leaves: Vec<u32>,
+    addresses: Vec<Address>,
+    arriving: Vec<L::Resident>,
+    len: usize,
+    plan: Plan,
+}
+
+impl<L: Bucket> LiveTree<L> {
+    pub fn new(space: Space) -> Self {
+        let mut tree = Self {
+            space,
+            tree: Tree { nodes: Vec::new(), leaves: Vec::new() },
+            branches: Vec::new(),
+            twigs: Vec::new(),
+            free_nodes: Vec::new(),
+            free_leaves: Vec::new(),
+            addresses: Vec::new(),
+            arriving: Vec::new(),
+            len: 0,
+            plan: Plan::default(),
+        };
+        tree.new_node(Slot::NONE);
+        tree
+    }
+
+    /// The tree as of the last [`settle`](Self::settle).
+    #[inline(always)]
+    pub fn tree(&self) -> &Tree<L> {
+        &self.tree
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = usize> {
+        (0..self.addresses.len()).filter(|&key| self.place(key).is_some())
+    }
+
+    #[inline]
+    fn find(&self, key: usize) -> Whereabouts {
+        self.addresses.get(key).unwrap_or(&Address::ABSENT).unpack()
+    }
+
+    /// The leaf and lane of a settled resident.
+    #[inline]
+    pub fn place(&self, key: usize) -> Option<(usize, usize)> {
+        match self.find(key) {
+            Whereabouts::Housed(slot) => Some((slot.index(), slot.lane())),
+            _ => None,
+        }
+    }
+
+    /// A settled resident.
+    #[inline]
+    pub fn get(&self, key: usize) -> Option<L::Resident> {
+        self.place(key).map(|(leaf, lane)| self.tree.leaves[leaf].get(lane))
+    }
+
+    /// Adds a resident, or replaces the one with its key. Returns whether anything differs.
+    #[inline]
+    pub fn insert(&mut self, resident: L::Resident) -> bool {
+        let key = resident.key();
+        match self.find(key) {
+            Whereabouts::Housed(slot) => {
+                let leaf = &mut self.tree.leaves[slot.index()];
+                if leaf.get(slot.lane()) == resident {
+                    return false;
+                }
+                leaf.set(slot.lane(), resident);
+                self.mark_stale(self.twigs[slot.index()].parent);
+            }
+            Whereabouts::Arriving(index) => self.arriving[index] = resident,
+            Whereabouts::Absent => {
+                if key >= self.addresses.len() {
+                    self.addresses.resize(key + 1, Address::ABSENT);
+                }
+                self.addresses[key] = Address::arriving(self.arriving.len());
+                self.arriving.push(resident);
+                self.len += 1;
+            }
+        }
+        true
+    }
+
+    /// Returns whether the key had a resident.
+    pub fn remove(&mut self, key: usize) -> bool {
+        match self.find(key) {
+            Whereabouts::Absent => return false,
+            Whereabouts::Housed(slot) => {
+                self.vacate(slot);
+                self.mark_stale(self.twigs[slot.index()].parent);
+            }
+            Whereabouts::Arriving(index) => {
+                self.arriving.swap_remove(index);
+                if let Some(moved) = self.arriving.get(index) {
+                    self.addresses[moved.key()] = Address::arriving(index);
+                }
+            }
+        }
+        self.addresses[key] = Address::ABSENT;
+        self.len -= 1;
+        true
+    }
+
+    /// Empties a lane by moving the leaf's last resident into it.
+    fn vacate(&mut self, slot: Slot) {
+        let leaf = &mut self.tree.leaves[slot.index()];
+        if let Some(last) = leaf.pop().filter(|_| slot.lane() < leaf.len()) {
+            self.addresses[last.key()] = Address(slot.0);
+            leaf.set(slot.lane(), last);
+        }
+    }
+
+    #[inline]
+    fn mark_stale(&mut self, mut slot: Slot) {
+        while slot != Slot::NONE {
+            let branch = &mut self.branches[slot.index()];
+            let ancestors_know = branch.stale != 0;
+            branch.stale |= 1 << slot.lane();
+            if ancestors_know {
+                break;
+            }
+            slot = branch.parent;
+        }
+    }
+
+    fn new_node(&mut self, parent: Slot) -> usize {
+        let branch = Branch {
+            parent,
+            stale: 0,
+            built_for: 0,
+            arrivals: 0,
+            residents: [0; LANES],
+            cells: Boxes::EMPTY,
+        };
+        if let Some(node) = self.free_nodes.pop() {
+            self.tree.nodes[node as usize] = Node::EMPTY;
+            self.branches[node as usize] = branch;
+            return node as usize;
+        }
+        self.tree.nodes.push(Node::EMPTY);
+        self.branches.push(branch);
+        self.branches.len() - 1
+    }
+
+    fn new_leaf(&mut self, parent: Slot, bounds: Bounds) -> usize {
+        let twig = Twig { parent, leeway: settle::leeway(bounds) };
+        if let Some(leaf) = self.free_leaves.pop() {
+            self.twigs[leaf as usize] = twig;
+            return leaf as usize;
+        }
+        self.tree.leaves.push(L::default());
+        self.twigs.push(twig);
+        self.twigs.len() - 1
+    }
+
+    /// Frees a subtree, and adds its residents to the arrivals.
+    fn demolish(&mut self, child: Child) {
+        if child == Child::NONE {
+        } else if child.is_leaf() {
+            let leaf = &mut self.tree.leaves[child.index()];
+            self.arriving.extend(core::iter::from_fn(|| leaf.pop()));
+            self.free_leaves.push(child.index() as u32);
+        } else {
+            for lane in 0..LANES {
+                self.demolish(self.tree.nodes[child.index()].child(lane));
+            }
+            self.free_nodes.push(child.index() as u32);
+        }
+    }
+}

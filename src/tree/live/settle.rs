@@ -1,0 +1,226 @@
+//! Brings a live tree up to date: refits it, rehouses strays and rebuilds what has worn out.
+
+use super::{Address, Bucket, LiveTree, Resident, Slot};
+use crate::tree::{
+    Bounds, Child, LANES,
+    build::{Entry, Plan, partition},
+    lanes,
+};
+
+/// How far a leaf may drift or grow, as a share of its size, before strays are looked for.
+const LEEWAY: f32 = 0.125;
+/// Subtrees up to this size are rebuilt once their residents have turned over. Larger ones are
+/// kept until their population changes, so that steady motion never costs a long frame.
+const SMALL_SUBTREE: usize = 256;
+
+pub(super) fn leeway(bounds: Bounds) -> Bounds {
+    bounds.grown(bounds.size().max_element() * LEEWAY)
+}
+
+impl<L: Bucket> LiveTree<L> {
+    /// Makes every insertion and removal so far visible to queries.
+    pub fn settle(&mut self) {
+        self.refit(Child::ROOT.index());
+        let has_shrunk = self.len < self.branches[0].built_for as usize / 4;
+        if self.arriving.is_empty() && !has_shrunk {
+            return;
+        }
+        if has_shrunk || self.is_worn_out(0, self.arriving.len()) {
+            self.rebuild_all();
+        } else {
+            self.house_below(0, &mut self.entries_from(0));
+        }
+        self.arriving.clear();
+        // One large spawn must not hold on to its memory.
+        if self.arriving.capacity() > SMALL_SUBTREE * 16 {
+            self.arriving = Vec::new();
+            self.plan = Plan::default();
+        }
+    }
+
+    fn entries_from(&self, first: usize) -> Vec<Entry> {
+        let arrivals = self.arriving.iter().enumerate().skip(first);
+        arrivals.map(|(index, resident)| Entry::new(resident.bounds(), index)).collect()
+    }
+
+    fn population(&self, node: usize) -> usize {
+        self.branches[node].residents.iter().sum::<u32>() as usize
+    }
+
+    fn is_worn_out(&self, node: usize, arrivals: usize) -> bool {
+        let branch = &self.branches[node];
+        let population = self.population(node) + arrivals;
+        let has_turned_over = branch.arrivals as usize + arrivals > 2 * population;
+        population > 2 * branch.built_for as usize
+            || arrivals > population / 2
+            || (has_turned_over && population <= SMALL_SUBTREE)
+    }
+
+    /// Recomputes the stale boxes under a node, and sends strays to the arrivals.
+    fn refit(&mut self, node: usize) {
+        for lane in lanes(core::mem::take(&mut self.branches[node].stale).into()) {
+            let (slot, child) = (Slot::new(node, lane), self.tree.nodes[node].child(lane));
+            if !child.is_leaf() {
+                self.refit(child.index());
+            }
+            let bounds = self.summarise(slot);
+            if child.is_leaf() && !self.twigs[child.index()].leeway.contains(bounds) {
+                self.evict_strays(child.index(), self.branches[node].cells.get(lane));
+                self.twigs[child.index()].leeway = leeway(self.summarise(slot));
+            }
+        }
+    }
+
+    fn evict_strays(&mut self, leaf: usize, cell: Bounds) {
+        for lane in (0..self.tree.leaves[leaf].len()).rev() {
+            let resident = self.tree.leaves[leaf].get(lane);
+            let centre = resident.bounds().centre();
+            if !cell.contains(Bounds { min: centre, max: centre }) {
+                self.vacate(Slot::new(leaf, lane));
+                self.arriving.push(resident);
+            }
+        }
+    }
+
+    /// Writes a child's box, layers and population into its parent's lane, and returns the box.
+    #[inline]
+    fn summarise(&mut self, slot: Slot) -> Bounds {
+        let child = self.tree.nodes[slot.index()].child(slot.lane());
+        let ((bounds, layers), population) = if child.is_leaf() {
+            let leaf = &self.tree.leaves[child.index()];
+            (leaf.summary(), leaf.len())
+        } else {
+            let node = &self.tree.nodes[child.index()];
+            let layers = node.layers.iter().fold(0, |all, layers| all | layers);
+            ((node.boxes.union(), layers), self.population(child.index()))
+        };
+        let node = &mut self.tree.nodes[slot.index()];
+        node.boxes.set(slot.lane(), bounds);
+        node.layers[slot.lane()] = layers;
+        self.branches[slot.index()].residents[slot.lane()] = population as u32;
+        bounds
+    }
+
+    /// Hands each entry to the child of `node` whose cell holds its centre.
+    fn house_below(&mut self, node: usize, mut entries: &mut [Entry]) {
+        let branch = &mut self.branches[node];
+        branch.arrivals = branch.arrivals.saturating_add(entries.len() as u32);
+        while let Some(first) = entries.first() {
+            let lane = self.lane_for(node, first);
+            let cell = self.branches[node].cells.get(lane);
+            let count = 1 + partition(&mut entries[1..], |entry| {
+                let centre = entry.centre();
+                cell.contains(Bounds { min: centre, max: centre })
+            });
+            let (neighbours, rest) = entries.split_at_mut(count);
+            self.house(Slot::new(node, lane), neighbours);
+            entries = rest;
+        }
+    }
+
+    /// The cells fill their parent's, so one of them holds the centre.
+    fn lane_for(&self, node: usize, entry: &Entry) -> usize {
+        let mut holds = [true; LANES];
+        for ([low, high], at) in self.branches[node].cells.0.iter().zip(entry.centre().to_array()) {
+            for lane in 0..LANES {
+                holds[lane] &= (low[lane] <= at) & (at <= high[lane]);
+            }
+        }
+        holds.iter().position(|&holds| holds).unwrap_or(0)
+    }
+
+    fn house(&mut self, slot: Slot, entries: &mut [Entry]) {
+        let child = self.tree.nodes[slot.index()].child(slot.lane());
+        let index = child.index();
+        if child.is_leaf() && self.tree.leaves[index].len() + entries.len() <= L::CAPACITY {
+            self.move_in(index, entries);
+            self.twigs[index].leeway = leeway(self.summarise(slot));
+        } else if !child.is_leaf() && !self.is_worn_out(index, entries.len()) {
+            self.house_below(index, entries);
+            self.summarise(slot);
+        } else {
+            self.rebuild(slot, entries);
+        }
+    }
+
+    fn move_in(&mut self, leaf: usize, entries: &[Entry]) {
+        let bucket = &mut self.tree.leaves[leaf];
+        for entry in entries {
+            let (resident, lane) = (&self.arriving[entry.index()], bucket.len());
+            self.addresses[resident.key()] = Address(Slot::new(leaf, lane).0);
+            bucket.set(lane, resident.clone());
+        }
+    }
+
+    /// Replaces a child with a new subtree for its residents and the newcomers.
+    fn rebuild(&mut self, slot: Slot, newcomers: &[Entry]) {
+        let (node, first) = (slot.index(), self.arriving.len());
+        let old = self.tree.nodes[node].child(slot.lane());
+        self.demolish(old);
+        let mut entries = self.entries_from(first);
+        entries.extend_from_slice(newcomers);
+        let mut plan = core::mem::take(&mut self.plan);
+        let root = plan.make(self.space, &mut entries, L::CAPACITY);
+        let cell = self.branches[node].cells.get(slot.lane());
+        let spare = (0..LANES).find(|&lane| self.tree.nodes[node].child(lane) == Child::NONE);
+        match spare.filter(|_| old.is_leaf()) {
+            // A leaf that overflows splits sideways while it can, to keep the tree shallow.
+            Some(spare) => {
+                for ((half, cell), lane) in
+                    plan.spread_over(root, cell, 2).into_iter().zip([slot.lane(), spare])
+                {
+                    self.erect(Slot::new(node, lane), &plan, half, cell, &entries);
+                }
+            }
+            None => self.erect(slot, &plan, root, cell, &entries),
+        }
+        self.plan = plan;
+        self.arriving.truncate(first);
+    }
+
+    fn rebuild_all(&mut self) {
+        self.demolish(Child::ROOT);
+        let mut entries = self.entries_from(0);
+        let mut plan = core::mem::take(&mut self.plan);
+        let root = plan.make(self.space, &mut entries, L::CAPACITY);
+        self.tree.nodes.clear();
+        self.branches.clear();
+        self.free_nodes.clear();
+        self.free_leaves = Vec::new();
+        self.tree.leaves = Vec::with_capacity(plan.leaf_count());
+        self.twigs = Vec::with_capacity(plan.leaf_count());
+        self.erect_node(Slot::NONE, &plan, root, Bounds::ALL, &entries);
+        self.plan = plan;
+    }
+
+    /// Builds one split of a plan into a lane.
+    fn erect(&mut self, slot: Slot, plan: &Plan, split: usize, cell: Bounds, entries: &[Entry]) {
+        let child = match plan.leaf_range(split) {
+            Some(range) => {
+                let leaf = self.new_leaf(slot, plan.bounds(split));
+                self.move_in(leaf, &entries[range]);
+                Child::leaf(leaf)
+            }
+            None => self.erect_node(slot, plan, split, cell, entries),
+        };
+        self.tree.nodes[slot.index()].children[slot.lane()] = child.0;
+        self.branches[slot.index()].cells.set(slot.lane(), cell);
+        self.summarise(slot);
+    }
+
+    fn erect_node(
+        &mut self,
+        parent: Slot,
+        plan: &Plan,
+        split: usize,
+        cell: Bounds,
+        entries: &[Entry],
+    ) -> Child {
+        let node = self.new_node(parent);
+        for (lane, (below, cell)) in plan.children(split, cell).into_iter().enumerate() {
+            self.erect(Slot::new(node, lane), plan, below, cell, entries);
+        }
+        self.branches[node].built_for = self.population(node) as u32;
+        Child::node(node)
+    }
+}
