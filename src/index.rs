@@ -27,6 +27,8 @@ pub(crate) use scene::{Found, Scene, SegmentVisitor, Shape, WorldPlane};
 pub use sync::sync_geometry;
 #[cfg(any(feature = "gizmos", feature = "picking"))]
 pub(crate) use view::Outline;
+#[cfg(feature = "gizmos")]
+pub(crate) use view::PlaneOutline;
 
 use crate::{GeometrySystems, shapes::Layers, tree::Space};
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
@@ -60,7 +62,26 @@ pub(crate) struct GeometryIndex {
     pub changed_probes: KeySet,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Counts {
+    pub segments: usize,
+    pub planes: usize,
+    pub polylines: usize,
+    pub meshes: usize,
+    pub probes: usize,
+}
+
 impl GeometryIndex {
+    pub fn counts(&self) -> Counts {
+        Counts {
+            segments: self.scene.segments.len(),
+            planes: self.scene.planes.len(),
+            polylines: self.scene.polylines.len(),
+            meshes: self.scene.meshes.len(),
+            probes: self.probes.len(),
+        }
+    }
+
     pub fn probe_position(&self, entity: Entity) -> Option<Vec3> {
         self.probes.get(&entity).copied()
     }

@@ -5,6 +5,7 @@
 
 // Each module uses only those above it.
 mod parallel;
+mod stopwatch;
 
 mod tree;
 
@@ -21,15 +22,34 @@ mod query;
 mod measure;
 mod motion;
 
+mod diagnostics;
+#[cfg(any(feature = "gizmos", feature = "picking"))]
+mod view;
+
+#[cfg(feature = "gizmos")]
+mod gizmos;
+#[cfg(feature = "picking")]
+mod picking;
+
+#[cfg(feature = "inspector")]
+pub mod inspector;
+
 use bevy::prelude::*;
 use tree::Space;
 
-/// Everything but [`math`].
+/// What a game needs: everything but [`math`] and the inspector's functions.
 pub mod prelude {
+    #[cfg(feature = "gizmos")]
+    pub use crate::gizmos::{GeometryColors, GeometryGizmos, ShowWireframe};
+    #[cfg(feature = "inspector")]
+    pub use crate::inspector::{InspectorSelection, InspectorSettings};
+    #[cfg(feature = "picking")]
+    pub use crate::picking::GeometryPickingSettings;
     #[cfg(feature = "mesh")]
     pub use crate::shapes::MeshShape;
     pub use crate::{
         GeometryProbePlugin, GeometrySystems,
+        diagnostics::GeometryDiagnostics,
         index::{Fault, sync_geometry},
         measure::{
             GeometrySettings, Intersection, IntersectionEnded, IntersectionStarted, Intersections,
@@ -82,7 +102,23 @@ impl Plugin for GeometryProbePlugin {
 
         index::plugin(app, self.space);
         measure::plugin(app);
+        attach_what_is_supported(app);
+        #[cfg(feature = "inspector")]
+        app.add_plugins(inspector::InspectorPlugin);
     }
+
+    fn finish(&self, app: &mut App) {
+        attach_what_is_supported(app);
+    }
+}
+
+/// Called twice, as Bevy's plugins may be added before ours or after it.
+fn attach_what_is_supported(app: &mut App) {
+    diagnostics::attach(app);
+    #[cfg(feature = "gizmos")]
+    gizmos::attach(app);
+    #[cfg(feature = "picking")]
+    picking::attach(app);
 }
 
 /// The plugin's steps, which run in this order in `PostStartup` and, after transforms have

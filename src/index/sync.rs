@@ -11,6 +11,7 @@ use super::{
 };
 use crate::{
     shapes::{Plane, Polyline, Probe, Segment},
+    stopwatch::{Stage, Stopwatch},
     tree::{Bucket, LiveTree, Space},
 };
 use bevy::{ecs::system::SystemParam, prelude::*};
@@ -57,7 +58,9 @@ pub(super) fn sync(
     disturbances: Disturbances,
     sources: Sources,
     #[cfg(feature = "mesh")] mut meshes: super::meshes::MeshSources,
+    stopwatch: Stopwatch,
 ) {
+    let _timing = stopwatch.start(Stage::Sync);
     let GeometryIndex { scene, lineage, probes, skipped, changed_shapes, changed_probes } =
         &mut *index;
     let space = scene.space();

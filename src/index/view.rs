@@ -17,13 +17,19 @@ pub(crate) enum Outline {
     Triangle([Vec3; 3]),
 }
 
+/// A plane in world space, rounded to `f32`.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Counts {
-    pub segments: usize,
-    pub planes: usize,
-    pub polylines: usize,
-    pub meshes: usize,
-    pub probes: usize,
+pub(crate) struct PlaneOutline {
+    pub tag: Tag,
+    pub point: Vec3,
+    pub normal: Dir3,
+}
+
+impl From<&WorldPlane> for PlaneOutline {
+    fn from(plane: &WorldPlane) -> Self {
+        let normal = Dir3::new_unchecked(plane.normal.as_vec3());
+        Self { tag: plane.tag, point: plane.point.as_vec3(), normal }
+    }
 }
 
 impl GeometryIndex {
@@ -35,18 +41,14 @@ impl GeometryIndex {
         self.scene.segment(entity)
     }
 
-    pub fn planes(&self) -> impl Iterator<Item = &WorldPlane> {
-        self.scene.planes.values()
+    pub fn planes(&self) -> impl Iterator<Item = PlaneOutline> {
+        self.scene.planes.values().map(PlaneOutline::from)
     }
 
-    pub fn counts(&self) -> Counts {
-        Counts {
-            segments: self.scene.segments.len(),
-            planes: self.scene.planes.len(),
-            polylines: self.scene.polylines.len(),
-            meshes: self.scene.meshes.len(),
-            probes: self.probes.len(),
-        }
+    #[cfg(feature = "inspector")]
+    pub fn plane(&self, entity: Entity) -> Option<PlaneOutline> {
+        let plane = self.scene.planes.get(&super::key(entity))?;
+        (plane.tag.entity == entity).then(|| plane.into())
     }
 
     /// Visits every part, but for planes, whose box is not wholly outside one of the half spaces.

@@ -110,6 +110,12 @@ impl Intersections {
         self.is_paused
     }
 
+    /// Those in which `segment` is the first entity, with no sorting or allocation.
+    #[cfg(feature = "gizmos")]
+    pub(crate) fn led_by(&self, segment: Entity) -> impl Iterator<Item = &Intersection> {
+        self.at(key(segment)).filter(move |found| found.entities[0] == segment)
+    }
+
     fn at(&self, key: usize) -> impl Iterator<Item = &Intersection> {
         self.by_entity.get(key).into_iter().flatten().map(|&slot| self.get(slot))
     }

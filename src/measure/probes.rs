@@ -6,6 +6,7 @@ use crate::{
     part::{Body, Form, Part},
     query::{Rank, Ranked},
     shapes::{Feet, Foot, PlaneProjection, PlaneProjections, Probe},
+    stopwatch::{Stage, Stopwatch},
     tree::{Bounds, Resident},
 };
 use arrayvec::ArrayVec;
@@ -18,7 +19,9 @@ const PROBES_PER_TASK: usize = 64;
 pub(super) fn measure(
     index: Res<GeometryIndex>,
     mut probes: Query<(Entity, &Probe, &mut Feet, &mut PlaneProjections)>,
+    stopwatch: Stopwatch,
 ) {
+    let _timing = stopwatch.start(Stage::Measure);
     if probes.is_empty() || index.changed_shapes.is_empty() && index.changed_probes.is_empty() {
         return;
     }

@@ -4,6 +4,7 @@ use super::{GeometrySettings, Intersection, Intersections, finding};
 use crate::{
     index::{GeometryIndex, KeySet},
     shapes::Layers,
+    stopwatch::{Stage, Stopwatch},
 };
 use bevy::prelude::*;
 
@@ -78,7 +79,9 @@ pub(super) fn track(
     mut tracker: ResMut<Tracker>,
     mut intersections: ResMut<Intersections>,
     mut commands: Commands,
+    stopwatch: Stopwatch,
 ) {
+    let _timing = stopwatch.start(Stage::Measure);
     let Tracker { settings: last_settings, pause, everything, touched } = &mut *tracker;
     let has_new_settings = last_settings.replace(*settings) != Some(*settings);
     let starts_over = has_new_settings

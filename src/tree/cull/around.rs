@@ -110,7 +110,7 @@ impl Cull for Around {
         reach: f32x8<S>,
         bound: f32,
     ) -> Survivors<S> {
-        let (a, b) = (self.offsets(simd, ends, 0), self.to_corner(simd, ends, 1));
+        let (a, b) = (self.offsets(simd, ends, 0), self.offsets(simd, ends, 1));
         let axis = nearest_on_edge::<S, D>(a, b);
         Self::keep(self.clearance::<S, D>(simd, axis, [a, b, b]) - reach * self.heaviest, bound)
     }

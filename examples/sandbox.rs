@@ -1,0 +1,129 @@
+//! Every shape and measurement in 3D, with the inspector to edit them.
+//!
+//! `cargo run --example sandbox` builds the scene in code. With a path below `assets/`, as in
+//! `cargo run --example sandbox -- scenes/courtyard.scn.ron`, it shows that file instead, and
+//! follows edits to it.
+
+use bevy::camera_controller::free_camera::{FreeCamera, FreeCameraPlugin, FreeCameraState};
+use bevy::prelude::*;
+use bevy_geometry_probe::prelude::*;
+
+const CONTROLS: &str = "\
+Drag a shape, or click it and drag its handles
+Ctrl-click a second shape to see the working
+Right mouse button: look    W A S D Q E: fly    F1: inspector";
+
+fn main() {
+    App::new()
+        .add_plugins((DefaultPlugins, FreeCameraPlugin, GeometryProbePlugin::default()))
+        .insert_resource(ClearColor(Color::srgb(0.07, 0.08, 0.1)))
+        .add_systems(Startup, (spawn_view, spawn_scene))
+        .add_systems(Update, (sweep_beacon, hold_camera_for_shortcuts))
+        .run();
+}
+
+/// Casts a ray that turns about it.
+#[derive(Component)]
+struct Beacon;
+
+fn spawn_view(mut commands: Commands, mut gizmos: ResMut<GizmoConfigStore>) {
+    let (_, gizmos) = gizmos.config_mut::<GeometryGizmos>();
+    gizmos.plane_size = 4.0;
+    gizmos.queries = true;
+
+    commands.spawn((
+        Camera3d::default(),
+        Transform::from_xyz(4.2, 6.2, 11.0).looking_at(vec3(1.9, 0.6, -0.6), Vec3::Y),
+        FreeCamera::default(),
+    ));
+    commands.spawn((
+        DirectionalLight::default(),
+        Transform::default().looking_to(vec3(-1.0, -3.0, -2.0), Vec3::Y),
+    ));
+    commands.spawn((
+        Text::new(CONTROLS),
+        TextFont::from_font_size(14.0),
+        Node { position_type: PositionType::Absolute, left: px(12), bottom: px(12), ..default() },
+    ));
+}
+
+fn spawn_scene(
+    mut commands: Commands,
+    assets: Res<AssetServer>,
+    mut inspector: ResMut<InspectorSettings>,
+    mut meshes: ResMut<Assets<Mesh>>,
+    mut materials: ResMut<Assets<StandardMaterial>>,
+) {
+    commands.spawn((Beacon, Transform::from_xyz(0.0, 0.5, 0.0)));
+    if let Some(file) = std::env::args().nth(1) {
+        inspector.scene_path = format!("assets/{file}").into();
+        commands.spawn((Name::new("Level"), DynamicWorldRoot(assets.load(file))));
+        return;
+    }
+
+    commands.spawn((Name::new("Floor"), Plane::new(Dir3::Y)));
+    commands.spawn((Name::new("Pole"), Segment::new(vec3(2.0, -0.8, 2.6), vec3(2.8, 2.4, 2.0))));
+    commands.spawn((
+        Name::new("Probe"),
+        Probe { limit: 3, ..default() },
+        Transform::from_xyz(0.2, 2.6, 1.2),
+    ));
+
+    // Children follow their parent, whatever its pose.
+    commands.spawn((
+        Name::new("Frame"),
+        Transform::from_xyz(-2.4, 1.6, 0.0).with_rotation(Quat::from_rotation_y(0.5)),
+        children![
+            (Name::new("Rising brace"), Segment::new(vec2(-1.5, -1.0), vec2(1.0, 1.6))),
+            (Name::new("Falling brace"), Segment::new(vec2(-1.5, 1.4), vec2(1.0, -0.8))),
+        ],
+    ));
+
+    commands.spawn((
+        Name::new("Capsule"),
+        Segment::capsule(0.45, 1.1),
+        Transform::from_xyz(3.2, 1.1, -1.8),
+    ));
+    commands.spawn((
+        Name::new("Trigger"),
+        Segment::ball(0.7),
+        Zone,
+        Transform::from_xyz(-2.4, 0.8, 3.0),
+    ));
+    commands.spawn((
+        Name::new("Arch"),
+        Polyline::open([
+            vec2(-1.2, 0.0),
+            vec2(-1.2, 2.2),
+            vec2(0.0, 3.0),
+            vec2(1.2, 2.2),
+            vec2(1.2, 0.0),
+        ]),
+        Transform::from_xyz(-0.4, 0.0, -3.6),
+    ));
+    commands.spawn((
+        Name::new("Crate"),
+        MeshShape,
+        Mesh3d(meshes.add(Cuboid::from_length(1.0))),
+        MeshMaterial3d(materials.add(Color::srgb(0.22, 0.25, 0.3))),
+        Transform::from_xyz(0.4, 0.5, 3.2).with_rotation(Quat::from_rotation_y(0.6)),
+    ));
+}
+
+/// An ordinary query. It shows up because `GeometryGizmos::queries` is on.
+fn sweep_beacon(
+    time: Res<Time>,
+    beacon: Single<&Transform, With<Beacon>>,
+    geometry: GeometryQuery,
+) {
+    let direction = Quat::from_rotation_y(0.3 * time.elapsed_secs()) * Dir3::Z;
+    geometry.cast_ray(Ray3d::new(beacon.translation, direction), 4.0, Layers::ALL);
+}
+
+/// Ctrl+D duplicates, and should not also fly to the right.
+fn hold_camera_for_shortcuts(
+    keys: Res<ButtonInput<KeyCode>>,
+    mut camera: Single<&mut FreeCameraState>,
+) {
+    camera.enabled = !keys.any_pressed([KeyCode::ControlLeft, KeyCode::ControlRight]);
+}

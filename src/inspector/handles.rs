@@ -1,0 +1,136 @@
+//! The points by which an entity is dragged, and how moving one edits the entity.
+
+use bevy::ecs::system::SystemParam;
+use bevy::math::{Affine3A, Vec3Swizzles};
+use bevy::prelude::*;
+
+use super::{Status, hierarchy, history};
+use crate::gizmos::Sights;
+use crate::gizmos::lines::Lines;
+use crate::gizmos::shapes::normal_tip;
+use crate::index::GeometryIndex;
+use crate::{Plane, Polyline, Segment};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Grip {
+    /// Moves the entity's `Transform`.
+    Body,
+    /// The start (0) or end (1) of a segment.
+    End(usize),
+    /// A point of a polyline.
+    Corner(usize),
+    /// Turns a plane's normal.
+    Normal,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Handle {
+    pub entity: Entity,
+    pub grip: Grip,
+    /// In world space.
+    pub point: Vec3,
+}
+
+#[derive(SystemParam)]
+pub(super) struct Handles<'w, 's> {
+    pub lines: Lines<'w, 's>,
+    sights: Res<'w, Sights>,
+    entities: Query<'w, 's, (&'static GlobalTransform, Option<&'static Polyline>)>,
+}
+
+impl Handles<'_, '_> {
+    /// Points come before the body, and so win where they coincide with it.
+    pub fn visit(&self, entity: Entity, mut visit: impl FnMut(Handle)) {
+        let Ok((pose, polyline)) = self.entities.get(entity) else {
+            return;
+        };
+        let mut visit = |grip, point| visit(Handle { entity, grip, point });
+        let mut body = self.lines.place(pose, Vec3::ZERO);
+        if let Some(segment) = self.lines.index.segment(entity) {
+            body = segment.start.midpoint(segment.end);
+            if segment.start != segment.end {
+                visit(Grip::End(0), segment.start);
+                visit(Grip::End(1), segment.end);
+            }
+        }
+        for (corner, &point) in polyline.into_iter().flat_map(Polyline::points).enumerate() {
+            visit(Grip::Corner(corner), self.lines.place(pose, point));
+        }
+        let plane = self.lines.index.plane(entity);
+        if let Some(tip) = plane.and_then(|plane| normal_tip(plane, &self.sights)) {
+            visit(Grip::Normal, tip);
+        }
+        visit(Grip::Body, body);
+    }
+
+    /// The world position of the entity itself.
+    pub fn origin(&self, entity: Entity) -> Option<Vec3> {
+        let (pose, _) = self.entities.get(entity).ok()?;
+        Some(self.lines.place(pose, Vec3::ZERO))
+    }
+}
+
+/// Puts the grip at `target` in world space, as part of the open step. For the body, that is where
+/// the entity's origin goes.
+pub(super) fn move_grip(world: &mut World, entity: Entity, grip: Grip, target: Vec3) {
+    if hierarchy::exists(world, entity) && try_move(world, entity, grip, target).is_none() {
+        let name = hierarchy::label(world, entity);
+        world.insert_resource(Status::Failed(format!(
+            "{name} cannot be dragged there: its scale or a parent's is zero."
+        )));
+    }
+}
+
+fn try_move(world: &mut World, entity: Entity, grip: Grip, target: Vec3) -> Option<()> {
+    let planar = world.resource::<GeometryIndex>().is_planar();
+    let pose_of = |entity| Some(world.get::<GlobalTransform>(entity)?.affine());
+    let frame = match grip {
+        Grip::Body => world.get::<ChildOf>(entity).and_then(|child| pose_of(child.parent())),
+        _ => pose_of(entity),
+    };
+    let frame = frame.unwrap_or_default();
+    let place = |point: &mut Vec3| {
+        let local = to_local(frame, target, planar.then_some(point.z))?;
+        Some(core::mem::replace(point, local) != local)
+    };
+    match grip {
+        Grip::Body => edit(world, entity, |pose: &mut Transform| place(&mut pose.translation)),
+        Grip::End(0) => edit(world, entity, |segment: &mut Segment| place(&mut segment.start)),
+        Grip::End(_) => edit(world, entity, |segment: &mut Segment| place(&mut segment.end)),
+        Grip::Corner(corner) => edit(world, entity, |polyline: &mut Polyline| {
+            polyline.points_mut().get_mut(corner).map_or(Some(false), place)
+        }),
+        Grip::Normal => edit(world, entity, |plane: &mut Plane| {
+            let keep = if planar { Vec3::ONE.with_z(0.0) } else { Vec3::ONE };
+            // Normals go to the world by the inverse transpose, and so come back by the transpose.
+            let world_normal = (target - Vec3::from(frame.translation)) * keep;
+            let local = frame.matrix3.transpose() * world_normal * keep;
+            let normal = Dir3::new(local).unwrap_or(plane.normal);
+            Some(core::mem::replace(&mut plane.normal, normal) != normal)
+        }),
+    }
+}
+
+/// `change` says whether it changed anything, or fails.
+fn edit<C: Component + Clone>(
+    world: &mut World,
+    entity: Entity,
+    change: impl FnOnce(&mut C) -> Option<bool>,
+) -> Option<()> {
+    if let Some(mut component) = world.get::<C>(entity).cloned()
+        && change(&mut component)?
+    {
+        history::set(world, entity, Some(component));
+    }
+    Some(())
+}
+
+/// The local point that `frame` puts at `target`. In 2D its z, the draw order, is kept.
+fn to_local(frame: Affine3A, target: Vec3, keep_z: Option<f32>) -> Option<Vec3> {
+    let offset = target - Vec3::from(frame.translation);
+    let local = match keep_z {
+        Some(z) => (Mat2::from_mat3a(frame.matrix3).inverse() * offset.xy()).extend(z),
+        None => frame.matrix3.inverse() * offset,
+    };
+    local.is_finite().then_some(local)
+}

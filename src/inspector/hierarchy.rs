@@ -1,0 +1,142 @@
+//! The entities that the inspector lists and saves: shapes, probes and everything above them.
+
+use core::any::TypeId;
+
+use bevy::ecs::entity::EntityHashSet;
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::query::Allow;
+use bevy::prelude::*;
+
+use super::history::Deleted;
+use crate::{MeshShape, Plane, Polyline, Probe, Segment};
+
+/// Shapes and probes, disabled ones included.
+pub(super) type Geometry = (
+    Or<(With<Segment>, With<Plane>, With<Polyline>, With<MeshShape>, With<Probe>)>,
+    Without<Deleted>,
+    Allow<Disabled>,
+);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Kind {
+    Segment,
+    Polyline,
+    Plane,
+    Mesh,
+    Probe,
+    /// Holds no geometry itself, but has some below it.
+    Group,
+}
+
+impl Kind {
+    pub fn of(entity: EntityRef) -> Self {
+        Self::by_components(|id| entity.contains_type_id(id))
+    }
+
+    pub fn by_components(has: impl Fn(TypeId) -> bool) -> Self {
+        [
+            (TypeId::of::<Segment>(), Self::Segment),
+            (TypeId::of::<Polyline>(), Self::Polyline),
+            (TypeId::of::<Plane>(), Self::Plane),
+            (TypeId::of::<MeshShape>(), Self::Mesh),
+            (TypeId::of::<Probe>(), Self::Probe),
+        ]
+        .into_iter()
+        .find_map(|(id, kind)| has(id).then_some(kind))
+        .unwrap_or(Self::Group)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Segment => "segment",
+            Self::Polyline => "polyline",
+            Self::Plane => "plane",
+            Self::Mesh => "mesh",
+            Self::Probe => "probe",
+            Self::Group => "group",
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Row {
+    pub entity: Entity,
+    /// The index of an earlier row.
+    pub parent: Option<usize>,
+    pub depth: u32,
+}
+
+/// The geometry below `root`, or in the whole world: depth first, with siblings by name.
+pub(super) fn rows(world: &mut World, root: Option<Entity>) -> Vec<Row> {
+    let mut geometry =
+        world.query_filtered::<(Entity, Option<&ChildOf>, Option<&Name>), Geometry>();
+    let mut seen = EntityHashSet::default();
+    let mut members = Vec::new();
+    let member = |entity: Entity, parent: Option<&ChildOf>, name| {
+        let name = Option::map(name, Name::as_str);
+        let order = (name.is_none(), name, entity.index_u32());
+        (parent.map(ChildOf::parent), order, entity)
+    };
+    for (entity, mut parent, name) in geometry.iter(world) {
+        members.push(member(entity, parent, name));
+        while let Some(above) = parent.and_then(|parent| world.get_entity(parent.parent()).ok())
+            && Kind::of(above) == Kind::Group
+            && seen.insert(above.id())
+        {
+            parent = above.get();
+            members.push(member(above.id(), parent, above.get()));
+        }
+    }
+    members.sort_unstable();
+
+    let children = |entity: Option<Entity>, parent: Option<usize>, depth: u32| {
+        let start = members.partition_point(|member| member.0 < entity);
+        let count = members[start..].iter().take_while(|member| member.0 == entity).count();
+        members[start..start + count].iter().rev().map(move |member| Row {
+            entity: member.2,
+            parent,
+            depth,
+        })
+    };
+    let mut rows = Vec::with_capacity(members.len());
+    let mut waiting: Vec<Row> = children(root, None, 0).collect();
+    while let Some(row) = waiting.pop() {
+        waiting.extend(children(Some(row.entity), Some(rows.len()), row.depth + 1));
+        rows.push(row);
+    }
+    rows
+}
+
+/// `entity` and its descendants, less the deleted ones.
+pub(super) fn subtree(world: &World, entity: Entity) -> Vec<Entity> {
+    let mut found = Vec::new();
+    let mut waiting = vec![entity];
+    while let Some(entity) = waiting.pop() {
+        if exists(world, entity) {
+            found.push(entity);
+            waiting.extend(world.get::<Children>(entity).into_iter().flatten());
+        }
+    }
+    found
+}
+
+/// Deleting such an entity would take the view, and the inspector, with it.
+pub(super) fn carries_camera(world: &World, entity: Entity) -> bool {
+    let has_camera = |entity| world.get::<Camera>(entity).is_some();
+    subtree(world, entity).into_iter().any(has_camera)
+}
+
+pub(super) fn exists(world: &World, entity: Entity) -> bool {
+    world.get_entity(entity).is_ok_and(|entity| !entity.contains::<Deleted>())
+}
+
+/// The entity's name, or else its kind and id.
+pub(super) fn label(world: &World, entity: Entity) -> String {
+    match world.get_entity(entity) {
+        Ok(found) => match found.get::<Name>() {
+            Some(name) => name.to_string(),
+            None => format!("{} {entity}", Kind::of(found).name()),
+        },
+        Err(_) => format!("despawned {entity}"),
+    }
+}

@@ -1,0 +1,88 @@
+//! Draws the selection, its handles and the working over the scene.
+
+use bevy::prelude::*;
+
+use super::InspectorSelection;
+use super::handles::{Grip, Handles};
+use super::pointer::Gesture;
+use super::working::Subjects;
+use crate::GeometryGizmos;
+use crate::gizmos::Sights;
+use crate::gizmos::pen::{Mark, Pen, Stroke};
+use crate::gizmos::shapes::draw_plane;
+use crate::index::GeometryIndex;
+use crate::stopwatch::{Stage, Stopwatch};
+
+const SELECTED: Color = Color::WHITE;
+const COMPARED: Color = Color::srgb(0.9, 0.62, 0.0);
+
+/// A group of its own, to be drawn in front of everything and even while shapes are not.
+#[derive(Reflect, GizmoConfigGroup, Default)]
+pub(super) struct InspectorGizmos;
+
+pub(super) fn add_group(app: &mut App) {
+    let store = app.world().resource::<GizmoConfigStore>();
+    let config = GizmoConfig { depth_bias: -1.0, ..store.config::<GeometryGizmos>().0.clone() };
+    app.insert_gizmo_config(InspectorGizmos, GizmoConfig { enabled: true, ..config });
+}
+
+pub(super) fn draw(
+    mut gizmos: Gizmos<InspectorGizmos>,
+    (store, sights, index): (Res<GizmoConfigStore>, Res<Sights>, Res<GeometryIndex>),
+    (selection, gesture): (Res<InspectorSelection>, Res<Gesture>),
+
+    handles: Handles,
+    stopwatch: Stopwatch,
+) {
+    let Some(selected) = selection.entity else {
+        return;
+    };
+    let _timing = stopwatch.start(Stage::Inspector);
+    let (_, config) = store.config::<GeometryGizmos>();
+    let mut pen = Pen::new(&mut gizmos, &sights, index.is_planar(), config.mark_size);
+
+    let pair = [(selection.entity, SELECTED), (selection.compared, COMPARED)];
+    for ((entity, color), part) in pair.into_iter().zip(selection.parts) {
+        let Some(entity) = entity else {
+            continue;
+        };
+        let stroke = Stroke::Solid(color);
+        if let Some(segment) = index.segment(entity) {
+            pen.capsule([segment.start, segment.end], segment.radius, stroke);
+        } else if let Some(ends) = handles.lines.get(entity, part) {
+            pen.line(ends, stroke);
+        }
+        if let Some(plane) = index.plane(entity) {
+            draw_plane(&mut pen, plane, config.plane_size, stroke);
+        }
+        if let Some(position) = index.probe_position(entity) {
+            pen.mark(Mark::Ring, position, 2.2, color);
+        }
+    }
+
+    handles.visit(selected, |handle| {
+        let scale = if gesture.hot == Some(handle.grip) { 1.7 } else { 1.2 };
+        let mark = match handle.grip {
+            Grip::End(_) | Grip::Corner(_) => Mark::Square,
+            Grip::Body => Mark::Diamond,
+            Grip::Normal => Mark::Ring,
+        };
+        if pen.lines_drawn() < config.max_lines {
+            pen.mark(mark, handle.point, scale, SELECTED);
+        }
+    });
+
+    if let Some(snap) = gesture.snap {
+        pen.mark(Mark::Ring, snap.point, 2.4, COMPARED);
+        pen.label(snap.point, snap.name, COMPARED);
+    } else if let Some(subjects) = Subjects::of(&handles.lines, &selection) {
+        let working = subjects.working();
+        for ends in working.guides {
+            pen.line(ends, Stroke::Dashed(SELECTED));
+        }
+        for (name, point) in working.points {
+            pen.mark(Mark::Ring, point, 0.5, SELECTED);
+            pen.label(point, name, SELECTED);
+        }
+    }
+}

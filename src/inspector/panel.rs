@@ -1,0 +1,212 @@
+//! The panel: a toolbar, five tabs and a status line.
+
+mod fields;
+#[cfg(not(target_family = "wasm"))]
+mod file;
+mod health;
+mod list;
+mod options;
+mod results;
+mod widgets;
+
+use bevy::ecs::query::QueryState;
+use bevy::platform::time::Instant;
+use bevy::prelude::*;
+use bevy_egui::egui::{self, Ui};
+use bevy_egui::{EguiContext, PrimaryEguiContext};
+
+use super::actions::{self, Action, Template};
+use super::guard::PanelArea;
+use super::{InspectorSettings, Status};
+use crate::index::GeometryIndex;
+use crate::stopwatch::{Spent, Stage};
+
+const WIDTH: f32 = 330.0;
+const MARGIN: f32 = 8.0;
+
+/// What the panel remembers between frames.
+#[derive(Resource, Default)]
+pub(super) struct Panel {
+    tab: Tab,
+    list: list::List,
+    #[cfg(not(target_family = "wasm"))]
+    file: file::FileTab,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Tab {
+    #[default]
+    Shapes,
+    Drawing,
+    Dragging,
+    #[cfg(not(target_family = "wasm"))]
+    File,
+    Health,
+}
+
+impl Panel {
+    /// Has the list rebuilt in this frame, rather than at its next look for changes.
+    pub fn relist(&mut self) {
+        self.list.invalidate();
+    }
+}
+
+pub(super) fn show_window(
+    world: &mut World,
+    contexts: &mut QueryState<&'static mut EguiContext, With<PrimaryEguiContext>>,
+) {
+    let settings = world.resource::<InspectorSettings>();
+    if !settings.own_window {
+        return;
+    }
+    let title = match settings.toggle_key {
+        Some(key) => format!("Geometry ({key:?} hides)"),
+        None => "Geometry".into(),
+    };
+    let Some(context) = actions::primary_context(world, contexts) else {
+        return;
+    };
+    let screen = context.content_rect().shrink(MARGIN);
+    let window = egui::Window::new(egui::RichText::new(title).size(14.0))
+        .id(egui::Id::new("bevy_geometry_probe"))
+        .pivot(egui::Align2::RIGHT_TOP)
+        .default_pos(screen.right_top())
+        .default_size([WIDTH, screen.height()])
+        .constrain_to(screen)
+        .show(&context, |ui| inspector_ui(world, ui));
+    if let Some(window) = window {
+        // The border is a resize handle, which reaches a little outside it.
+        let reach = context.global_style().interaction.resize_grab_radius_side;
+        world.resource_mut::<PanelArea>().building = Some(window.response.rect.expand(reach));
+    }
+}
+
+/// Shows the inspector's panel inside your own egui layout. Turn
+/// [`InspectorSettings::own_window`] off first.
+///
+/// ```
+/// use bevy::prelude::*;
+/// use bevy_geometry_probe::inspector::bevy_egui::{EguiContext, PrimaryEguiContext, egui};
+/// use bevy_geometry_probe::inspector::inspector_ui;
+///
+/// // Runs in `EguiPrimaryContextPass`.
+/// fn my_tools(world: &mut World) -> Result {
+///     let mut contexts = world.query_filtered::<&mut EguiContext, With<PrimaryEguiContext>>();
+///     let context = contexts.single_mut(world)?.get_mut().clone();
+///     egui::Window::new("My tools").show(&context, |ui| inspector_ui(world, ui));
+///     Ok(())
+/// }
+/// ```
+pub fn inspector_ui(world: &mut World, ui: &mut Ui) {
+    if !world.contains_resource::<Panel>() {
+        ui.label("Add GeometryProbePlugin to the app to inspect its geometry.");
+        return;
+    }
+    if !world.resource::<InspectorSettings>().visible {
+        return;
+    }
+    let start = Instant::now();
+    let area = ui.vertical(|ui| {
+        toolbar(world, ui);
+        world.resource_scope(|world, mut panel: Mut<Panel>| tabs(world, ui, &mut panel));
+    });
+    world.resource_mut::<PanelArea>().building = Some(area.response.rect.intersect(ui.clip_rect()));
+    if let Some(spent) = world.get_resource::<Spent>() {
+        spent.add_since(Stage::Inspector, start);
+    }
+}
+
+fn toolbar(world: &mut World, ui: &mut Ui) {
+    let mut chosen = None;
+    ui.horizontal_wrapped(|ui| {
+        ui.menu_button("Add…", |ui| {
+            for template in Template::ALL {
+                if ui.button(format!("{template:?}")).clicked() {
+                    chosen = Some(Action::Add(template));
+                }
+            }
+        });
+        for action in [Action::Duplicate, Action::Delete, Action::Undo, Action::Redo] {
+            let button = egui::Button::new(format!("{action:?}"));
+            let shortcut = ui.ctx().format_shortcut(&action.shortcuts()[0]);
+            if ui.add_enabled(action.is_possible(world), button).on_hover_text(shortcut).clicked() {
+                chosen = Some(action);
+            }
+        }
+    });
+    if let Some(action) = chosen {
+        action.run(world);
+    }
+}
+
+fn tabs(world: &mut World, ui: &mut Ui, panel: &mut Panel) {
+    ui.separator();
+    ui.horizontal_wrapped(|ui| {
+        ui.selectable_value(&mut panel.tab, Tab::Shapes, "Shapes");
+        ui.selectable_value(&mut panel.tab, Tab::Drawing, "Drawing");
+        ui.selectable_value(&mut panel.tab, Tab::Dragging, "Dragging");
+        #[cfg(not(target_family = "wasm"))]
+        ui.selectable_value(&mut panel.tab, Tab::File, "File");
+        let health = match world.resource::<GeometryIndex>().skipped().count() {
+            0 => egui::RichText::new("Health"),
+            count => {
+                egui::RichText::new(format!("⚠ {count} skipped")).color(ui.visuals().warn_fg_color)
+            }
+        };
+        ui.selectable_value(&mut panel.tab, Tab::Health, health);
+    });
+    ui.separator();
+
+    // The status line is laid out last, so the room that it needs is known from the frame before.
+    let status_id = ui.id().with("status height");
+    let status_height = ui.data(|data| data.get_temp(status_id)).unwrap_or(0.0);
+    if panel.tab == Tab::Shapes {
+        panel.list.show(world, ui);
+    }
+    egui::ScrollArea::vertical()
+        .id_salt(panel.tab as u8)
+        .max_height(ui.available_height() - status_height)
+        .auto_shrink([false, true])
+        .show(ui, |ui| match panel.tab {
+            Tab::Shapes => selection(world, ui),
+            Tab::Drawing => options::drawing(world, ui),
+            Tab::Dragging => options::dragging(world, ui),
+            #[cfg(not(target_family = "wasm"))]
+            Tab::File => {
+                if panel.file.show(world, ui) {
+                    panel.relist();
+                }
+            }
+            Tab::Health => health::show(world, ui),
+        });
+    let status = ui.scope(|ui| status_line(world.resource(), ui));
+    let status_height = status.response.rect.height() + ui.spacing().item_spacing.y;
+    ui.data_mut(|data| data.insert_temp(status_id, status_height));
+}
+
+fn selection(world: &mut World, ui: &mut Ui) {
+    let Some(entity) = actions::selected(world) else {
+        ui.label(
+            "Select a shape here or in the scene. Ctrl-click a second one to see the working.",
+        );
+        return;
+    };
+    // Each entity gets widgets of its own, so that half-typed text never lands on the next one.
+    ui.push_id(entity, |ui| {
+        results::working(world, ui);
+        fields::show(world, ui, entity);
+        results::measurements(world, ui, entity);
+    });
+}
+
+fn status_line(status: &Status, ui: &mut Ui) {
+    let text = match status {
+        Status::Quiet => return,
+        Status::Done(text) => egui::RichText::new(text),
+        Status::Failed(text) => {
+            egui::RichText::new(format!("⚠ {text}")).color(ui.visuals().warn_fg_color)
+        }
+    };
+    ui.separator();
+    ui.add(egui::Label::new(text).wrap());
+}

@@ -1,0 +1,168 @@
+//! The searchable list of shapes and probes. A frame costs the same however long it is.
+
+use core::time::Duration;
+
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::platform::time::Instant;
+use bevy::prelude::*;
+use bevy_egui::egui::{self, Ui};
+
+use crate::inspector::InspectorSelection;
+use crate::inspector::hierarchy::{self, Geometry, Kind, Row};
+use crate::{GeometryGizmos, Layers, MeshShape, Plane, Polyline, Probe, Segment};
+
+const VISIBLE_ROWS: usize = 8;
+const LOOK_INTERVAL: Duration = Duration::from_millis(200);
+/// In a world that never stops changing, rebuilding the list takes one part in this many of the time.
+const REBUILD_SHARE: u32 = 30;
+
+#[derive(Default)]
+pub(super) struct List {
+    search: String,
+    all: Vec<Row>,
+    shown: Vec<Row>,
+    /// The search and the layers by which `shown` was chosen.
+    shown_for: Option<(String, u32)>,
+    next_look: Option<Instant>,
+    /// The selection that the list has already scrolled to.
+    revealed: Option<Entity>,
+}
+
+type Relisted = Or<(
+    Added<Segment>,
+    Added<Polyline>,
+    Added<Plane>,
+    Added<MeshShape>,
+    Added<Probe>,
+    Changed<Name>,
+    Changed<ChildOf>,
+    Changed<Layers>,
+)>;
+
+/// Removals leave no change tick, but do change a count.
+fn has_changed(
+    changed: Query<(), (Geometry, Relisted)>,
+    all: Query<(), Geometry>,
+    children: Query<(), (Geometry, With<ChildOf>)>,
+    mut counts: Local<[usize; 2]>,
+) -> bool {
+    let now = [all.count(), children.count()];
+    core::mem::replace(&mut *counts, now) != now || !changed.is_empty()
+}
+
+impl List {
+    pub fn invalidate(&mut self) {
+        self.next_look = None;
+    }
+
+    pub fn show(&mut self, world: &mut World, ui: &mut Ui) {
+        self.refresh(world);
+        ui.horizontal(|ui| {
+            let search =
+                egui::TextEdit::singleline(&mut self.search).hint_text("Search names and kinds");
+            ui.add(search.desired_width(ui.available_width() - 120.0));
+            ui.label(format!("{} of {}", self.shown.len(), self.all.len()));
+        });
+
+        let mut selection = *world.resource::<InspectorSelection>();
+        let height = ui.spacing().interact_size.y;
+        let pitch = height + ui.spacing().item_spacing.y;
+        let mut scroll = egui::ScrollArea::vertical()
+            .id_salt("list")
+            .max_height(VISIBLE_ROWS as f32 * pitch)
+            .auto_shrink([false, true]);
+        if core::mem::replace(&mut self.revealed, selection.entity) != selection.entity
+            && let Some(index) =
+                self.shown.iter().position(|row| Some(row.entity) == selection.entity)
+        {
+            let top = index
+                .saturating_sub(VISIBLE_ROWS / 2)
+                .min(self.shown.len().saturating_sub(VISIBLE_ROWS));
+            scroll = scroll.vertical_scroll_offset(top as f32 * pitch);
+        }
+        scroll.show_rows(ui, height, self.shown.len(), |ui, range| {
+            for row in &self.shown[range] {
+                if show_row(world, ui, row, &selection) {
+                    selection.choose(row.entity, 0, ui.input(|input| input.modifiers.command));
+                    self.revealed = selection.entity;
+                }
+            }
+        });
+        world.resource_mut::<InspectorSelection>().set_if_neq(selection);
+        ui.separator();
+    }
+
+    fn refresh(&mut self, world: &mut World) {
+        let now = Instant::now();
+        if self.next_look.is_none_or(|time| now >= time) {
+            if world.run_system_cached(has_changed).unwrap_or(true) || self.next_look.is_none() {
+                self.all = hierarchy::rows(world, None);
+                self.shown_for = None;
+            }
+            self.next_look = Some(now + LOOK_INTERVAL.max(REBUILD_SHARE * now.elapsed()));
+        }
+        let store = world.get_resource::<GizmoConfigStore>();
+        let config = store.and_then(|store| store.get_config::<GeometryGizmos>());
+        let layers = config.map_or(Layers::ALL, |(_, config)| config.layers).0;
+        if self
+            .shown_for
+            .as_ref()
+            .is_some_and(|(search, shown)| *search == self.search && *shown == layers)
+        {
+            return;
+        }
+        self.shown_for = Some((self.search.clone(), layers));
+        let search = self.search.trim().to_lowercase();
+        self.shown.clone_from(&self.all);
+        if !search.is_empty() || layers != Layers::ALL.0 {
+            self.keep_matches(
+                |entity| {
+                    let is_shown = layers == Layers::ALL.0
+                        || entity.get::<Layers>().copied().unwrap_or_default().0 & layers != 0;
+                    let text = || {
+                        entity
+                            .get::<Name>()
+                            .map_or_else(|| entity.id().to_string(), |name| name.to_lowercase())
+                    };
+                    is_shown
+                        && (Kind::of(entity).name().starts_with(&search)
+                            || text().contains(&search))
+                },
+                world,
+            );
+        }
+    }
+
+    /// Keeps the rows that match, and those above them.
+    fn keep_matches(&mut self, matches: impl Fn(EntityRef) -> bool, world: &World) {
+        let mut keep = vec![false; self.all.len()];
+        for (index, row) in self.all.iter().enumerate().rev() {
+            keep[index] = keep[index] || world.get_entity(row.entity).is_ok_and(&matches);
+            if let Some(parent) = row.parent {
+                keep[parent] |= keep[index];
+            }
+        }
+        let mut keep = keep.into_iter();
+        self.shown.retain(|_| keep.next() == Some(true));
+    }
+}
+
+/// Returns whether the row was clicked.
+fn show_row(world: &World, ui: &mut Ui, row: &Row, selection: &InspectorSelection) -> bool {
+    let entity = world.get_entity(row.entity).ok();
+    let mut note = entity.map_or("", |entity| Kind::of(entity).name()).to_owned();
+    if entity.is_some_and(|entity| entity.contains::<Disabled>()) {
+        note.insert_str(0, "disabled ");
+    }
+    if selection.compared == Some(row.entity) {
+        note.insert_str(0, "compared ");
+    }
+    let is_selected = selection.entity == Some(row.entity);
+    let button = egui::Button::selectable(is_selected, hierarchy::label(world, row.entity));
+    let response = ui.horizontal(|ui| {
+        ui.add_space(12.0 * row.depth.min(8) as f32);
+        let size = egui::vec2(ui.available_width() - 12.0, 0.0);
+        ui.add(button.right_text(note).truncate().min_size(size))
+    });
+    response.inner.clicked()
+}

@@ -1,0 +1,128 @@
+//! Small widgets that the tabs share. Those that edit return whether they changed the value.
+
+use bevy::prelude::*;
+use bevy_egui::egui::{self, Ui};
+
+use crate::Layers;
+
+/// How coordinates are edited in this scene.
+#[derive(Clone, Copy)]
+pub(super) struct Units {
+    pub planar: bool,
+    /// World units per pixel dragged.
+    pub speed: f32,
+}
+
+impl Units {
+    pub fn point(self, ui: &mut Ui, point: &mut Vec3) -> bool {
+        numbers(ui, &mut point.as_mut()[..if self.planar { 2 } else { 3 }], self.speed)
+    }
+
+    pub fn length(self, ui: &mut Ui, length: &mut f32) -> bool {
+        number(ui, length, |field| field.speed(self.speed).range(0.0..=f32::MAX))
+    }
+}
+
+pub(super) fn number(
+    ui: &mut Ui,
+    value: &mut f32,
+    style: impl for<'a> FnOnce(egui::DragValue<'a>) -> egui::DragValue<'a>,
+) -> bool {
+    let before = value.to_bits();
+    let field =
+        egui::DragValue::new(value).clamp_existing_to_range(false).update_while_editing(false);
+    ui.add(style(field));
+    // By bits, because egui reports a NaN as changed in every frame.
+    value.to_bits() != before
+}
+
+/// A vector's coordinates, side by side.
+pub(super) fn numbers(ui: &mut Ui, values: &mut [f32], speed: f32) -> bool {
+    let mut changed = false;
+    ui.horizontal(|ui| {
+        ui.spacing_mut().interact_size.x = 64.0;
+        ui.spacing_mut().item_spacing.x = 4.0;
+        for (value, axis) in values.iter_mut().zip(["x ", "y ", "z "]) {
+            changed |= number(ui, value, |field| field.speed(speed).prefix(axis));
+        }
+    });
+    changed
+}
+
+/// A switch for each of the 32 layers, folded away behind a summary.
+pub(super) fn layers(ui: &mut Ui, layers: &mut Layers) -> bool {
+    let before = layers.0;
+    let config = egui::containers::menu::MenuConfig::new()
+        .close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);
+    egui::containers::menu::MenuButton::new(summary(*layers))
+        .config(config)
+        .ui(ui, |ui| layer_switches(ui, layers));
+    layers.0 != before
+}
+
+pub(super) fn layer_switches(ui: &mut Ui, layers: &mut Layers) {
+    for row in 0..4 {
+        ui.horizontal(|ui| {
+            ui.spacing_mut().item_spacing.x = 3.0;
+            for bit in 8 * row..8 * (row + 1) {
+                let switch = egui::Button::new(bit.to_string()).selected(layers.0 >> bit & 1 == 1);
+                if ui.add_sized([26.0, 18.0], switch).clicked() {
+                    layers.0 ^= 1 << bit;
+                }
+            }
+            let all_or_none = [("All", Layers::ALL), ("None", Layers::NONE)];
+            if let Some(&(name, value)) = all_or_none.get(row)
+                && ui.button(name).clicked()
+            {
+                *layers = value;
+            }
+        });
+    }
+}
+
+fn summary(layers: Layers) -> String {
+    match layers.0.count_ones() {
+        0 => "none".into(),
+        32 => "all".into(),
+        1..=5 => {
+            let bits = (0..32).filter(|bit| layers.0 >> bit & 1 == 1);
+            bits.map(|bit| bit.to_string()).collect::<Vec<_>>().join(", ")
+        }
+        count => format!("{count} layers"),
+    }
+}
+
+/// A two-column table of names and values.
+pub(super) fn table(ui: &mut Ui, id: &str, rows: impl FnOnce(&mut Ui)) {
+    egui::Grid::new(id).num_columns(2).min_col_width(56.0).show(ui, rows);
+}
+
+/// One row of a [`table`].
+pub(super) fn row<T>(ui: &mut Ui, name: &str, value: impl FnOnce(&mut Ui) -> T) -> T {
+    ui.label(name);
+    let result = value(ui);
+    ui.end_row();
+    result
+}
+
+pub(super) fn section(ui: &mut Ui, title: &str, body: impl FnOnce(&mut Ui)) {
+    // The id leaves out a count in the title, so that a change in it does not unfold the section.
+    egui::CollapsingHeader::new(egui::RichText::new(title).strong())
+        .id_salt(title.split(" (").next())
+        .default_open(true)
+        .show_unindented(ui, body);
+}
+
+/// Lays out only the rows in sight, however many there are.
+pub(super) fn long_list(ui: &mut Ui, id: &str, count: usize, mut row: impl FnMut(&mut Ui, usize)) {
+    let height = ui.spacing().interact_size.y;
+    egui::ScrollArea::vertical()
+        .id_salt(id)
+        .max_height(8.0 * (height + ui.spacing().item_spacing.y))
+        .auto_shrink([false, true])
+        .show_rows(ui, height, count, |ui, range| {
+            for index in range {
+                ui.push_id(index, |ui| ui.horizontal(|ui| row(ui, index)));
+            }
+        });
+}

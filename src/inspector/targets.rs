@@ -1,0 +1,145 @@
+//! Decides what a press in the scene is aimed at.
+
+use bevy::ecs::system::SystemParam;
+use bevy::math::FloatOrd;
+use bevy::prelude::*;
+
+use super::handles::{Grip, Handle, Handles};
+use crate::gizmos::shapes::plane_axes;
+use crate::picking::aim::{Aim, Pick};
+use crate::{GeometryGizmos, GeometryQuery, Layers, MeshShape, Polyline, Probe};
+
+/// A shape or probe under the pointer.
+#[derive(Clone, Copy)]
+pub(super) struct Target {
+    pub entity: Entity,
+    pub part: u32,
+    /// How to drag it from here, where that is safe without selecting it first.
+    pub handle: Option<Handle>,
+}
+
+/// Small things go first, or they could never be picked in front of large ones.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Probe,
+    Line,
+    Body,
+    Backdrop,
+}
+
+#[derive(SystemParam)]
+pub(super) struct Targets<'w, 's> {
+    pub handles: Handles<'w, 's>,
+    geometry: GeometryQuery<'w>,
+    gizmos: Res<'w, GizmoConfigStore>,
+    probes: Query<'w, 's, (Entity, Option<&'static Layers>), With<Probe>>,
+    polylines: Query<'w, 's, (), With<Polyline>>,
+    mesh_roots: Query<'w, 's, (), With<MeshShape>>,
+    pickable: Query<'w, 's, (), With<Pickable>>,
+    parents: Query<'w, 's, &'static ChildOf>,
+}
+
+impl Targets<'_, '_> {
+    /// The handle of `entity` that is closest to the pointer, if any is near.
+    pub fn handle(&self, aim: &Aim, entity: Entity) -> Option<Handle> {
+        let mut best = (f32::INFINITY, None);
+        self.handles.visit(entity, |handle| {
+            if let Some(pixels) = aim.pixels_to(handle.point).filter(|&pixels| pixels < best.0) {
+                best = (pixels, Some(handle));
+            }
+        });
+        best.1
+    }
+
+    /// What is drawn under the pointer. Among equals, the selected entity wins.
+    pub fn find(&self, aim: &Aim, selected: Option<Entity>) -> Option<Target> {
+        let (config, shown) = self.gizmos.config::<GeometryGizmos>();
+        if !config.enabled {
+            return None;
+        }
+        let picks = aim.shapes(&self.geometry, shown.layers, &|_| true);
+        let mut ranked: Vec<(Rank, Pick)> = picks
+            .into_iter()
+            .chain(self.probes_at(aim, shown))
+            .filter_map(|pick| Some((self.rank(&pick, shown)?, pick)))
+            .collect();
+        let meshes = ranked.iter().filter(|(_, pick)| self.is_mesh(pick));
+        let wall = meshes.map(|(_, pick)| FloatOrd(pick.depth)).min();
+        // The slack lets through a line that lies on the wall, a few pixels off the pointer's ray.
+        ranked.retain(|(_, pick)| wall.is_none_or(|wall| pick.depth <= 1.05 * wall.0));
+
+        let (rank, pick) = ranked.into_iter().min_by_key(|(rank, pick)| {
+            let is_other = Some(pick.entity) != selected;
+            (*rank, is_other, FloatOrd(pick.pixels), FloatOrd(pick.depth))
+        })?;
+        if self.is_mesh(&pick) {
+            let mut lineage =
+                core::iter::once(pick.entity).chain(self.parents.iter_ancestors(pick.entity));
+            let entity = lineage.find(|&entity| self.mesh_roots.contains(entity))?;
+            return Some(Target { entity, part: 0, handle: None });
+        }
+        // A `Pickable` shape is the game's to drag, and a floor is too easy to catch by accident.
+        let is_free = !self.pickable.contains(pick.entity)
+            && (rank != Rank::Backdrop || selected == Some(pick.entity));
+        let handle = self.handle(aim, pick.entity).or_else(|| self.body_handle(&pick));
+        Some(Target { entity: pick.entity, part: pick.part, handle: handle.filter(|_| is_free) })
+    }
+
+    fn probes_at(&self, aim: &Aim, shown: &GeometryGizmos) -> impl Iterator<Item = Pick> {
+        self.probes.iter().filter_map(move |(entity, layers)| {
+            let is_shown =
+                shown.probes && shown.layers.intersects(layers.copied().unwrap_or_default());
+            let point = self.geometry.index().probe_position(entity).filter(|_| is_shown)?;
+            Some(Pick {
+                entity,
+                part: 0,
+                point,
+                normal: None,
+                depth: aim.ray.direction.dot(point - aim.ray.origin),
+                pixels: aim.pixels_to(point)?,
+            })
+        })
+    }
+
+    /// `None` for what is not drawn where it was hit.
+    fn rank(&self, pick: &Pick, shown: &GeometryGizmos) -> Option<Rank> {
+        let index = self.geometry.index();
+        let is_thin = pick.normal.is_none();
+        if index.probe_position(pick.entity) == Some(pick.point) {
+            Some(Rank::Probe)
+        } else if let Some(segment) = index.segment(pick.entity) {
+            let rank = if segment.radius == 0.0 { Rank::Line } else { Rank::Body };
+            shown.segments.then_some(rank)
+        } else if self.polylines.contains(pick.entity) {
+            shown.polylines.then_some(Rank::Line)
+        } else if let Some(plane) = index.plane(pick.entity) {
+            let offset = pick.point - plane.point;
+            let is_drawn = |axis: Vec3| axis.dot(offset).abs() <= shown.plane_size;
+            let rank = match is_thin {
+                true => Some(Rank::Line),
+                false => {
+                    plane_axes(plane.normal).into_iter().all(is_drawn).then_some(Rank::Backdrop)
+                }
+            };
+            rank.filter(|_| shown.planes)
+        } else {
+            Some(Rank::Body)
+        }
+    }
+
+    fn is_mesh(&self, pick: &Pick) -> bool {
+        let index = self.geometry.index();
+        pick.normal.is_some()
+            && self.handles.lines.get(pick.entity, pick.part).is_none()
+            && index.plane(pick.entity).is_none()
+    }
+
+    /// Holds a line by its nearer end, so that the end is what snaps.
+    fn body_handle(&self, pick: &Pick) -> Option<Handle> {
+        let point = match self.handles.lines.get(pick.entity, pick.part) {
+            Some(ends) => ends.into_iter().min_by_key(|end| FloatOrd(end.distance(pick.point)))?,
+            None => self.handles.origin(pick.entity)?,
+        };
+        Some(Handle { entity: pick.entity, grip: Grip::Body, point })
+    }
+}

@@ -1,0 +1,131 @@
+//! Finds the shapes under a pointer, allowing thin ones a radius in pixels.
+
+use core::ops::ControlFlow;
+
+use bevy::prelude::*;
+
+use crate::index::{GeometryIndex, Outline};
+use crate::view::{Region, Span, View};
+use crate::{Filter, GeometryQuery, Layers, math};
+
+/// A pointer in a camera's view.
+#[derive(Clone, Debug)]
+pub(crate) struct Aim {
+    pub view: View,
+    pub pixel: Vec2,
+    pub ray: Ray3d,
+    radius: f32,
+    region: Region,
+}
+
+/// A shape under the pointer.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pick {
+    pub entity: Entity,
+    pub part: u32,
+    pub point: Vec3,
+    /// Set where the pointer's ray struck a surface.
+    pub normal: Option<Vec3>,
+    /// The distance along the pointer's ray.
+    pub depth: f32,
+    /// The distance on screen from the pointer to `point`.
+    pub pixels: f32,
+}
+
+impl Aim {
+    pub fn new(view: View, pixel: Vec2, radius: f32) -> Option<Self> {
+        Some(Self {
+            ray: view.ray(pixel)?,
+            region: view.region(Rect::from_center_half_size(pixel, Vec2::splat(radius))),
+            view,
+            pixel,
+            radius,
+        })
+    }
+
+    /// How far from the pointer `point` appears, if that is within the radius.
+    pub fn pixels_to(&self, point: Vec3) -> Option<f32> {
+        let pixels = self.view.project(point)?.distance(self.pixel);
+        (pixels <= self.radius).then_some(pixels)
+    }
+
+    /// Visits the segments and polyline parts that may be within the radius, with their own radii.
+    pub fn visit_lines(
+        &self,
+        index: &GeometryIndex,
+        layers: Layers,
+        mut visit: impl FnMut(Entity, u32, [Vec3; 2], f32),
+    ) {
+        index.visit_inside(
+            &self.region.0,
+            layers,
+            |_| false,
+            |tag, part, outline| {
+                match outline {
+                    Outline::Segment(capsule) => {
+                        visit(tag.entity, part, [capsule.start, capsule.end], capsule.radius);
+                    }
+                    Outline::PolylinePart(ends) => visit(tag.entity, part, ends, 0.0),
+                    Outline::Triangle(_) => {}
+                }
+                ControlFlow::Continue(())
+            },
+        );
+    }
+
+    /// Every wanted shape under the pointer, zones included, the closest on screen first.
+    pub fn shapes(
+        &self,
+        geometry: &GeometryQuery,
+        layers: Layers,
+        wanted: &(impl Fn(Entity) -> bool + Sync),
+    ) -> Vec<Pick> {
+        let index = geometry.index();
+        let mut picks = Vec::new();
+        self.visit_lines(index, layers, |entity, part, ends, radius| {
+            // In 3D the ray below finds the body of a capsule, and the true point on it.
+            let radius = if index.is_planar() { radius } else { 0.0 };
+            if wanted(entity) {
+                picks.extend(self.pick_line(entity, part, ends.into(), radius));
+            }
+        });
+        if index.is_planar() {
+            let planes =
+                index.planes().filter(|plane| plane.tag.is_on(layers) && wanted(plane.tag.entity));
+            picks.extend(planes.filter_map(|plane| {
+                let span = self.view.span_of_line(plane.point, plane.normal);
+                self.pick_line(plane.tag.entity, 0, span, 0.0)
+            }));
+        } else {
+            let filter = Filter::from(layers).with_zones().matching(wanted);
+            let hits = geometry.untraced().cast_ray_all(self.ray, f32::INFINITY, filter);
+            // A body around the camera is hit wherever the pointer is.
+            picks.extend(hits.iter().filter(|hit| hit.distance > 0.0).map(|hit| Pick {
+                entity: hit.entity,
+                part: hit.part,
+                point: hit.point,
+                normal: Some(*hit.normal),
+                depth: hit.distance,
+                pixels: 0.0,
+            }));
+        }
+        picks.sort_by(|a, b| a.pixels.total_cmp(&b.pixels).then(a.depth.total_cmp(&b.depth)));
+        picks
+    }
+
+    fn pick_line(&self, entity: Entity, part: u32, span: Span, radius: f32) -> Option<Pick> {
+        let [start, end] = self.region.clip(span, radius)?;
+        let on_screen = [self.view.project(start)?, self.view.project(end)?];
+        let nearest = math::nearest_on_segment(on_screen, self.pixel);
+        let point = start.lerp(end, nearest.t);
+        let pixels = nearest.point.distance(self.pixel);
+        (pixels <= self.radius + radius / self.view.pixel_size(point)).then(|| Pick {
+            entity,
+            part,
+            point,
+            normal: None,
+            depth: self.ray.direction.dot(point - self.ray.origin),
+            pixels,
+        })
+    }
+}

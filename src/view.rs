@@ -1,0 +1,137 @@
+//! What a camera sees, for drawing and picking in pixels.
+
+use bevy::math::{Affine3A, Vec3Swizzles, Vec4Swizzles};
+use bevy::prelude::*;
+
+/// A camera's view of the world in one frame. Pixels are logical, from the window's top left.
+#[derive(Clone, Debug)]
+pub(crate) struct View {
+    world_from_view: Affine3A,
+    view_from_world: Affine3A,
+    clip_from_view: Mat4,
+    pub viewport: Rect,
+}
+
+impl View {
+    /// `None` for a camera that shows nothing.
+    pub fn new(camera: &Camera, pose: &GlobalTransform) -> Option<Self> {
+        let view = Self {
+            world_from_view: pose.affine(),
+            view_from_world: pose.affine().inverse(),
+            clip_from_view: camera.clip_from_view(),
+            viewport: camera.logical_viewport_rect()?,
+        };
+        let usable = view.view_from_world.is_finite() && view.clip_from_view.is_finite();
+        (camera.is_active && usable && !view.viewport.is_empty()).then_some(view)
+    }
+
+    /// The part of the world that appears within `pixels`.
+    pub fn region(&self, pixels: Rect) -> Region {
+        let [x, y, z, w] = [0, 1, 2, 3].map(|row| self.clip_from_view.row(row));
+        let (top_left, bottom_right) = (self.to_ndc(pixels.min), self.to_ndc(pixels.max));
+        let to_world = Mat4::from(self.view_from_world).transpose();
+        let sides = [
+            x - top_left.x * w,
+            bottom_right.x * w - x,
+            y - bottom_right.y * w,
+            top_left.y * w - y,
+            w - z,
+        ];
+        Region(sides.map(|side| {
+            let side = to_world * side;
+            side / side.xyz().length()
+        }))
+    }
+
+    /// Where `point` appears; `None` behind the camera.
+    pub fn project(&self, point: Vec3) -> Option<Vec2> {
+        let clip = self.to_clip(point);
+        let ndc = clip.xy() / clip.w;
+        (clip.w > 0.0).then(|| self.viewport.center() + ndc * self.pixels_per_ndc())
+    }
+
+    /// The world length of one pixel at the depth of `point`.
+    pub fn pixel_size(&self, point: Vec3) -> f32 {
+        let zoom = self.clip_from_view.y_axis.y * self.viewport.half_size().y;
+        (self.to_clip(point).w / zoom).abs() * self.world_from_view.y_axis.length()
+    }
+
+    /// The stretch of a 2D plane's line that is worth clipping: far longer than any screen.
+    pub fn span_of_line(&self, point: Vec3, normal: Dir3) -> Span {
+        let direction = normal.xy().perp().extend(0.0);
+        let origin = point + direction * direction.dot(self.position() - point);
+        let reach = 1e5 * self.pixel_size(origin);
+        Span { origin, direction, range: [-reach, reach] }
+    }
+
+    pub fn position(&self) -> Vec3 {
+        self.world_from_view.translation.into()
+    }
+
+    /// Turns X to the right of the screen, Y to its top and Z towards the viewer.
+    #[cfg(feature = "gizmos")]
+    pub fn rotation(&self) -> Quat {
+        self.world_from_view.to_scale_rotation_translation().1
+    }
+
+    /// The ray from the near plane through `pixel`.
+    #[cfg(feature = "picking")]
+    pub fn ray(&self, pixel: Vec2) -> Option<Ray3d> {
+        let view_from_clip = self.clip_from_view.inverse();
+        let [near, far] =
+            [1.0, 0.5].map(|depth| view_from_clip.project_point3(self.to_ndc(pixel).extend(depth)));
+        let direction = Dir3::new(self.world_from_view.transform_vector3(far - near)).ok()?;
+        Some(Ray3d::new(self.world_from_view.transform_point3(near), direction))
+    }
+
+    fn to_clip(&self, point: Vec3) -> Vec4 {
+        self.clip_from_view * self.view_from_world.transform_point3(point).extend(1.0)
+    }
+
+    fn to_ndc(&self, pixel: Vec2) -> Vec2 {
+        (pixel - self.viewport.center()) / self.pixels_per_ndc()
+    }
+
+    fn pixels_per_ndc(&self) -> Vec2 {
+        self.viewport.half_size() * Vec2::new(1.0, -1.0)
+    }
+}
+
+/// The points `origin + t * direction` for `t` in `range`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Span {
+    origin: Vec3,
+    direction: Vec3,
+    range: [f32; 2],
+}
+
+impl From<[Vec3; 2]> for Span {
+    fn from([start, end]: [Vec3; 2]) -> Self {
+        Self { origin: start, direction: end - start, range: [0.0, 1.0] }
+    }
+}
+
+/// A convex part of the world: `side · (p, 1)` is the distance of `p` inside each side.
+#[derive(Clone, Debug)]
+pub(crate) struct Region(pub [Vec4; 5]);
+
+impl Region {
+    /// The part of `span` that is inside, or within `margin` of it.
+    pub fn clip(&self, span: impl Into<Span>, margin: f32) -> Option<[Vec3; 2]> {
+        let span = span.into();
+        let [mut enter, mut leave] = span.range;
+        for side in self.0 {
+            let inside = side.dot(span.origin.extend(1.0)) + margin;
+            let rate = side.xyz().dot(span.direction);
+            if rate > 0.0 {
+                enter = enter.max(-inside / rate);
+            } else if rate < 0.0 {
+                leave = leave.min(-inside / rate);
+            } else if inside < 0.0 {
+                return None;
+            }
+        }
+        let ends = [enter, leave].map(|t| span.origin + t * span.direction);
+        (enter <= leave && ends.iter().all(|end| end.is_finite())).then_some(ends)
+    }
+}

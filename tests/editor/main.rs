@@ -1,0 +1,9 @@
+//! Gizmos, picking and the inspector, driven through window events in an app with no GPU.
+
+mod dragging;
+mod drawing;
+mod files;
+mod guest;
+mod panel;
+mod picking;
+mod rig;

@@ -1,0 +1,292 @@
+//! An app with a pretend window, a mouse, a keyboard and a way to read the screen.
+
+use std::any::TypeId;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use bevy::gizmos::GizmoHandles;
+use bevy::input::ButtonState;
+use bevy::input::keyboard::{Key, KeyboardInput};
+use bevy::input::mouse::MouseButtonInput;
+use bevy::log::LogPlugin;
+use bevy::prelude::*;
+use bevy::render::RenderPlugin;
+use bevy::render::settings::WgpuSettings;
+use bevy::render::sync_world::SyncWorldPlugin;
+use bevy::time::TimeUpdateStrategy;
+use bevy::window::{PrimaryWindow, WindowEvent};
+use bevy::winit::WinitPlugin;
+use bevy_geometry_probe::inspector::bevy_egui::{
+    EguiFullOutput, EguiPlugin, EguiPostUpdateSet, egui,
+};
+use bevy_geometry_probe::prelude::*;
+
+pub const FRAME: Duration = Duration::from_millis(16);
+
+#[derive(Deref, DerefMut)]
+pub struct Rig {
+    #[deref]
+    pub app: App,
+    pub camera: Entity,
+    /// The asset folder, which is removed with the rig.
+    pub folder: PathBuf,
+    window: Entity,
+}
+
+/// Each piece of text that egui showed in the last frame, and its middle.
+#[derive(Resource, Default)]
+struct Texts(Vec<(String, Vec2)>);
+
+impl Rig {
+    /// One world unit is one pixel, and the origin is in the middle of a 1280 by 720 window.
+    pub fn planar() -> Self {
+        Self::new(GeometryProbePlugin::planar(), Camera2d)
+    }
+
+    /// Looks at the origin from 10 units along Z.
+    pub fn spatial() -> Self {
+        let camera = (Camera3d::default(), Transform::from_xyz(0.0, 0.0, 10.0));
+        Self::new(GeometryProbePlugin::default(), camera)
+    }
+
+    fn new(plugin: GeometryProbePlugin, camera: impl Bundle) -> Self {
+        let folder =
+            Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("editor-{}", fastrand::u64(..)));
+        std::fs::create_dir_all(&folder).unwrap();
+        let no_gpu = WgpuSettings { backends: None, ..default() };
+        let mut app = App::new();
+        app.add_plugins((
+            DefaultPlugins
+                .set(RenderPlugin { render_creation: no_gpu.into(), ..default() })
+                .set(AssetPlugin {
+                    file_path: folder.display().to_string(),
+                    watch_for_changes_override: Some(false),
+                    ..default()
+                })
+                .disable::<WinitPlugin>()
+                .disable::<LogPlugin>(),
+            // Without a GPU nothing adds this, and despawning a camera needs it.
+            SyncWorldPlugin,
+            plugin,
+            EguiPlugin::default(),
+        ))
+        .insert_resource(TimeUpdateStrategy::ManualDuration(FRAME))
+        .insert_resource(InspectorSettings {
+            scene_path: folder.join("level.scn.ron"),
+            ..default()
+        })
+        .init_resource::<Texts>()
+        .add_systems(
+            PostUpdate,
+            read_texts.after(EguiPostUpdateSet::EndPass).before(EguiPostUpdateSet::ProcessOutput),
+        );
+        app.finish();
+        app.cleanup();
+        let world = app.world_mut();
+        let camera = world.spawn(camera).id();
+        let window = world.query_filtered::<Entity, With<PrimaryWindow>>().single(world).unwrap();
+        let mut rig = Self { app, camera, folder, window };
+        rig.frames(4);
+        rig
+    }
+
+    pub fn frames(&mut self, count: usize) {
+        (0..count).for_each(|_| self.app.update());
+    }
+
+    /// Runs frames until `is_done`, for what happens on other threads or by the wall clock.
+    pub fn until(&mut self, is_done: impl Fn(&mut Self) -> bool) {
+        for _ in 0..2000 {
+            self.frames(1);
+            if is_done(self) {
+                return;
+            }
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        panic!("it never happened; on screen: {:?}", self.texts());
+    }
+
+    pub fn spawn(&mut self, bundle: impl Bundle) -> Entity {
+        let entity = self.world_mut().spawn(bundle).id();
+        self.frames(2);
+        entity
+    }
+
+    pub fn get<C: Component + Clone>(&self, entity: Entity) -> C {
+        self.world().get::<C>(entity).unwrap().clone()
+    }
+
+    pub fn count<C: Component>(&mut self) -> usize {
+        let world = self.world_mut();
+        world.query_filtered::<(), With<C>>().iter(world).count()
+    }
+
+    pub fn named(&mut self, name: &str) -> Entity {
+        let world = self.world_mut();
+        let mut names = world.query::<(Entity, &Name)>();
+        names.iter(world).find(|(_, found)| found.as_str() == name).expect(name).0
+    }
+
+    pub fn settings(&mut self) -> Mut<'_, InspectorSettings> {
+        self.world_mut().resource_mut()
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.world().resource::<InspectorSettings>().scene_path.clone()
+    }
+
+    pub fn selected(&self) -> Option<Entity> {
+        self.world().resource::<InspectorSelection>().entity
+    }
+
+    pub fn select(&mut self, entity: Entity) {
+        self.insert_resource(InspectorSelection::of(entity));
+        self.frames(3);
+    }
+
+    pub fn gizmos(&mut self) -> &mut GeometryGizmos {
+        let store = self.world_mut().resource_mut::<GizmoConfigStore>();
+        store.into_inner().config_mut().1
+    }
+
+    /// The lines that the crate's gizmo group drew in the last frame.
+    pub fn lines(&self) -> Vec<[Vec3; 2]> {
+        let handles = self.world().resource::<GizmoHandles>().handles();
+        let Some(handle) = &handles[&TypeId::of::<GeometryGizmos>()] else {
+            return Vec::new();
+        };
+        let asset = self.world().resource::<Assets<GizmoAsset>>().get(handle).unwrap();
+        asset.buffer().list_positions.as_chunks().0.to_vec()
+    }
+
+    pub fn pixel(&self, point: Vec3) -> Vec2 {
+        let camera = self.get::<Camera>(self.camera);
+        camera.world_to_viewport(&self.get(self.camera), point).unwrap()
+    }
+
+    pub fn point_at(&mut self, position: Vec2) {
+        let event = CursorMoved { window: self.window, position, delta: None };
+        self.world_mut().write_message(WindowEvent::from(event));
+        self.frames(1);
+    }
+
+    pub fn button(&mut self, state: ButtonState) {
+        let event = MouseButtonInput { window: self.window, button: MouseButton::Left, state };
+        self.world_mut().write_message(event);
+        self.world_mut().write_message(WindowEvent::from(event));
+        self.frames(1);
+    }
+
+    pub fn click_pixel(&mut self, pixel: Vec2) {
+        self.point_at(pixel);
+        self.button(ButtonState::Pressed);
+        self.button(ButtonState::Released);
+        self.frames(3);
+    }
+
+    pub fn click(&mut self, point: Vec3) {
+        self.click_pixel(self.pixel(point));
+    }
+
+    /// Presses at `from` and moves to `to` over several frames, without letting go.
+    pub fn pull(&mut self, from: Vec2, to: Vec2) {
+        self.point_at(from);
+        self.button(ButtonState::Pressed);
+        for step in 1..=4 {
+            self.point_at(from.lerp(to, step as f32 / 4.0));
+        }
+    }
+
+    pub fn drag(&mut self, from: Vec3, to: Vec3) {
+        self.pull(self.pixel(from), self.pixel(to));
+        self.button(ButtonState::Released);
+        self.frames(2);
+    }
+
+    pub fn key(&mut self, key_code: KeyCode, logical_key: Key, state: ButtonState) {
+        let window = self.window;
+        let event =
+            KeyboardInput { key_code, logical_key, state, text: None, repeat: false, window };
+        self.world_mut().write_message(event);
+        self.frames(1);
+    }
+
+    pub fn tap(&mut self, code: KeyCode, key: Key) {
+        self.key(code, key.clone(), ButtonState::Pressed);
+        self.key(code, key, ButtonState::Released);
+        self.frames(1);
+    }
+
+    pub fn type_text(&mut self, text: &str) {
+        self.tap(KeyCode::KeyW, Key::Character(text.into()));
+    }
+
+    pub fn with_command(&mut self, act: impl FnOnce(&mut Self)) {
+        let (code, key) = match cfg!(target_os = "macos") {
+            true => (KeyCode::SuperLeft, Key::Super),
+            false => (KeyCode::ControlLeft, Key::Control),
+        };
+        self.key(code, key.clone(), ButtonState::Pressed);
+        act(self);
+        self.key(code, key, ButtonState::Released);
+    }
+
+    pub fn undo(&mut self) {
+        self.with_command(|rig| rig.tap(KeyCode::KeyZ, Key::Character("z".into())));
+    }
+
+    pub fn redo(&mut self) {
+        self.with_command(|rig| rig.tap(KeyCode::KeyY, Key::Character("y".into())));
+    }
+
+    pub fn texts(&self) -> Vec<&str> {
+        let texts = &self.world().resource::<Texts>().0;
+        texts.iter().map(|(text, _)| text.as_str()).collect()
+    }
+
+    pub fn shows(&self, part: &str) -> bool {
+        self.texts().iter().any(|text| text.contains(part))
+    }
+
+    #[track_caller]
+    pub fn find(&self, text: &str) -> Vec2 {
+        let texts = &self.world().resource::<Texts>().0;
+        let found = texts.iter().find(|(shown, _)| shown == text);
+        found.unwrap_or_else(|| panic!("no {text:?} among {:?}", self.texts())).1
+    }
+
+    /// Clicks the widget that shows `text`.
+    #[track_caller]
+    pub fn press(&mut self, text: &str) {
+        self.click_pixel(self.find(text));
+    }
+}
+
+impl Drop for Rig {
+    fn drop(&mut self) {
+        std::fs::remove_dir_all(&self.folder).ok();
+    }
+}
+
+fn read_texts(outputs: Query<&EguiFullOutput>, mut texts: ResMut<Texts>) {
+    texts.0.clear();
+    for clipped in
+        outputs.iter().filter_map(|output| output.0.as_ref()).flat_map(|output| &output.shapes)
+    {
+        if let egui::Shape::Text(text) = &clipped.shape {
+            let middle = text.visual_bounding_rect().center();
+            if clipped.clip_rect.contains(middle) {
+                texts.0.push((text.galley.text().into(), vec2(middle.x, middle.y)));
+            }
+        }
+    }
+}
+
+pub fn at(x: f32, y: f32) -> Vec3 {
+    vec3(x, y, 0.0)
+}
+
+#[track_caller]
+pub fn assert_near(found: Vec3, expected: Vec3, tolerance: f32) {
+    assert!(found.distance(expected) <= tolerance, "{found} is not {expected}");
+}
