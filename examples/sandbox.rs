@@ -33,7 +33,7 @@ fn spawn_view(mut commands: Commands, mut gizmos: ResMut<GizmoConfigStore>) {
 
     commands.spawn((
         Camera3d::default(),
-        Transform::from_xyz(4.2, 6.2, 11.0).looking_at(vec3(1.9, 0.6, -0.6), Vec3::Y),
+        Transform::from_xyz(4.0, 5.6, 10.2).looking_at(vec3(1.7, 0.7, -0.6), Vec3::Y),
         FreeCamera::default(),
     ));
     commands.spawn((
@@ -62,19 +62,19 @@ fn spawn_scene(
     }
 
     commands.spawn((Name::new("Floor"), Plane::new(Dir3::Y)));
-    commands.spawn((Name::new("Pole"), Segment::new(vec3(2.0, -0.8, 2.6), vec3(2.8, 2.4, 2.0))));
+    commands.spawn((Name::new("Pole"), Segment::new(vec3(1.8, -0.8, 2.6), vec3(3.0, 1.7, 2.2))));
     commands.spawn((
         Name::new("Probe"),
         Probe { limit: 3, ..default() },
-        Transform::from_xyz(0.2, 2.6, 1.2),
+        Transform::from_xyz(0.9, 3.3, 1.4),
     ));
 
     // Children follow their parent, whatever its pose.
     commands.spawn((
         Name::new("Frame"),
-        Transform::from_xyz(-2.4, 1.6, 0.0).with_rotation(Quat::from_rotation_y(0.5)),
+        Transform::from_xyz(-2.6, 1.6, 0.8).with_rotation(Quat::from_rotation_y(0.5)),
         children![
-            (Name::new("Rising brace"), Segment::new(vec2(-1.5, -1.0), vec2(1.0, 1.6))),
+            (Name::new("Rising brace"), Segment::new(vec2(-1.5, -1.0), vec2(0.6, 1.2))),
             (Name::new("Falling brace"), Segment::new(vec2(-1.5, 1.4), vec2(1.0, -0.8))),
         ],
     ));
@@ -82,13 +82,13 @@ fn spawn_scene(
     commands.spawn((
         Name::new("Capsule"),
         Segment::capsule(0.45, 1.1),
-        Transform::from_xyz(3.2, 1.1, -1.8),
+        Transform::from_xyz(3.0, 1.1, -2.6),
     ));
     commands.spawn((
         Name::new("Trigger"),
         Segment::ball(0.7),
         Zone,
-        Transform::from_xyz(-2.4, 0.8, 3.0),
+        Transform::from_xyz(-2.6, 0.7, 3.0),
     ));
     commands.spawn((
         Name::new("Arch"),
@@ -99,14 +99,14 @@ fn spawn_scene(
             vec2(1.2, 2.2),
             vec2(1.2, 0.0),
         ]),
-        Transform::from_xyz(-0.4, 0.0, -3.6),
+        Transform::from_xyz(-1.2, 0.0, -3.8),
     ));
     commands.spawn((
         Name::new("Crate"),
         MeshShape,
         Mesh3d(meshes.add(Cuboid::from_length(1.0))),
         MeshMaterial3d(materials.add(Color::srgb(0.22, 0.25, 0.3))),
-        Transform::from_xyz(0.4, 0.5, 3.2).with_rotation(Quat::from_rotation_y(0.6)),
+        Transform::from_xyz(-0.2, 0.5, 3.2).with_rotation(Quat::from_rotation_y(0.6)),
     ));
 }
 

@@ -8,8 +8,9 @@ use bevy::picking::backend::prelude::*;
 use bevy::picking::{PickingPlugin, PickingSystems};
 use bevy::prelude::*;
 
+use crate::index::GeometryIndex;
 use crate::view::View;
-use crate::{GeometryQuery, Layers, Plane, Polyline, Segment};
+use crate::{Layers, Plane, Polyline, Segment};
 use aim::Aim;
 
 /// Settings of the picking back end, which makes hover, click and drag observers work on shapes.
@@ -73,7 +74,7 @@ fn report_hits(
     pointers: Query<(&PointerId, &PointerLocation)>,
     cameras: Query<(&Camera, &GlobalTransform, Option<&RenderLayers>)>,
     targets: Targets,
-    geometry: GeometryQuery,
+    index: Res<GeometryIndex>,
     mut output: MessageWriter<PointerHits>,
 ) {
     for (id, _) in rays.iter() {
@@ -89,11 +90,11 @@ fn report_hits(
         };
         let owner = |shape| targets.owner(shape, layers.unwrap_or_default());
         let mut picks: Vec<(Entity, HitData)> = Vec::new();
-        for pick in aim.shapes(&geometry, settings.layers, &|shape| owner(shape).is_some()) {
+        for pick in aim.shapes(&index, settings.layers, &|shape| owner(shape).is_some()) {
             let Some((owner, pose)) = owner(pick.entity) else {
                 continue;
             };
-            let (point, depth) = match geometry.index().is_planar() {
+            let (point, depth) = match index.is_planar() {
                 // z is the draw order. Shapes of equal z tie, which leaves the closest first.
                 true => {
                     let z = pose.translation().z;

@@ -70,11 +70,6 @@ impl<'w> GeometryQuery<'w> {
         Self { index: Res::clone(&self.index), trace: None, freshness: Res::clone(&self.freshness) }
     }
 
-    #[cfg(feature = "picking")]
-    pub(crate) fn index(&self) -> &GeometryIndex {
-        &self.index
-    }
-
     #[inline]
     pub(crate) fn search<'a, V: Vector>(&'a self, filter: &'a Filter) -> Search<'a> {
         if V::IS_2D && self.index.scene.space() == Space::Spatial {

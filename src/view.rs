@@ -74,6 +74,14 @@ impl View {
         self.world_from_view.to_scale_rotation_translation().1
     }
 
+    /// The direction from `point` back along the line of sight.
+    #[cfg(feature = "gizmos")]
+    pub fn towards_viewer(&self, point: Vec3) -> Vec3 {
+        let back = self.world_from_view.z_axis.normalize().into();
+        let is_perspective = self.clip_from_view.w_axis.w == 0.0;
+        if is_perspective { (self.position() - point).normalize_or(back) } else { back }
+    }
+
     /// The ray from the near plane through `pixel`.
     #[cfg(feature = "picking")]
     pub fn ray(&self, pixel: Vec2) -> Option<Ray3d> {

@@ -3,7 +3,6 @@
 use core::f32::consts::{PI, TAU};
 
 use bevy::gizmos::gizmos::GizmoBuffer;
-use bevy::math::Vec3Swizzles;
 use bevy::prelude::*;
 
 use super::Sights;
@@ -87,6 +86,9 @@ impl<'a, G: GizmoConfigGroup> Pen<'a, G> {
         };
         let radius = scale * self.mark_size * sight.view.pixel_size(point);
         let rotation = sight.view.rotation();
+        // Brought forward, or the lines that it marks would pass in front of it.
+        let point =
+            if self.planar { point } else { point + radius * sight.view.towards_viewer(point) };
         let (corners, first_turn) = match mark {
             Mark::Cross | Mark::Square => (4, 0.125),
             Mark::Plus | Mark::Diamond => (4, 0.0),
@@ -146,25 +148,22 @@ impl<'a, G: GizmoConfigGroup> Pen<'a, G> {
                 false => self.line([start, end], stroke),
             };
         }
-        let axis = (end - start).try_normalize().unwrap_or(Vec3::Y);
-        let sides = match self.planar {
-            true => [axis.xy().perp().extend(0.0), Vec3::Z],
-            false => axis.any_orthonormal_pair().into(),
-        };
-        let (axis, [side, other_side]) = (axis * radius, sides.map(|side| side * radius));
+        let axis = (end - start).normalize_or(Vec3::Y);
+        let back = if self.planar { Vec3::Z } else { sight.view.towards_viewer(nearby) };
+        let side = axis.cross(back).normalize_or(axis.any_orthonormal_vector()) * radius;
         let steps = half_circle_steps(pixels, stroke);
-        for side in [side, other_side].into_iter().take(if self.planar { 1 } else { 2 }) {
-            self.half_circle(end, side, axis, steps, stroke);
-            self.half_circle(start, side, -axis, steps, stroke);
-            if start != end {
-                self.line([start + side, end + side], stroke);
-                self.line([start - side, end - side], stroke);
-            }
+        for (center, cap) in [(end, back.cross(side)), (start, side.cross(back))] {
+            self.half_circle(center, side, cap, steps, stroke);
         }
+        if start != end {
+            self.line([start + side, end + side], stroke);
+            self.line([start - side, end - side], stroke);
+        }
+        // In 3D, rings round the axis give the silhouette its depth.
         if !self.planar {
             for center in [start, end].into_iter().take(if start == end { 1 } else { 2 }) {
-                self.half_circle(center, side, other_side, steps, stroke);
-                self.half_circle(center, side, -other_side, steps, stroke);
+                self.half_circle(center, side, axis.cross(side), steps, stroke);
+                self.half_circle(center, side, side.cross(axis), steps, stroke);
             }
         }
     }

@@ -20,7 +20,7 @@ pub(super) fn draw(
     lines: Lines,
     intersections: Res<Intersections>,
     (wireframes, parents): (Query<(), With<ShowWireframe>>, Query<&ChildOf>),
-    mut drawn: ResMut<Drawn>,
+    (mut drawn, mut in_view): (ResMut<Drawn>, Local<Vec<Entity>>),
     stopwatch: Stopwatch,
 ) {
     *drawn = Drawn::default();
@@ -52,19 +52,26 @@ pub(super) fn draw(
             if !is_seen(&outline, earlier) {
                 draw_outline(&mut pen, tag, &outline, config);
                 if config.intersections && matches!(outline, Outline::Segment(_)) {
-                    intersections
-                        .led_by(tag.entity)
-                        .filter(|found| config.joints || !is_joint(found, &lines))
-                        .for_each(|found| mark(&mut pen, found, config.colors.intersection));
+                    in_view.push(tag.entity);
                 }
             }
             ControlFlow::Continue(())
         });
     }
+    // Marks go last, which in 2D is on top.
+    for found in in_view.drain(..).flat_map(|segment| intersections.led_by(segment)) {
+        if pen.lines_drawn() >= config.max_lines {
+            drawn.cut_short = true;
+            break;
+        }
+        if config.joints || !is_joint(found, &lines) {
+            mark(&mut pen, found, config.colors.intersection);
+        }
+    }
     drawn.lines = pen.lines_drawn();
     if drawn.cut_short {
         warn_once!(
-            "Some shapes in view were not drawn: they need more than the {} lines that \
+            "Some shapes or marks in view were not drawn: they need more than the {} lines that \
              `GeometryGizmos::max_lines` allows. Raise it, zoom in or hide layers.",
             config.max_lines
         );

@@ -1,6 +1,5 @@
 //! What the toolbar and the keyboard shortcuts do.
 
-use bevy::ecs::system::SystemState;
 use bevy::prelude::*;
 use bevy::window::CursorOptions;
 use bevy::world_serialization::{DynamicWorldRoot, WorldAssetRoot};
@@ -14,8 +13,9 @@ use super::pointer::Gesture;
 use super::{InspectorSelection, Status, guard};
 use crate::gizmos::Sights;
 use crate::index::GeometryIndex;
+use crate::picking::aim::hits_ahead;
 use crate::view::View;
-use crate::{GeometryQuery, Layers, Plane, Polyline, Probe, Segment};
+use crate::{Filter, Plane, Polyline, Probe, Segment};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Action {
@@ -128,19 +128,16 @@ pub(super) fn current_view(world: &World) -> Option<View> {
 }
 
 /// A free spot in the middle of the view, and the size of a pixel there.
-fn middle_of_view(world: &mut World) -> Option<(Vec3, f32)> {
+fn middle_of_view(world: &World) -> Option<(Vec3, f32)> {
     let view = current_view(world)?;
     let ray = view.ray(view.viewport.center())?;
     let point = if world.resource::<GeometryIndex>().is_planar() {
         let ground = InfinitePlane3d::new(Dir3::Z);
         ray.plane_intersection_point(Vec3::ZERO, ground)?.with_z(0.0)
     } else {
-        let mut geometry = SystemState::<GeometryQuery>::new(world);
-        let geometry = geometry.get(world).ok()?;
-        let hits = geometry.untraced().cast_ray_all(ray, f32::INFINITY, Layers::ALL);
-        let wall = hits.iter().map(|hit| 0.85 * hit.distance).find(|&d| d > 0.0);
+        let wall = hits_ahead(world.resource(), ray, &Filter::default()).next();
         let open_space = ray.origin.length().max(5.0);
-        ray.get_point(wall.map_or(open_space, |wall| wall.min(open_space)))
+        ray.get_point(wall.map_or(open_space, |wall| open_space.min(0.85 * wall.distance)))
     };
     Some((point, view.pixel_size(point)))
 }

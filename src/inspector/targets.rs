@@ -6,8 +6,9 @@ use bevy::prelude::*;
 
 use super::handles::{Grip, Handle, Handles};
 use crate::gizmos::shapes::plane_axes;
+use crate::index::GeometryIndex;
 use crate::picking::aim::{Aim, Pick};
-use crate::{GeometryGizmos, GeometryQuery, Layers, MeshShape, Polyline, Probe};
+use crate::{GeometryGizmos, Layers, MeshShape, Polyline, Probe};
 
 /// A shape or probe under the pointer.
 #[derive(Clone, Copy)]
@@ -30,7 +31,7 @@ enum Rank {
 #[derive(SystemParam)]
 pub(super) struct Targets<'w, 's> {
     pub handles: Handles<'w, 's>,
-    geometry: GeometryQuery<'w>,
+    index: Res<'w, GeometryIndex>,
     gizmos: Res<'w, GizmoConfigStore>,
     probes: Query<'w, 's, (Entity, Option<&'static Layers>), With<Probe>>,
     polylines: Query<'w, 's, (), With<Polyline>>,
@@ -57,7 +58,7 @@ impl Targets<'_, '_> {
         if !config.enabled {
             return None;
         }
-        let picks = aim.shapes(&self.geometry, shown.layers, &|_| true);
+        let picks = aim.shapes(&self.index, shown.layers, &|_| true);
         let mut ranked: Vec<(Rank, Pick)> = picks
             .into_iter()
             .chain(self.probes_at(aim, shown))
@@ -89,7 +90,7 @@ impl Targets<'_, '_> {
         self.probes.iter().filter_map(move |(entity, layers)| {
             let is_shown =
                 shown.probes && shown.layers.intersects(layers.copied().unwrap_or_default());
-            let point = self.geometry.index().probe_position(entity).filter(|_| is_shown)?;
+            let point = self.index.probe_position(entity).filter(|_| is_shown)?;
             Some(Pick {
                 entity,
                 part: 0,
@@ -103,7 +104,7 @@ impl Targets<'_, '_> {
 
     /// `None` for what is not drawn where it was hit.
     fn rank(&self, pick: &Pick, shown: &GeometryGizmos) -> Option<Rank> {
-        let index = self.geometry.index();
+        let index = &self.index;
         let is_thin = pick.normal.is_none();
         if index.probe_position(pick.entity) == Some(pick.point) {
             Some(Rank::Probe)
@@ -128,7 +129,7 @@ impl Targets<'_, '_> {
     }
 
     fn is_mesh(&self, pick: &Pick) -> bool {
-        let index = self.geometry.index();
+        let index = &self.index;
         pick.normal.is_some()
             && self.handles.lines.get(pick.entity, pick.part).is_none()
             && index.plane(pick.entity).is_none()

@@ -5,8 +5,9 @@ use core::ops::ControlFlow;
 use bevy::prelude::*;
 
 use crate::index::{GeometryIndex, Outline};
+use crate::query::Search;
 use crate::view::{Region, Span, View};
-use crate::{Filter, GeometryQuery, Layers, math};
+use crate::{Filter, Hit, Layers, math};
 
 /// A pointer in a camera's view.
 #[derive(Clone, Debug)]
@@ -76,11 +77,10 @@ impl Aim {
     /// Every wanted shape under the pointer, zones included, the closest on screen first.
     pub fn shapes(
         &self,
-        geometry: &GeometryQuery,
+        index: &GeometryIndex,
         layers: Layers,
         wanted: &(impl Fn(Entity) -> bool + Sync),
     ) -> Vec<Pick> {
-        let index = geometry.index();
         let mut picks = Vec::new();
         self.visit_lines(index, layers, |entity, part, ends, radius| {
             // In 3D the ray below finds the body of a capsule, and the true point on it.
@@ -98,9 +98,7 @@ impl Aim {
             }));
         } else {
             let filter = Filter::from(layers).with_zones().matching(wanted);
-            let hits = geometry.untraced().cast_ray_all(self.ray, f32::INFINITY, filter);
-            // A body around the camera is hit wherever the pointer is.
-            picks.extend(hits.iter().filter(|hit| hit.distance > 0.0).map(|hit| Pick {
+            picks.extend(hits_ahead(index, self.ray, &filter).map(|hit| Pick {
                 entity: hit.entity,
                 part: hit.part,
                 point: hit.point,
@@ -128,4 +126,16 @@ impl Aim {
             pixels,
         })
     }
+}
+
+/// What a ray from the camera hits, nearest first, less any body that the camera is inside.
+///
+/// It asks the index as it was last drawn, which is what the user aimed at, and so costs no sync.
+pub(crate) fn hits_ahead(
+    index: &GeometryIndex,
+    ray: Ray3d,
+    filter: &Filter,
+) -> impl Iterator<Item = Hit> + use<> {
+    let hits = Search { index, filter, trace: None }.cast_ray_all(ray, f32::INFINITY);
+    hits.into_iter().filter(|hit| hit.distance > 0.0)
 }

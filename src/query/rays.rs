@@ -190,7 +190,7 @@ impl Search<'_> {
         )
     }
 
-    fn cast_ray_all(self, ray: Ray3d, max_distance: f32) -> Vec<Hit> {
+    pub fn cast_ray_all(self, ray: Ray3d, max_distance: f32) -> Vec<Hit> {
         let mut hits = Vec::new();
         let Some(line) = self.line(ray, max_distance) else { return hits };
         self.visit_parts(

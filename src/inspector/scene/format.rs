@@ -63,8 +63,9 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<Node>, Flaw> {
     }
     arrange(scene.entities).map_err(|(entity, cause)| {
         let key = format!("{}:", entity.to_bits());
+        let is_key = |part: &str| part.trim_start().starts_with(&key);
         Flaw {
-            line: last_line_where(&text, |line| line.trim_start().starts_with(&key)),
+            line: last_line_where(&text, |line| line.split(['{', ',']).any(is_key)),
             cause: format!("entity {} {cause}", entity.to_bits()),
         }
     })
