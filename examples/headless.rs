@@ -1,6 +1,6 @@
 //! A game server with no window: it limits a client's move and judges its shots.
 //!
-//! `cargo run --example headless --no-default-features`
+//! `cargo run --example headless`
 
 use bevy::prelude::*;
 use bevy_geometry_probe::prelude::*;
