@@ -14,7 +14,7 @@ mod trace;
 pub use filter::Filter;
 pub use hit::{Hit, Side};
 pub(crate) use rank::{Rank, Ranked};
-pub(crate) use sweep::Obstacle;
+pub(crate) use sweep::{Crowding, Obstacle};
 pub(crate) use trace::{QueryTrace, TracedQuery};
 
 use crate::{

@@ -8,7 +8,7 @@
 use super::clip::clip;
 use crate::{
     part::{Body, Part},
-    query::{Hit, Obstacle, Search},
+    query::{Crowding, Hit, Obstacle, Search},
     shapes::Segment,
     tree::MAX_COORDINATE,
 };
@@ -111,11 +111,16 @@ impl<'a> Mover<'a> {
     fn push_out(&mut self, hint: DVec3) {
         for pushes_left in (0..=MOST_PUSHES).rev() {
             let unit = self.unit();
-            let near = self.search.crowding(&self.body(), 2.0 * unit, hint);
-            self.clearance =
-                near.first().map_or(unit, |(room, _)| (room - 0.25 * unit).clamp(-unit, unit));
-            let normals = near.iter().map(|(_, obstacle)| obstacle.gap.normal);
-            let push = near.iter().take(MOST_PUSHES).find_map(|(room, obstacle)| {
+            let mut near = SmallVec::<[Crowding; 4]>::new();
+            self.search.visit_crowding(&self.body(), 4.0 * unit, hint, |found| near.push(found));
+            near.sort_unstable_by(Crowding::tightest_first);
+            self.clearance = near
+                .first()
+                .map_or(unit, |tightest| (tightest.room - 0.25 * unit).clamp(-unit, unit));
+            let normals = near.iter().map(|near| near.obstacle.gap.normal);
+            let mut too_near =
+                near.iter().take(MOST_PUSHES).take_while(|near| near.room < 2.0 * unit);
+            let push = too_near.find_map(|Crowding { room, obstacle }| {
                 let way = clip(obstacle.gap.normal, normals.clone());
                 let (gain, need) = (way.dot(obstacle.gap.normal), 3.0 * unit - room);
                 // Between surfaces that face each other, sideways gains next to nothing.
@@ -124,8 +129,8 @@ impl<'a> Mover<'a> {
                 })
             });
             let Some(push) = push.filter(|_| pushes_left > 0) else { return };
-            if let Some((_, deepest)) = near.first().filter(|(room, _)| *room < -unit) {
-                self.note(deepest);
+            if near[0].room < -unit {
+                self.note(&near[0].obstacle);
             }
             let before = self.position;
             self.slide(push, |_, _| Response::Slide);

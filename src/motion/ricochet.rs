@@ -5,7 +5,7 @@
 
 use crate::{
     math::AnyRay,
-    part::{Body, Line, PARALLEL, Part},
+    part::{Body, Gap, Line, PARALLEL, Part},
     query::{Filter, GeometryQuery, Hit, Search},
 };
 use bevy::{math::DVec3, prelude::*};
@@ -60,14 +60,38 @@ impl Flight {
     }
 }
 
+/// How a ray's own origin lies against a part, as far as `f32` can place it.
+enum Start {
+    Clear,
+    On,
+    Inside,
+}
+
+impl Start {
+    fn of(origin: &Body, part: &Part) -> Self {
+        let rounding = origin.rounding(origin.centre()) + part.tolerance(origin);
+        match part.distance(origin) {
+            distance if distance > rounding => Self::Clear,
+            distance if distance < -rounding => Self::Inside,
+            _ => Self::On,
+        }
+    }
+}
+
 fn bounce(search: Search, state: &mut Option<Flight>) -> Option<Hit> {
     let Flight { line, last, flown, idle_bounces } = state.take()?;
     let (ball, direction) = (Body::point(line.origin), line.direction);
+    let start_against = |part: &Part| {
+        if flown == 0.0 && idle_bounces == 0 { Start::of(&ball, part) } else { Start::Clear }
+    };
     let obstacle = search.first_obstacle(&ball, (direction, line.length), 0.0, |part, limit| {
         let travel = part.travel(ball.axis, direction, part.reach(&ball), limit)?;
-        let is_trapped =
-            travel == 0.0 && flown == 0.0 && part.distance(&ball) < -part.tolerance(&ball);
-        (is_trapped || mirror(part, line.at(travel), direction).is_some()).then_some(travel)
+        let stops = match start_against(part) {
+            Start::Inside => true,
+            Start::On if part.face_normal().is_some() => false,
+            _ => mirror(part, line.at(travel), direction).is_some(),
+        };
+        stops.then_some(travel)
     });
     let Some(obstacle) = obstacle else {
         search.record_line(
@@ -79,7 +103,7 @@ fn bounce(search: Search, state: &mut Option<Flight>) -> Option<Hit> {
     };
 
     let (part, turn) = (&obstacle.found.part, line.at(obstacle.travel));
-    if flown == 0.0 && obstacle.travel == 0.0 && obstacle.gap.distance < -part.tolerance(&ball) {
+    if let Start::Inside = start_against(part) {
         return Some(Hit {
             point: turn.as_vec3(),
             ..Hit::across(&obstacle.found, &obstacle.gap, 0.0)
@@ -87,11 +111,8 @@ fn bounce(search: Search, state: &mut Option<Flight>) -> Option<Hit> {
     }
     let normal = mirror(part, turn, direction)?;
     let leg = last.distance(obstacle.gap.point).min(line.length);
-    let hit = Hit::across(
-        &obstacle.found,
-        &crate::part::Gap { normal, distance: 0.0, ..obstacle.gap },
-        flown + leg,
-    );
+    let hit =
+        Hit::across(&obstacle.found, &Gap { normal, distance: 0.0, ..obstacle.gap }, flown + leg);
     search.record(None, &[hit], || vec![last.as_vec3(), hit.point]);
 
     let idle_bounces = if obstacle.travel > part.reach(&ball) { 0 } else { idle_bounces + 1 };
@@ -111,16 +132,12 @@ fn bounce(search: Search, state: &mut Option<Flight>) -> Option<Hit> {
 
 /// The normal that turns a ball within reach of a part, unless it is on its way out.
 fn mirror(part: &Part, ball: DVec3, direction: DVec3) -> Option<DVec3> {
-    let body = Body::point(ball);
     // A face reflects as a whole, up to its edges: the joints of a flat wall must not scatter.
     let normal = match part.face_normal() {
         Some(face) if face.dot(direction).abs() > PARALLEL => {
-            let height = face.dot(ball - part.anchor());
-            // Only a ray's start can be on the surface itself, as far as `f32` can put it there.
-            let is_on_it = height.abs() <= 1e-3 * part.reach(&body);
-            if is_on_it { return None } else { face * height.signum() }
+            face * face.dot(ball - part.anchor()).signum()
         }
-        _ => part.gap(&body, direction).normal,
+        _ => part.gap(&Body::point(ball), direction).normal,
     };
     (normal.dot(direction) < -PARALLEL).then_some(normal)
 }

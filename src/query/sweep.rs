@@ -8,6 +8,7 @@ use crate::{
     shapes::Segment,
 };
 use bevy::{math::DVec3, prelude::*};
+use core::cmp::Ordering;
 
 impl GeometryQuery<'_> {
     /// The first thing that `body` touches on its way from `at` to `at + motion`, and how far it
@@ -35,6 +36,21 @@ pub(crate) struct Obstacle {
     pub travel: f64,
     /// Between the two, there.
     pub gap: Gap,
+}
+
+/// A part that is close to a body at rest.
+#[derive(Clone, Copy)]
+pub(crate) struct Crowding {
+    pub room: f64,
+    pub obstacle: Obstacle,
+}
+
+impl Crowding {
+    pub fn tightest_first(&self, other: &Self) -> Ordering {
+        let place =
+            |Obstacle { found, .. }: &Obstacle| Rank::new(0.0, found.tag.entity, found.number);
+        self.room.total_cmp(&other.room).then(place(&self.obstacle).cmp(&place(&other.obstacle)))
+    }
 }
 
 impl Search<'_> {
@@ -66,26 +82,25 @@ impl Search<'_> {
         })
     }
 
-    /// The parts with less than `room` between them and the body, tightest first, each with its room.
-    pub fn crowding(
+    /// Calls `found` with each part that leaves the body no more than `room`, in no order.
+    pub fn visit_crowding(
         self,
         body: &Body,
         room: f64,
         hint: DVec3,
-    ) -> smallvec::SmallVec<[(f64, Obstacle); 4]> {
-        let mut near = smallvec::SmallVec::<[(f64, Obstacle); 4]>::new();
-        self.visit_parts(&Place::of(body), Zones::OnRequest, room as f32, |found, limit| {
-            let gap = found.part.gap(body, hint);
-            let left = found.part.room(body, gap.distance);
+        mut found: impl FnMut(Crowding),
+    ) {
+        self.visit_parts(&Place::of(body), Zones::OnRequest, room as f32, |near, limit| {
+            let gap = near.part.gap(body, hint);
+            let left = near.part.room(body, gap.distance);
             if left <= room {
-                near.push((left, Obstacle { found: *found, travel: 0.0, gap }));
+                found(Crowding {
+                    room: left,
+                    obstacle: Obstacle { found: *near, travel: 0.0, gap },
+                });
             }
             limit
         });
-        let place =
-            |obstacle: &Obstacle| Rank::new(0.0, obstacle.found.tag.entity, obstacle.found.number);
-        near.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(place(&a.1).cmp(&place(&b.1))));
-        near
     }
 
     #[inline(never)]
@@ -121,11 +136,15 @@ impl Search<'_> {
         if first.travel == 0.0
             || closing * closing * first.found.part.reach(body) <= 16.0 * rounding
         {
-            match self.crowding(body, rounding, direction).first() {
-                Some(&(room, deepest)) if room < -rounding || length == 0.0 => {
+            let mut tightest = None;
+            self.visit_crowding(body, rounding, direction, |near| {
+                tightest = tightest.into_iter().chain([near]).min_by(Crowding::tightest_first)
+            });
+            match tightest {
+                Some(Crowding { room, obstacle: deepest }) if room < -rounding || length == 0.0 => {
                     return Some(Hit::across(&deepest.found, &deepest.gap, 0.0));
                 }
-                Some(&(room, _)) => {
+                Some(Crowding { room, .. }) => {
                     let digs_in = |part: &Part, limit: f64| {
                         part.obstructs(
                             body,

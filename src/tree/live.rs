@@ -7,6 +7,7 @@
 mod settle;
 
 use super::{Bounds, Boxes, Child, LANES, Leaf, Node, Space, Tree, build::Plan};
+use bevy::math::Vec3;
 
 /// Something kept in a [`LiveTree`].
 pub(crate) trait Resident: Clone + PartialEq {
@@ -97,7 +98,22 @@ struct Branch {
 struct Twig {
     parent: Slot,
     /// While the leaf stays inside this box, nobody checks whether its residents have strayed.
-    leeway: Bounds,
+    leeway: [Vec3; 2],
+}
+
+impl Twig {
+    #[inline]
+    fn allows(&self, bounds: Bounds) -> bool {
+        Bounds { min: self.leeway[0].into(), max: self.leeway[1].into() }.contains(bounds)
+    }
+}
+
+/// Grows by an eighth. Doubling would double the memory of a large tree for the sake of one spawn.
+fn push_sparingly<T>(items: &mut Vec<T>, item: T) {
+    if items.len() == items.capacity() {
+        items.reserve_exact(items.len() / 8 + 1);
+    }
+    items.push(item);
 }
 
 pub(crate) struct LiveTree<L: Bucket> {
@@ -248,8 +264,8 @@ impl<L: Bucket> LiveTree<L> {
             self.branches[node as usize] = branch;
             return node as usize;
         }
-        self.tree.nodes.push(Node::EMPTY);
-        self.branches.push(branch);
+        push_sparingly(&mut self.tree.nodes, Node::EMPTY);
+        push_sparingly(&mut self.branches, branch);
         self.branches.len() - 1
     }
 
@@ -259,8 +275,8 @@ impl<L: Bucket> LiveTree<L> {
             self.twigs[leaf as usize] = twig;
             return leaf as usize;
         }
-        self.tree.leaves.push(L::default());
-        self.twigs.push(twig);
+        push_sparingly(&mut self.tree.leaves, L::default());
+        push_sparingly(&mut self.twigs, twig);
         self.twigs.len() - 1
     }
 

@@ -6,6 +6,7 @@ use crate::tree::{
     build::{Entry, Plan, partition},
     lanes,
 };
+use bevy::math::Vec3;
 
 /// How far a leaf may drift or grow, as a share of its size, before strays are looked for.
 const LEEWAY: f32 = 0.125;
@@ -13,8 +14,9 @@ const LEEWAY: f32 = 0.125;
 /// kept until their population changes, so that steady motion never costs a long frame.
 const SMALL_SUBTREE: usize = 256;
 
-pub(super) fn leeway(bounds: Bounds) -> Bounds {
-    bounds.grown(bounds.size().max_element() * LEEWAY)
+pub(super) fn leeway(bounds: Bounds) -> [Vec3; 2] {
+    let grown = bounds.grown(bounds.size().max_element() * LEEWAY);
+    [grown.min.into(), grown.max.into()]
 }
 
 impl<L: Bucket> LiveTree<L> {
@@ -64,7 +66,7 @@ impl<L: Bucket> LiveTree<L> {
                 self.refit(child.index());
             }
             let bounds = self.summarise(slot);
-            if child.is_leaf() && !self.twigs[child.index()].leeway.contains(bounds) {
+            if child.is_leaf() && !self.twigs[child.index()].allows(bounds) {
                 self.evict_strays(child.index(), self.branches[node].cells.get(lane));
                 self.twigs[child.index()].leeway = leeway(self.summarise(slot));
             }
@@ -183,9 +185,9 @@ impl<L: Bucket> LiveTree<L> {
         let mut entries = self.entries_from(0);
         let mut plan = core::mem::take(&mut self.plan);
         let root = plan.make(self.space, &mut entries, L::CAPACITY);
-        self.tree.nodes.clear();
-        self.branches.clear();
-        self.free_nodes.clear();
+        self.tree.nodes = Vec::new();
+        self.branches = Vec::new();
+        self.free_nodes = Vec::new();
         self.free_leaves = Vec::new();
         self.tree.leaves = Vec::with_capacity(plan.leaf_count());
         self.twigs = Vec::with_capacity(plan.leaf_count());

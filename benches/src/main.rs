@@ -1,0 +1,69 @@
+//! Runs this crate and its peers on the same inputs, checks that they agree, and prints the ratios.
+//! `docs/performance.md` has the commands.
+
+mod apps;
+mod bodies;
+#[cfg(feature = "embree")]
+mod embree;
+mod flat;
+mod frames;
+mod inputs;
+mod meshes;
+mod scaling;
+mod solo;
+mod table;
+
+use bevy::tasks::{ComputeTaskPool, TaskPoolBuilder};
+use std::{error::Error, path::PathBuf};
+
+const USAGE: &str = "usage: geometry_benches [DATA_FOLDER] [--only SECTION,...] [--input NAME,...]";
+
+type Section = (&'static str, fn(&inputs::Inputs));
+
+const SECTIONS: [Section; 10] = [
+    ("flat", flat::queries),
+    ("pairs", flat::all_pairs),
+    ("meshes", meshes::run),
+    ("instances", bodies::instances),
+    ("bodies", bodies::run),
+    ("frames", frames::run),
+    ("solo", solo::run),
+    ("growth", scaling::growth),
+    ("cores", scaling::cores),
+    ("wear", scaling::wear),
+];
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let (mut folder, mut only, mut names, mut threads) = (None, None, None, None);
+    let mut arguments = std::env::args().skip(1);
+    while let Some(argument) = arguments.next() {
+        match argument.as_str() {
+            "--only" => only = Some(arguments.next().ok_or(USAGE)?),
+            "--input" => names = Some(arguments.next().ok_or(USAGE)?),
+            scaling::THREADS_FLAG => threads = Some(arguments.next().ok_or(USAGE)?.parse()?),
+            flag if flag.starts_with('-') => return Err(USAGE.into()),
+            path => folder = Some(PathBuf::from(path)),
+        }
+    }
+    ComputeTaskPool::get_or_init(|| {
+        TaskPoolBuilder::new().num_threads(threads.unwrap_or(1)).build()
+    });
+    if threads.is_some() {
+        scaling::time_parallel_work();
+        return Ok(());
+    }
+
+    let wanted: Vec<&str> = only
+        .as_deref()
+        .map_or(SECTIONS.map(|section| section.0).to_vec(), |only| only.split(',').collect());
+    let sections = wanted.iter().map(|name| {
+        SECTIONS.iter().find(|section| section.0 == *name).ok_or_else(|| {
+            format!("no section {name}; there are {:?}", SECTIONS.map(|section| section.0))
+        })
+    });
+    let sections: Vec<&Section> = sections.collect::<Result<_, _>>()?;
+    let inputs = inputs::Inputs::new(folder.as_deref(), names.as_deref())?;
+    table::header();
+    sections.iter().for_each(|section| section.1(&inputs));
+    Ok(())
+}

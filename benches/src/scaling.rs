@@ -1,0 +1,166 @@
+//! How costs change with more shapes, a second core and a long life.
+
+use crate::{
+    apps::{self, ALL, FAR},
+    frames::{self, Moving},
+    inputs::{self, Inputs, QUERIES, Scene},
+    solo,
+    table::{Goal, each, median, race, row, seconds},
+};
+use bevy::prelude::*;
+use bevy_geometry_probe::prelude::*;
+
+/// Makes the program time the parallel work on so many threads, and do nothing else.
+pub const THREADS_FLAG: &str = "--threads";
+
+pub fn growth(_: &Inputs) {
+    fn costs<const N: usize>(count: usize, app: fn(&Scene<N>) -> App) -> [f64; 3] {
+        let scene = inputs::random::<N>("", count);
+        let (rays, mut built) = (scene.rays(QUERIES), app(&scene));
+        let geometry = apps::geometry(&mut built);
+        race([
+            &mut each(&rays, |ray| geometry.cast_ray(ray, FAR, ALL)),
+            &mut each(&rays, |ray| geometry.nearest(ray.origin, FAR, ALL)),
+            &mut || {
+                let mut app = app(&scene);
+                seconds(|| sync_geometry(app.world_mut()))
+            },
+        ])
+    }
+    let sizes = [10_000, 100_000, 1_000_000];
+    for (kind, costs) in [
+        ("segments", sizes.map(|count| costs(count, apps::entities))),
+        ("triangles", sizes.map(|count| costs(count, apps::mesh))),
+    ] {
+        for (step, input) in ["random 100k", "random 1M"].into_iter().enumerate() {
+            for (i, (work, goal)) in
+                [("ray", 2.0), ("nearest", 2.0), ("build", 13.0)].into_iter().enumerate()
+            {
+                row(
+                    &format!("Growth of {work}, {kind}"),
+                    input,
+                    costs[step + 1][i],
+                    ("a tenth as many", costs[step][i]),
+                    Goal::Within(goal),
+                );
+            }
+        }
+    }
+}
+
+const PARALLEL_WORK: [&str; 4] = [
+    "200,000 rays in a batch",
+    "10,000 probes moving",
+    "Sync, all moving",
+    "Sync and `Intersections`, all moving",
+];
+
+/// Prints a time for each of [`PARALLEL_WORK`].
+pub fn time_parallel_work() {
+    let scene = inputs::random::<2>("", 100_000);
+    let (mut app, rays, mut hits) = (apps::entities(&scene), scene.rays(200_000), Vec::new());
+    let geometry = apps::geometry(&mut app);
+    let [batch] = race([&mut || seconds(|| geometry.cast_rays(&rays, FAR, ALL, &mut hits))]);
+    let [mut off, mut on, mut bare] =
+        [apps::ours::<2>(Layers::NONE), apps::ours::<2>(ALL), apps::with(|_| {})];
+    [&mut off, &mut on, &mut bare]
+        .into_iter()
+        .for_each(|app| frames::populate(app, &scene, frames::segment));
+    let [probes, off, on, bare] = race([
+        &mut solo::probes(&mut app, &scene),
+        &mut frames::frames(&mut off, 1),
+        &mut frames::frames(&mut on, 1),
+        &mut frames::frames(&mut bare, 1),
+    ]);
+    println!("{batch} {probes} {} {}", off - bare, on - bare);
+}
+
+/// A process has one task pool, so each number of threads takes a process of its own.
+pub fn cores(_: &Inputs) {
+    let [one, two] = ["1", "2"].map(|threads| {
+        let output = std::env::current_exe().and_then(|program| {
+            std::process::Command::new(program).args([THREADS_FLAG, threads]).output()
+        });
+        let text =
+            String::from_utf8(output.expect("this program starts").stdout).expect("it prints text");
+        Vec::from_iter(
+            text.split_whitespace().map(|time| time.parse::<f64>().expect("it prints times")),
+        )
+    });
+    for (i, work) in PARALLEL_WORK.into_iter().enumerate() {
+        row(
+            &format!("{work}, two threads"),
+            "random 100k",
+            two[i],
+            ("one thread", one[i]),
+            Goal::Faster(1.7),
+        );
+    }
+}
+
+/// 10,000 frames in which everything moves, and one shape in a thousand is replaced.
+pub fn wear(_: &Inputs) {
+    let scene = inputs::random::<2>("random 20k", 20_000);
+    let (rng, mut app) = (&mut fastrand::Rng::with_seed(5), apps::ours::<2>(Layers::NONE));
+    frames::populate(&mut app, &scene, frames::segment);
+    app.insert_resource(Moving(1)).update();
+    let mut living: Vec<Entity> =
+        app.world_mut().query_filtered::<Entity, With<Segment>>().iter(app.world()).collect();
+    let reach = scene.bounds().1;
+    let upkeep: Vec<f64> = (0..10_000)
+        .map(|_| {
+            let world = app.world_mut();
+            for _ in 0..living.len() / 1000 {
+                let index = rng.usize(..living.len());
+                let new = world.entity_mut(living[index]).clone_and_spawn();
+                world
+                    .entity_mut(new)
+                    .insert(Transform::from_translation(inputs::point::<2>(rng) * reach));
+                world.despawn(core::mem::replace(&mut living[index], new));
+            }
+            world.run_schedule(Update);
+            let upkeep = seconds(|| sync_geometry(world));
+            world.clear_trackers();
+            upkeep
+        })
+        .collect();
+    let longest = upkeep.iter().copied().fold(0.0, f64::max);
+    row(
+        "Longest upkeep in 10,000 frames",
+        &scene.name,
+        longest,
+        ("the median", median(upkeep)),
+        Goal::Within(5.0),
+    );
+
+    let mut fresh = apps::ours::<2>(Layers::NONE);
+    let shapes: Vec<(Segment, Transform)> = app
+        .world_mut()
+        .query::<(&Segment, &Transform)>()
+        .iter(app.world())
+        .map(|(a, b)| (*a, *b))
+        .collect();
+    fresh.world_mut().spawn_batch(shapes);
+    let (worn, fresh, rays) =
+        (apps::geometry(&mut app), apps::geometry(&mut fresh), scene.rays(QUERIES));
+    let [worn_ray, fresh_ray, worn_nearest, fresh_nearest] = race([
+        &mut each(&rays, |ray| worn.cast_ray(ray, FAR, ALL)),
+        &mut each(&rays, |ray| fresh.cast_ray(ray, FAR, ALL)),
+        &mut each(&rays, |ray| worn.nearest(ray.origin, FAR, ALL)),
+        &mut each(&rays, |ray| fresh.nearest(ray.origin, FAR, ALL)),
+    ]);
+    row(
+        "Ray after 10,000 frames",
+        &scene.name,
+        worn_ray,
+        ("a fresh tree", fresh_ray),
+        Goal::Within(1.3),
+    );
+    row(
+        "Nearest after 10,000 frames",
+        &scene.name,
+        worn_nearest,
+        ("a fresh tree", fresh_nearest),
+        Goal::Within(1.3),
+    );
+}

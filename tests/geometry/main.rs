@@ -1,0 +1,22 @@
+//! The library through its public API, with no window. Tests that read the data sets are ignored
+//! by default: see CONTRIBUTING.md.
+
+mod data;
+mod game;
+mod reference;
+
+mod bad_input;
+mod cases;
+mod churn;
+mod freshness;
+mod math;
+mod measuring;
+mod memory;
+#[cfg(feature = "mesh")]
+mod meshes;
+mod real_data;
+mod sliding;
+mod sweeping;
+mod visibility;
+mod walking;
+mod watertight;

@@ -1,0 +1,186 @@
+//! What the library allocates, counted on the test's own thread.
+
+use crate::game::*;
+use bevy::{ecs::schedule::SingleThreadedExecutor, prelude::*};
+use bevy_geometry_probe::prelude::*;
+use std::{
+    alloc::{GlobalAlloc, Layout, System},
+    cell::Cell,
+    hint::black_box,
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+};
+
+/// An allocation that would take all running tests past this fails, and ends the run.
+const CAP: usize = 2 << 30;
+
+static TOTAL: AtomicUsize = AtomicUsize::new(0);
+
+thread_local! {
+    static CALLS: Cell<usize> = const { Cell::new(0) };
+    static HELD: Cell<isize> = const { Cell::new(0) };
+}
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+// SAFETY: it only counts, and passes each call on to the system's allocator or fails it.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        if TOTAL.fetch_add(layout.size(), Relaxed) + layout.size() > CAP {
+            return core::ptr::null_mut();
+        }
+        CALLS.set(CALLS.get() + 1);
+        HELD.set(HELD.get() + layout.size() as isize);
+        // SAFETY: the caller's promises are those that `System` needs.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        TOTAL.fetch_sub(layout.size(), Relaxed);
+        HELD.set(HELD.get() - layout.size() as isize);
+        // SAFETY: `pointer` came from `System`, with this layout.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+fn on_this_thread(mut game: Game) -> Game {
+    for (_, schedule) in game.world_mut().resource_mut::<Schedules>().iter_mut() {
+        schedule.set_executor(SingleThreadedExecutor::new());
+    }
+    game.update();
+    game
+}
+
+fn allocations(work: impl FnOnce()) -> usize {
+    let before = CALLS.get();
+    work();
+    CALLS.get() - before
+}
+
+fn bytes_held(work: impl FnOnce()) -> isize {
+    let before = HELD.get();
+    work();
+    HELD.get() - before
+}
+
+fn busy_scene() -> Game {
+    let (mut game, mut dice) = (on_this_thread(Game::spatial()), Dice::new(0));
+    let parent = game.spawn(Transform::from_xyz(1.0, 0.0, 0.0));
+    for _ in 0..300 {
+        game.spawn((Segment::capsule(0.2, 1.0), dice.pose(9.0, false), ChildOf(parent)));
+    }
+    game.spawn((Plane::default(), Polyline::from(Circle::new(5.0))));
+    game.spawn(Probe::default());
+    #[cfg(feature = "mesh")]
+    (0..5).for_each(|_| _ = game.spawn_mesh(Sphere::new(2.0), dice.pose(9.0, false)));
+    (0..5).for_each(|_| game.update());
+    game
+}
+
+#[test]
+fn queries_with_one_answer_allocate_nothing() {
+    let mut dice = Dice::new(0);
+    busy_scene().ask(|geometry| {
+        assert!(
+            allocations(
+                || _ = black_box(geometry.cast_ray_all(Ray3d::new(Vec3::Y, Dir3::NEG_Y), FAR, ALL))
+            ) > 0
+        );
+        for _ in 0..2000 {
+            let (from, to, filter) =
+                (dice.vec3(9.0), dice.vec3(9.0), Filter::ignoring(Entity::PLACEHOLDER));
+            let (ray, body) = (Ray3d::new(from, dice.dir3()), Segment::capsule(0.5, 1.0));
+            assert_eq!(
+                allocations(|| _ = black_box((
+                    geometry.cast_ray(ray, FAR, &filter),
+                    geometry.line_of_sight(from, to, ALL),
+                    geometry.nearest(from, FAR, ALL),
+                    geometry.sweep(body, from, to, ALL)
+                ))),
+                0
+            );
+        }
+    });
+}
+
+#[test]
+fn an_idle_frame_allocates_no_more_than_bevy_alone() {
+    let mut bare = App::new();
+    bare.add_plugins(MinimalPlugins);
+    #[cfg(feature = "mesh")]
+    bare.add_plugins(AssetPlugin { watch_for_changes_override: Some(false), ..default() })
+        .init_asset::<Mesh>();
+    let [bare, ours] = [&mut bare, &mut *busy_scene()].map(|app| {
+        app.insert_resource(bevy::time::TimeUpdateStrategy::ManualDuration(default()));
+        for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
+            schedule.set_executor(SingleThreadedExecutor::new());
+        }
+        (0..5).for_each(|_| app.update());
+        allocations(|| (0..10).for_each(|_| app.update()))
+    });
+    assert!(ours <= bare, "{ours} against {bare}");
+}
+
+#[test]
+fn a_segment_takes_under_200_bytes() {
+    let (mut game, mut dice) = (on_this_thread(Game::spatial()), Dice::new(0));
+    (0..20_000).for_each(|_| _ = game.spawn((Segment::capsule(0.1, 1.0), dice.pose(100.0, false))));
+    let each = bytes_held(|| game.ask(|_| ())) / 20_000;
+    assert!((30..200).contains(&each), "{each}");
+}
+
+#[cfg(feature = "mesh")]
+fn check_instances(mesh: Mesh) {
+    let (mut game, mut dice) = (on_this_thread(Game::spatial()), Dice::new(0));
+    let (triangles, mesh) = (mesh.triangles().unwrap().count() as isize, game.add_mesh(mesh));
+    game.ask(|_| ());
+    game.spawn((MeshShape, mesh.clone()));
+    let per_triangle = bytes_held(|| game.ask(|_| ())) / triangles;
+    (0..10_000).for_each(|_| _ = game.spawn((MeshShape, mesh.clone(), dice.pose(100.0, false))));
+    let per_instance = bytes_held(|| game.ask(|_| ())) / 10_000;
+    println!("{per_triangle} bytes a triangle, {per_instance} an instance");
+    assert!((36..80).contains(&per_triangle) && (100..300).contains(&per_instance));
+}
+
+#[cfg(feature = "mesh")]
+#[test]
+fn instances_share_a_tree() {
+    check_instances(Sphere::new(1.0).mesh().ico(12).unwrap());
+}
+
+#[cfg(feature = "mesh")]
+#[test]
+#[ignore = "needs the data sets"]
+fn instances_of_spot_share_a_tree() {
+    check_instances(mesh_of(&crate::data::triangles("spot")));
+}
+
+#[test]
+fn memory_stays_flat_over_100_000_frames_of_spawning() {
+    let (mut game, mut dice, mut living) =
+        (on_this_thread(Game::spatial()), Dice::new(0), Vec::new());
+    game.add_observer(|_: On<IntersectionEnded>| {});
+    let mut run = |frames: usize| {
+        for _ in 0..frames {
+            let pose = dice.pose(5.0, false);
+            living.push(match dice.u8(..40) {
+                0 => game.spawn((Plane::default(), pose)),
+                1 => game.spawn((Probe::default(), pose)),
+                2 => game.spawn((Polyline::from(Rectangle::default()), pose)),
+                3 => game.spawn((Segment::ball(f32::NAN), pose)),
+                #[cfg(feature = "mesh")]
+                4 => game.spawn_mesh(Cuboid::default(), pose),
+                _ => game.spawn((pose, children![Segment::capsule(0.3, 2.0)])),
+            });
+            if living.len() > 100 {
+                game.entity(living.swap_remove(dice.usize(..100))).despawn();
+            }
+            game.update();
+        }
+    };
+    run(10_000);
+    let growth = bytes_held(|| run(90_000));
+    assert!(growth < 64 << 10, "grew by {growth} bytes");
+}

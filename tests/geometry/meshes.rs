@@ -1,0 +1,247 @@
+//! `MeshShape`: every way that a mesh can be stored, placed, edited and loaded.
+
+use crate::{game::*, reference::checks};
+use bevy::{
+    asset::{
+        RenderAssetUsages,
+        io::{
+            AssetSourceBuilder, AssetSourceId,
+            memory::{Dir, MemoryAssetReader},
+        },
+    },
+    mesh::{Indices, PrimitiveTopology},
+    prelude::*,
+};
+use bevy_geometry_probe::prelude::*;
+
+/// Two squares in the plane z = 0, facing +z, from x = 0 to 1 and from 2 to 3.
+const CORNERS: [[f32; 3]; 8] = [
+    [0., 0., 0.],
+    [1., 0., 0.],
+    [0., 1., 0.],
+    [1., 1., 0.],
+    [2., 0., 0.],
+    [3., 0., 0.],
+    [2., 1., 0.],
+    [3., 1., 0.],
+];
+
+fn squares(topology: PrimitiveTopology, indices: Option<Indices>) -> Mesh {
+    let mut mesh = Mesh::new(topology, default())
+        .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, CORNERS.to_vec());
+    indices.into_iter().for_each(|indices| mesh.insert_indices(indices));
+    mesh
+}
+
+fn shoot(game: &mut Game, x: f32, y: f32) -> Option<Hit> {
+    game.ask(|geometry| geometry.cast_ray(Ray3d::new(vec3(x, y, 5.0), Dir3::NEG_Z), FAR, ALL))
+}
+
+#[test]
+fn lists_and_strips_with_any_indices_are_hit_from_the_front() {
+    use PrimitiveTopology::{TriangleList, TriangleStrip};
+    let list = [0, 1, 2, 2, 1, 3, 4, 5, 6, 6, 5, 7];
+    for mesh in [
+        squares(TriangleList, Some(Indices::U16(list.to_vec()))),
+        squares(TriangleList, Some(Indices::U32(list.map(u32::from).to_vec()))),
+        squares(TriangleList, Some(Indices::U16(list.to_vec()))).with_duplicated_vertices(),
+        squares(TriangleStrip, Some(Indices::U16(vec![0, 1, 2, 3, u16::MAX, 4, 5, 6, 7]))),
+        squares(TriangleStrip, Some(Indices::U32(vec![0, 1, 2, 3, u32::MAX, 4, 5, 6, 7]))),
+    ] {
+        let mut game = Game::spatial();
+        game.spawn_mesh(mesh, default());
+        for (x, y) in [(0.2, 0.05), (0.9, 0.97), (2.1, 0.01), (2.9, 0.9)] {
+            let hit = shoot(&mut game, x, y).unwrap();
+            assert_eq!((hit.distance, hit.normal, hit.side), (5.0, Dir3::Z, Side::Front), "at {x}");
+        }
+        assert_eq!(shoot(&mut game, 1.5, 0.5), None);
+    }
+    let mut game = Game::spatial();
+    game.spawn_mesh(squares(TriangleStrip, None), default());
+    assert_eq!(shoot(&mut game, 0.9, 0.3).map(|hit| (hit.part, hit.side)), Some((1, Side::Front)));
+}
+
+#[test]
+fn any_scale_keeps_distances_and_the_outside() {
+    for scale in [
+        vec3(2.0, 3.0, 4.0),
+        vec3(-2.0, 3.0, 4.0),
+        vec3(1e-4, 1e3, -4.0),
+        vec3(2.0, 3.0, 0.0),
+        Vec3::ZERO,
+    ] {
+        let mut game = Game::spatial();
+        game.spawn_mesh(Cuboid::default(), Transform::from_scale(scale));
+        let hit = shoot(&mut game, 0.0, 0.0).unwrap();
+        assert_near(hit.distance, 5.0 - scale.z.abs() / 2.0, 1e-5);
+        assert!(scale.z == 0.0 || hit.side == Side::Front);
+    }
+}
+
+#[test]
+fn sheared_and_flattened_instances_agree_with_brute_force() {
+    for seed in rounds(30) {
+        let (mut game, mut dice) = (Game::spatial(), Dice::new(seed));
+        let squash = Vec3::from([(); 3].map(|()| dice.pick(&[0.0, 0.01, 1.0, 1.0, 5.0])));
+        let outer = dice.pose(1.0, false).with_scale(squash);
+        let (parent, inner) = (game.spawn(outer), dice.pose(1.0, false));
+        let child = game.spawn_mesh(
+            Sphere::new(1.0).mesh().ico(2).unwrap(),
+            dice.pick(&[inner, Transform::IDENTITY]),
+        );
+        game.entity(child).insert((ChildOf(parent), Layers::ALL));
+        checks::all_queries(&mut game, &mut dice, (Vec3::splat(-4.0), Vec3::splat(4.0)), 0.4, 10);
+    }
+}
+
+#[test]
+fn bevys_own_solids_are_closed() {
+    let meshes: [(Mesh, bool); 7] = [
+        (Cuboid::default().into(), true),
+        (Sphere::default().mesh().uv(24, 12), true),
+        (Cylinder::default().into(), true),
+        (Capsule3d::default().into(), true),
+        (Cone::default().into(), true),
+        (Cylinder::default().mesh().without_caps().into(), false),
+        (Torus::default().into(), false),
+    ];
+    for (i, (mesh, holds_centre)) in meshes.into_iter().enumerate() {
+        let mut game = Game::spatial();
+        game.spawn_mesh(mesh, default());
+        assert_eq!(
+            game.ask(|geometry| [Vec3::ZERO, Vec3::splat(0.51)]
+                .map(|point| geometry.containing(point, ALL).len())),
+            [holds_centre.into(), 0],
+            "mesh {i}"
+        );
+    }
+}
+
+#[test]
+fn it_follows_late_loads_edits_and_removal() {
+    let mut game = Game::spatial();
+    let handle = game.world().resource::<Assets<Mesh>>().reserve_handle();
+    game.spawn((MeshShape, children![(Mesh3d(handle.clone()), Transform::IDENTITY)]));
+    let mut after = |change: &dyn Fn(&mut Assets<Mesh>)| {
+        change(&mut game.world_mut().resource_mut());
+        game.update();
+        shoot(&mut game, 0.0, 0.0).map(|hit| hit.distance)
+    };
+    assert_eq!(after(&|_| {}), None);
+    assert_eq!(
+        after(&|meshes| meshes.insert(&handle, Cuboid::from_length(2.0).into()).unwrap()),
+        Some(4.0)
+    );
+    assert_eq!(after(&|meshes| meshes.get_mut(&handle).unwrap().translate_by(Vec3::Z)), Some(3.0));
+    assert_eq!(
+        after(&|meshes| meshes.insert(&handle, Cuboid::from_length(8.0).into()).unwrap()),
+        Some(1.0)
+    );
+    assert_eq!(after(&|meshes| _ = meshes.remove(&handle)), None);
+}
+
+#[test]
+fn an_unreadable_mesh_is_named_and_returns_when_mended() {
+    let mut uploaded = Mesh::from(Cuboid::default());
+    uploaded.asset_usage = RenderAssetUsages::RENDER_WORLD;
+    uploaded.take_gpu_data().unwrap();
+    for (mesh, fault) in [
+        (uploaded, Fault::MeshNotOnCpu),
+        (squares(PrimitiveTopology::LineList, None), Fault::MeshNotTriangles),
+        (Mesh::new(PrimitiveTopology::TriangleList, default()), Fault::MeshWithoutPositions),
+        (
+            squares(PrimitiveTopology::TriangleList, Some(Indices::U16(vec![0, 1, 8]))),
+            Fault::MeshBadIndex { index: 8, vertices: 8 },
+        ),
+        (mesh_of(&[[Vec3::X, Vec3::NAN, Vec3::Y]]), Fault::NonFiniteShape),
+    ] {
+        let mut game = Game::spatial();
+        let entity = game.spawn_mesh(mesh, default());
+        assert_eq!(crate::bad_input::faults(&mut game), [(entity, fault)]);
+        let handle = game.edit::<Mesh3d>(entity).id();
+        game.world_mut()
+            .resource_mut::<Assets<Mesh>>()
+            .insert(handle, Cuboid::default().into())
+            .unwrap();
+        game.update();
+        assert!(
+            crate::bad_input::faults(&mut game).is_empty() && shoot(&mut game, 0.0, 0.0).is_some()
+        );
+    }
+    let mut game = Game::planar();
+    let entity = game.spawn_mesh(Cuboid::default(), default());
+    assert_eq!(crate::bad_input::faults(&mut game), [(entity, Fault::MeshInPlanarMode)]);
+}
+
+/// One triangle, used by a node that is moved and by its child, which is scaled.
+fn glb() -> Vec<u8> {
+    let json = r#"{"asset":{"version":"2.0"},"scenes":[{"nodes":[0]}],
+        "nodes":[{"mesh":0,"translation":[10,0,1],"children":[1]},{"mesh":0,"translation":[0,0,-2],"scale":[4,4,4]}],
+        "meshes":[{"primitives":[{"attributes":{"POSITION":0}}]}],"buffers":[{"byteLength":36}],
+        "bufferViews":[{"buffer":0,"byteLength":36}],
+        "accessors":[{"bufferView":0,"componentType":5126,"count":3,"type":"VEC3","min":[0,0,0],"max":[1,1,0]}]}"#;
+    let json = format!("{json:width$}", width = json.len().next_multiple_of(4));
+    let positions: Vec<u8> =
+        CORNERS[..3].as_flattened().iter().flat_map(|x| x.to_le_bytes()).collect();
+    let word = |value: usize| (value as u32).to_le_bytes();
+    [
+        b"glTF",
+        &word(2)[..],
+        &word(64 + json.len()),
+        &word(json.len()),
+        b"JSON",
+        json.as_bytes(),
+        &word(36),
+        b"BIN\0",
+        &positions,
+    ]
+    .concat()
+}
+
+#[test]
+fn a_glb_from_the_asset_server_is_hit() {
+    let folder = Dir::default();
+    folder.insert_asset("level.glb".as_ref(), glb());
+    let mut app = App::new();
+    app.register_asset_source(
+        AssetSourceId::Default,
+        AssetSourceBuilder::new(move || Box::new(MemoryAssetReader { root: folder.clone() })),
+    );
+    let mut game = Game::within(app, false);
+    game.add_plugins((
+        bevy::world_serialization::WorldSerializationPlugin,
+        bevy::gltf::GltfPlugin::default(),
+    ))
+    .finish();
+    let scene = game
+        .world()
+        .resource::<AssetServer>()
+        .load(GltfAssetLabel::Scene(0).from_asset("level.glb"));
+    let root = game.spawn((
+        MeshShape,
+        WorldAssetRoot(scene),
+        Layers(4),
+        Visibility::Hidden,
+        Transform::from_xyz(0.0, 20.0, 0.0),
+    ));
+    for _ in 0..2000 {
+        game.update();
+        if shoot(&mut game, 10.2, 20.2).is_some() {
+            break;
+        }
+        std::thread::sleep(core::time::Duration::from_millis(5));
+    }
+    assert_eq!(
+        [10.2, 12.0, 15.0].map(|x| shoot(&mut game, x, 20.2).map(|hit| hit.distance)),
+        [Some(4.0), Some(6.0), None]
+    );
+    let hit = shoot(&mut game, 10.2, 20.2).unwrap();
+    assert!(game.entity(hit.entity).contains::<Mesh3d>());
+    let filters = [Layers(4).into(), Layers(1).into(), Filter::ignoring(root)];
+    assert_eq!(
+        game.ask(
+            |geometry| filters.map(|filter| geometry.nearest(Vec3::ZERO, FAR, filter).is_some())
+        ),
+        [true, false, false]
+    );
+}

@@ -1,0 +1,114 @@
+//! Brute force over the ECS world, in `f64`, sharing no code with the library.
+
+pub mod checks;
+pub mod exact;
+mod solid;
+
+pub use solid::{Core, Solid};
+
+use crate::game::Game;
+use bevy::{
+    math::{DAffine3, DVec3},
+    prelude::*,
+};
+use bevy_geometry_probe::prelude::*;
+
+/// One part of one shape.
+#[derive(Clone, Copy, Debug)]
+pub struct Piece {
+    pub entity: Entity,
+    pub part: u32,
+    pub solid: Solid,
+    pub layers: Layers,
+    pub is_zone: bool,
+    pub is_segment: bool,
+}
+
+pub fn lineage(world: &World, entity: Entity) -> impl Iterator<Item = Entity> {
+    core::iter::successors(Some(entity), |&entity| {
+        world.get::<ChildOf>(entity).map(ChildOf::parent)
+    })
+}
+
+pub fn pose(game: &Game, entity: Entity) -> DAffine3 {
+    let transforms =
+        lineage(game.world(), entity).filter_map(|entity| game.world().get::<Transform>(entity));
+    let mut pose =
+        transforms.fold(DAffine3::IDENTITY, |below, Transform { translation, rotation, scale }| {
+            DAffine3::from_scale_rotation_translation(
+                scale.as_dvec3(),
+                rotation.as_dquat(),
+                translation.as_dvec3(),
+            ) * below
+        });
+    if game.is_planar {
+        (pose.matrix3.z_axis, pose.translation.z) = (DVec3::ZERO, 0.0);
+    }
+    pose
+}
+
+pub fn pieces(game: &mut Game) -> Vec<Piece> {
+    let entities: Vec<Entity> =
+        game.world_mut().query_filtered::<Entity, With<Transform>>().iter(game.world()).collect();
+    let (world, mut pieces) = (game.world(), Vec::new());
+    for entity in entities {
+        let pose = pose(game, entity);
+        let place = |point: Vec3| pose.transform_point3(point.as_dvec3());
+        let mut add = |owner: Entity, part: usize, core, radius, is_segment| {
+            let (layers, is_zone) =
+                (world.get(owner).copied().unwrap_or_default(), world.get::<Zone>(owner).is_some());
+            pieces.push(Piece {
+                entity,
+                part: part as u32,
+                solid: Solid { core, radius },
+                layers,
+                is_zone,
+                is_segment,
+            });
+        };
+        if let Some(segment) = world.get::<Segment>(entity) {
+            let scale = (0..3).map(|axis| pose.matrix3.col(axis).length()).fold(0.0, f64::max);
+            add(
+                entity,
+                0,
+                Core::Segment([place(segment.start), place(segment.end)]),
+                scale * f64::from(segment.radius),
+                true,
+            );
+        }
+        if let Some(plane) = world.get::<Plane>(entity) {
+            let mut matrix = pose.matrix3;
+            if game.is_planar {
+                matrix.z_axis = DVec3::Z;
+            }
+            add(
+                entity,
+                0,
+                Core::Plane(
+                    pose.translation,
+                    (matrix.inverse().transpose() * plane.normal.as_dvec3()).normalize(),
+                ),
+                0.0,
+                false,
+            );
+        }
+        for (part, ends) in
+            world.get::<Polyline>(entity).into_iter().flat_map(Polyline::parts).enumerate()
+        {
+            add(entity, part, Core::Segment(ends.map(place)), 0.0, false);
+        }
+        #[cfg(feature = "mesh")]
+        if let Some(mesh) = world.get::<Mesh3d>(entity)
+            && let Some(owner) =
+                lineage(world, entity).find(|&entity| world.get::<MeshShape>(entity).is_some())
+            && world.get::<bevy::ecs::entity_disabling::Disabled>(owner).is_none()
+        {
+            for (part, triangle) in
+                world.resource::<Assets<Mesh>>().get(mesh).unwrap().triangles().unwrap().enumerate()
+            {
+                add(owner, part, Core::Triangle(triangle.vertices.map(place)), 0.0, false);
+            }
+        }
+    }
+    pieces
+}

@@ -1,0 +1,453 @@
+//! `move_and_slide`: never through, never stuck, never snagged.
+
+use crate::{
+    data,
+    game::*,
+    reference::{Core, Solid},
+};
+use bevy::{math::DVec3, prelude::*};
+use bevy_geometry_probe::{math, prelude::*};
+use std::collections::HashMap;
+
+pub fn path<V: math::Vector>(from: V, slide: &Slide<V>) -> Vec<V> {
+    [&[from], &slide.corners[..], &[slide.position]].concat()
+}
+
+/// Things filed by the cubes that their boxes touch.
+pub struct Grid<T> {
+    size: f32,
+    cells: HashMap<IVec3, Vec<T>>,
+}
+
+impl<T: Copy> Grid<T> {
+    pub fn new(size: f32, things: &[T], bounds: impl Fn(T) -> (Vec3, Vec3)) -> Self {
+        let mut grid = Self { size, cells: HashMap::new() };
+        for &thing in things {
+            Self::cubes(size, bounds(thing))
+                .for_each(|cube| grid.cells.entry(cube).or_default().push(thing));
+        }
+        grid
+    }
+
+    fn cubes(size: f32, (low, high): (Vec3, Vec3)) -> impl Iterator<Item = IVec3> {
+        let [low, high] = [low, high].map(|corner| (corner / size).floor().as_ivec3());
+        (low.x..=high.x).flat_map(move |x| {
+            (low.y..=high.y).flat_map(move |y| (low.z..=high.z).map(move |z| IVec3::new(x, y, z)))
+        })
+    }
+
+    pub fn near(&self, bounds: (Vec3, Vec3)) -> impl Iterator<Item = T> {
+        Self::cubes(self.size, bounds).filter_map(|cube| self.cells.get(&cube)).flatten().copied()
+    }
+}
+
+/// Steers `circles` at random, and judges every leg of every path: exactly for crossing, and in
+/// `f64` with no tolerance for sinking.
+fn roam(walls: &[[Vec2; 2]], radius: f32, speed: f32, circles: usize, steps: usize) {
+    let (mut game, mut dice) = (Game::planar(), Dice::new(speed.to_bits().into()));
+    game.spawn_walls(walls);
+    let lifted = |ends: [Vec2; 2]| bounds(ends.map(|end| end.extend(0.0)));
+    let (grid, region) = (
+        Grid::new(8.0 * radius, walls, lifted),
+        bounds(walls.as_flattened().iter().map(|end| end.extend(0.0))),
+    );
+    let is_clear = |leg: [Vec2; 2]| {
+        let (low, high) = (leg[0].min(leg[1]) - 1.1 * radius, leg[0].max(leg[1]) + 1.1 * radius);
+        let gap = |ends: [Vec2; 2], point: Vec2| {
+            let wide = |point: Vec2| point.extend(0.0).as_dvec3();
+            Solid { core: Core::Segment(ends.map(wide)), radius: radius.into() }
+                .to_point(wide(point))
+        };
+        grid.near(lifted([low, high]))
+            .filter(|[a, b]| a.min(*b).cmple(high).all() && a.max(*b).cmpge(low).all())
+            .all(|wall| {
+                math::intersect_segments(leg, wall).is_none()
+                    && (0..2).all(|end| gap(wall, leg[end]) >= 0.0 && gap(leg, wall[end]) >= 0.0)
+            })
+    };
+    let body = Segment::ball(radius);
+    game.ask(|geometry| {
+        let mut contacts = 0;
+        for _ in 0..circles {
+            let has_room = |point: &Vec2| {
+                geometry
+                    .nearest(*point, FAR, ALL)
+                    .is_some_and(|hit| (1.5 * radius..6.0 * radius).contains(&hit.distance))
+            };
+            let mut at =
+                core::iter::repeat_with(|| dice.among(region).xy()).find(has_room).unwrap();
+            let (mut heading, mut still) = (dice.dir2(), 0);
+            for _ in 0..steps {
+                if dice.chance(0.05) || still > 0 {
+                    heading = dice.dir2();
+                }
+                // One that starts outside the level is sent back towards it.
+                let is_lost = at.cmplt(region.0.xy()).any() || at.cmpgt(region.1.xy()).any();
+                let motion = if is_lost && still == 0 {
+                    (dice.among(region).xy() - at).normalize()
+                } else {
+                    *heading
+                } * speed;
+                let slide = geometry.move_and_slide(body, at, motion, ALL);
+                assert!(
+                    path(at, &slide).windows(2).all(|leg| is_clear([leg[0], leg[1]])),
+                    "from {at:?} by {motion:?}: {slide:?}"
+                );
+                still = if slide.position.distance(at) < 0.1 * speed.min(radius) {
+                    still + 1
+                } else {
+                    0
+                };
+                assert!(still < 60, "stuck at {at:?}");
+                (at, contacts) = (slide.position, contacts + slide.contacts.len());
+            }
+        }
+        assert!(contacts > circles * steps / 50, "only {contacts} contacts");
+    });
+}
+
+/// In level units, in metres, and in both 100,000 units from the origin.
+fn roam_at_every_scale(walls: &[[Vec2; 2]], circles: usize, steps: usize) {
+    for (scale, offset) in [(1.0, 0.0), (1.0 / 33.0, 0.0), (1.0, 1e5), (1.0 / 33.0, 1e5)] {
+        let walls: Vec<[Vec2; 2]> =
+            walls.iter().map(|ends| ends.map(|end| end * scale + offset)).collect();
+        for speed in [5.0, 50.0, 5000.0] {
+            println!("scale {scale}, offset {offset}, speed {speed}");
+            roam(&walls, 16.0 * scale, speed * scale, circles, steps);
+        }
+    }
+}
+
+#[test]
+fn circles_roam_a_random_maze() {
+    let mut dice = Dice::new(0);
+    let mut walls = loop_of(&[
+        vec2(-900.0, -900.0),
+        vec2(900.0, -800.0),
+        vec2(800.0, 900.0),
+        vec2(-900.0, 700.0),
+    ]);
+    walls.extend(
+        (0..150)
+            .map(|_| dice.vec2(800.0))
+            .collect::<Vec<_>>()
+            .into_iter()
+            .map(|start| [start, start + dice.vec2(150.0)]),
+    );
+    roam_at_every_scale(&walls, 20, 200);
+}
+
+#[test]
+#[ignore = "needs the data sets"]
+fn circles_roam_the_levels() {
+    for level in data::LEVELS {
+        roam_at_every_scale(&data::segments(level), 200, 1000);
+    }
+}
+
+#[test]
+fn a_point_never_leaves_a_room_of_turned_walls() {
+    for offset in [0.0, 1e5] {
+        let (mut game, mut dice) = (Game::planar(), Dice::new(0));
+        let corners = Vec::from_iter(
+            RegularPolygon::new(50.0, 7).vertices(0.2).into_iter().map(|corner| corner + offset),
+        );
+        game.spawn_turned_walls(&loop_of(&corners));
+        game.ask(|geometry| {
+            let mut at = Vec2::splat(offset);
+            for _ in 0..20_000 {
+                let motion = if dice.bool() { dice.pick(&corners) - at } else { dice.vec2(50.0) }
+                    * dice.pick(&[1.0, 2.0, 1e6]);
+                at = geometry.move_and_slide(Segment::ball(0.0), at, motion, ALL).position;
+                assert!(at.distance(Vec2::splat(offset)) <= 50.1);
+            }
+        });
+    }
+}
+
+/// The share of its speed along `along` that a body keeps while it is also pressed by `press`.
+fn speed_kept(
+    game: &mut Game,
+    body: Segment,
+    from: Vec3,
+    along: Vec3,
+    press: Vec3,
+    steps: usize,
+) -> f32 {
+    game.ask(|geometry| {
+        let end = (0..steps).fold(from, |at, _| {
+            let slide = geometry.move_and_slide(body, at, along + press, ALL);
+            assert!(
+                (slide.position - at).dot(along) >= 0.8 * along.length_squared(),
+                "snagged at {at}: {slide:?}"
+            );
+            slide.position
+        });
+        assert!(
+            (end - from).dot(press.normalize()).abs() < 0.3 * body.radius + 0.01 * along.length()
+        );
+        (end - from).dot(along) / (along.length_squared() * steps as f32)
+    })
+}
+
+#[test]
+fn a_wall_of_a_thousand_pieces_does_not_snag() {
+    for (angle, offset, is_turned) in [
+        (0.0, 0.0, false),
+        (0.7, 0.0, false),
+        (2.1, 0.0, true),
+        (0.7, 1e5, false),
+        (2.1, 1e5, true),
+    ] {
+        let (mut game, along) = (Game::planar(), Vec2::from_angle(angle));
+        let walls =
+            Vec::from_iter((0..1000).map(|i| [i, i + 1].map(|i| along * i as f32 + offset)));
+        if is_turned {
+            game.spawn_turned_walls(&walls)
+        } else {
+            _ = game.spawn_walls(&walls)
+        }
+        for (speed, steps) in [(0.37, 2500), (9.0, 100), (900.0, 1)] {
+            let [from, along, press] =
+                [along * 5.0 + along.perp() * 0.5 + offset, along * speed, -along.perp() * speed]
+                    .map(|v| v.extend(0.0));
+            let kept = speed_kept(&mut game, Segment::ball(0.5), from, along, press, steps);
+            assert!(kept >= 0.99, "{kept} at angle {angle}, offset {offset}, speed {speed}");
+        }
+    }
+}
+
+#[test]
+fn a_body_settles_in_a_corner_and_leaves_it() {
+    let mut dice = Dice::new(0);
+    for round in 0..300 {
+        let (mut game, tip, inward) =
+            (Game::planar(), dice.vec2(if round % 3 == 0 { 1e5 } else { 10.0 }), dice.dir2());
+        let half_angle = dice.pick(&[5f32, 20.0, 45.0, 70.0]).to_radians();
+        game.spawn(Polyline::open([half_angle, 0.0, -half_angle].map(|angle| {
+            tip - inward.rotate(Vec2::from_angle(angle)) * 90.0 * f32::from(angle != 0.0)
+        })));
+        game.ask(|geometry| {
+            let (body, push) = (
+                Segment::ball(1.0),
+                inward.rotate(Vec2::from_angle(dice.between(-0.1, 0.1)))
+                    * dice.pick(&[0.1, 1.0, 300.0]),
+            );
+            let step = |at| geometry.move_and_slide(body, at, push, ALL);
+            let settled = (0..400).fold(tip - inward * 20.0, |at, _| step(at).position);
+            assert_eq!(step(settled).position, settled, "round {round}");
+            assert_eq!(step(settled).clip(push), Vec2::ZERO);
+            assert_near(settled.distance(tip) * half_angle.sin(), 1.0, 0.06);
+            assert_near(
+                geometry
+                    .move_and_slide(body, settled, inward * -5.0, ALL)
+                    .position
+                    .distance(settled),
+                5.0,
+                0.02,
+            );
+        });
+    }
+}
+
+#[test]
+fn a_body_follows_a_crease() {
+    let mut game = Game::spatial();
+    [1.0, -1.0]
+        .into_iter()
+        .for_each(|x| _ = game.spawn(Plane::new(Dir3::new(vec3(x, 1.0, 0.0)).unwrap())));
+    let slide = game.ask(|geometry| {
+        geometry.move_and_slide(
+            Segment::capsule(1.0, 2.0),
+            vec3(0.3, 5.0, 0.0),
+            vec3(1.0, -20.0, 7.0),
+            ALL,
+        )
+    });
+    assert!(slide.position.abs_diff_eq(vec3(0.0, 1.0 + 2f32.sqrt(), 7.0), 1e-3), "{slide:?}");
+    assert!(
+        slide.clip(vec3(1.0, -2.0, 3.0)).abs_diff_eq(Vec3::Z * 3.0, 1e-6)
+            && slide.clip(Vec3::Y) == Vec3::Y
+    );
+}
+
+#[test]
+fn a_door_pushes_a_body_but_never_through_a_wall() {
+    let mut game = Game::planar();
+    game.spawn(Segment::new(vec2(5.0, -9.0), vec2(5.0, 9.0)));
+    let door = game.spawn(Segment::new(vec2(0.0, -9.0), vec2(0.0, 9.0)));
+    let mut at = vec3(0.2, 0.0, 3.0);
+    for step in 0..60 {
+        let x = step as f32 * 0.1;
+        game.edit::<Transform>(door).translation.x = x;
+        at = game
+            .ask(|geometry| geometry.move_and_slide(Segment::ball(1.0), at, Vec3::ZERO, ALL))
+            .position;
+        assert!(
+            at.x <= 4.001 && at.z == 3.0 && (x > 2.9 || (at.x - x - 1.0).abs() < 1e-3),
+            "{at} with the door at {x}"
+        );
+    }
+}
+
+#[test]
+fn a_body_is_pushed_out_of_a_wedge_and_slides_in_a_slot_of_its_own_width() {
+    let mut game = Game::planar();
+    game.spawn(Polyline::open([vec2(50.0, 5.0), Vec2::ZERO, vec2(50.0, -5.0)]));
+    game.spawn_walls(&Vec::from_iter(
+        (0..40).map(|i| [0, 1].map(|end| vec2((i / 2 + end) as f32, 100.0 + (i % 2 * 2) as f32))),
+    ));
+    game.ask(|geometry| {
+        let body = Segment::ball(1.0);
+        let freed = geometry.move_and_slide(body, vec2(6.0, 0.1), Vec2::ZERO, ALL).position;
+        assert!(geometry.overlaps(body, freed, ALL).is_empty() && freed.x < 10.2, "{freed}");
+        assert!(
+            geometry
+                .move_and_slide(body, vec2(2.0, 101.0), vec2(15.0, 0.5), ALL)
+                .position
+                .abs_diff_eq(vec2(17.0, 101.0), 1e-3)
+        );
+    });
+}
+
+#[cfg(feature = "mesh")]
+pub mod meshes {
+    use super::*;
+
+    /// Checks that a body's path keeps clear of every triangle, by their distance function.
+    pub struct Referee(Grid<[Vec3; 3]>);
+
+    impl Referee {
+        pub fn new(triangles: &[[Vec3; 3]], cell: f32) -> Self {
+            Self(Grid::new(cell, triangles, bounds))
+        }
+
+        /// The balls at the body's ends and middle cover its axis, so none of it can pass through.
+        pub fn check(&self, body: Segment, path: &[Vec3]) {
+            let reach = body.radius + body.start.length().max(body.end.length());
+            for leg in path.windows(2) {
+                for triangle in
+                    self.0.near((leg[0].min(leg[1]) - reach, leg[0].max(leg[1]) + reach))
+                {
+                    let (solid, radius) = (
+                        Solid {
+                            core: Core::Triangle(triangle.map(|corner| corner.as_dvec3())),
+                            radius: 0.0,
+                        },
+                        f64::from(body.radius),
+                    );
+                    for offset in [body.start, body.start.midpoint(body.end), body.end] {
+                        let track: [DVec3; 2] =
+                            [leg[0], leg[1]].map(|at| at.as_dvec3() + offset.as_dvec3());
+                        let is_far = solid.at_least(track, radius) > 0.0
+                            || solid.to_point(track[0]) > radius + track[0].distance(track[1]);
+                        assert!(
+                            is_far || solid.to_body(track, radius) >= 0.0,
+                            "{body:?} sinks into {triangle:?} on {leg:?}"
+                        );
+                    }
+                }
+            }
+        }
+    }
+
+    fn throw_about(triangles: &[[Vec3; 3]], steps: usize) {
+        let (mut game, mut dice) = (Game::spatial(), Dice::new(0));
+        game.spawn_mesh(mesh_of(triangles), default());
+        let region = bounds(triangles.as_flattened().iter().copied());
+        let size = region.0.distance(region.1) / 100.0;
+        let referee = Referee::new(triangles, 3.0 * size);
+        game.ask(|geometry| {
+            for body in [
+                Segment::ball(size),
+                Segment::ball(3.0 * size),
+                Segment::capsule(size, 3.0 * size),
+                Segment::ball(size / 100.0),
+            ] {
+                let fits = |at: &Vec3| {
+                    !geometry.containing(*at, ALL).is_empty()
+                        && geometry.overlaps(body, *at, ALL).is_empty()
+                };
+                let mut at = core::iter::repeat_with(|| dice.among(region)).find(fits).unwrap();
+                let mut travelled = 0.0;
+                for step in 0..steps {
+                    let slide = geometry.move_and_slide(
+                        body,
+                        at,
+                        dice.dir3() * size * dice.pick(&[1.0, 10.0, 100.0, 1e4]),
+                        ALL,
+                    );
+                    if step % 50 == 0 {
+                        referee.check(body, &path(at, &slide));
+                    }
+                    (travelled, at) = (travelled + at.distance(slide.position), slide.position);
+                    assert!(fits(&at), "{body:?} at {at}");
+                }
+                assert!(travelled > 3.0 * size * steps as f32);
+            }
+        });
+    }
+
+    #[test]
+    fn bodies_stay_inside_a_torus() {
+        throw_about(
+            &Vec::from_iter(
+                Mesh::from(Torus::new(1.0, 3.0))
+                    .triangles()
+                    .unwrap()
+                    .map(|triangle| triangle.vertices),
+            ),
+            500,
+        );
+    }
+
+    #[test]
+    #[ignore = "needs the data sets"]
+    fn bodies_stay_inside_spot_and_the_koala() {
+        throw_about(&data::triangles("spot"), 10_000);
+        throw_about(&data::triangles("koala"), 5000);
+    }
+
+    #[test]
+    fn a_floor_of_ten_thousand_triangles_does_not_snag() {
+        for pose in [
+            Transform::IDENTITY,
+            Transform::from_rotation(Quat::from_rotation_z(0.3)),
+            Transform::from_xyz(1e5, 0.0, 1e5),
+        ] {
+            let mut game = Game::spatial();
+            game.spawn_mesh(Plane3d::default().mesh().size(71.0, 71.0).subdivisions(70), pose);
+            for (body, heading) in
+                [(Segment::ball(0.5), Vec3::X), (Segment::capsule(0.5, 1.0), vec3(0.8, 0.0, 0.6))]
+            {
+                for (speed, steps) in [(0.25, 200), (50.0, 1)] {
+                    let from = pose * vec3(-30.0, 0.5 + body.end.y, -20.5);
+                    let kept = speed_kept(
+                        &mut game,
+                        body,
+                        from,
+                        pose.rotation * heading * speed,
+                        pose.down() * speed,
+                        steps,
+                    );
+                    assert!(kept >= 0.99, "{kept} at {pose:?}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_capsule_sunk_in_a_floor_rises_out_of_it() {
+        let mut game = Game::spatial();
+        game.spawn_mesh(Plane3d::default().mesh().size(4.0, 4.0).subdivisions(20), default());
+        let slide = game.ask(|geometry| {
+            geometry.move_and_slide(
+                Segment::capsule(0.4, 1.0),
+                vec3(0.03, 0.1, 0.07),
+                Vec3::ZERO,
+                ALL,
+            )
+        });
+        assert!(slide.position.abs_diff_eq(vec3(0.03, 0.9, 0.07), 1e-3), "{slide:?}");
+    }
+}

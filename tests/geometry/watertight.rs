@@ -1,0 +1,282 @@
+//! Nothing slips through a shared vertex or edge.
+
+use crate::game::*;
+use bevy::prelude::*;
+use bevy_geometry_probe::prelude::*;
+
+const ORIGINS: [f32; 2] = [0.0, 1e5];
+
+/// A room whose every corner can be seen from near its centre.
+fn star_room(dice: &mut Dice, centre: Vec2) -> Vec<Vec2> {
+    let count = dice.usize(5..40);
+    (0..count)
+        .map(|i| {
+            centre
+                + Vec2::from_angle(i as f32 * core::f32::consts::TAU / count as f32)
+                    * dice.between(30.0, 60.0)
+        })
+        .collect()
+}
+
+fn build_room(corners: &[Vec2], style: u64) -> Game {
+    let mut game = Game::planar();
+    match style % 3 {
+        0 => _ = game.spawn(Polyline::closed(corners.iter().copied())),
+        1 => _ = game.spawn_walls(&loop_of(corners)),
+        _ => game.spawn_turned_walls(&loop_of(corners)),
+    }
+    game
+}
+
+#[test]
+fn no_ray_leaves_a_room() {
+    for (offset, style) in
+        ORIGINS.into_iter().flat_map(|offset| (0..3).map(move |style| (offset, style)))
+    {
+        let mut dice = Dice::new(style);
+        for _ in rounds(50) {
+            let corners = star_room(&mut dice, Vec2::splat(offset));
+            let walls = loop_of(&corners);
+            build_room(&corners, style).ask(|geometry| {
+                for _ in 0..20_000 {
+                    let (from, [a, b]) = (dice.vec2(1.0) + offset, dice.pick(&walls));
+                    let ray = towards(from, dice.pick(&[a, a, a.midpoint(b)]));
+                    assert!(
+                        geometry.cast_ray(ray, FAR, ALL).is_some(),
+                        "{ray:?} leaks in style {style}"
+                    );
+                }
+            });
+        }
+    }
+}
+
+#[test]
+fn touching_is_decided_exactly_at_the_identity() {
+    let mut game = Game::planar();
+    game.spawn(Segment::new(vec2(3.0, 3.0), vec2(3.0, 9.0)));
+    game.ask(|geometry| {
+        let distance = |ray| geometry.cast_ray(ray, FAR, ALL).map(|hit| hit.distance);
+        assert_eq!(distance(Ray2d::new(vec2(0.0, 3.0), Dir2::X)), Some(3.0));
+        assert_eq!(distance(Ray2d::new(vec2(0.0, 3f32.next_down()), Dir2::X)), None);
+        assert_eq!(distance(Ray2d::new(vec2(3.0, 0.0), Dir2::Y)), Some(3.0));
+        assert_eq!(distance(Ray2d::new(vec2(3.0, 5.0), Dir2::NEG_X)), Some(0.0));
+        assert_eq!(distance(Ray2d::new(vec2(3f32.next_down(), 5.0), Dir2::NEG_X)), None);
+        assert!(distance(Ray2d::new(Vec2::ZERO, Dir2::NORTH_EAST)).is_some());
+        assert!(!geometry.line_of_sight(vec2(0.1, 0.7), vec2(3.0, 4.1), ALL));
+        assert!(geometry.line_of_sight(vec2(0.1, 0.7), vec2(3f32.next_down(), 4.1), ALL));
+    });
+}
+
+#[test]
+fn a_ray_aimed_at_a_thin_segment_in_3d_hits_it() {
+    let mut dice = Dice::new(0);
+    for offset in [0.0, 1e5].into_iter().cycle().take(40) {
+        let (mut game, [a, b]) = (Game::spatial(), [(); 2].map(|()| dice.vec3(50.0) + offset));
+        game.spawn(Segment::new(a, b));
+        game.ask(|geometry| {
+            for _ in 0..500 {
+                let (from, to) = (dice.vec3(500.0) + offset, a.lerp(b, dice.f32()));
+                let aside = (to - from).cross(b - a).normalize() * (0.01 + 1e-5 * offset);
+                let hits = [to, to + aside].map(|to| {
+                    geometry
+                        .cast_ray(Ray3d::new(from, Dir3::new(to - from).unwrap()), FAR, ALL)
+                        .is_some()
+                });
+                assert!(
+                    hits[0]
+                        && (!hits[1]
+                            || (to - from).normalize().dot((b - a).normalize()).abs() > 0.99)
+                );
+            }
+        });
+    }
+}
+
+#[test]
+fn a_ricochet_stays_in_a_room_with_sharp_corners() {
+    let half_angle = 5f32.to_radians().tan();
+    for (offset, style) in
+        ORIGINS.into_iter().flat_map(|offset| (0..3).map(move |style| (offset, style)))
+    {
+        let turn = Vec2::from_angle(0.4 * style as f32);
+        let corners = [
+            vec2(100.0, 0.0),
+            vec2(0.0, 100.0 * half_angle),
+            vec2(-100.0, 0.0),
+            vec2(0.0, -100.0 * half_angle),
+        ]
+        .map(|corner| turn.rotate(corner) + offset);
+        let centre = Vec2::splat(offset);
+        build_room(&corners, style).ask(|geometry| {
+            for ray in [
+                towards(centre, corners[0]),
+                towards(centre, corners[1]),
+                towards(centre + Vec2::ONE, corners[2]),
+                Ray2d::new(centre, Dir2::new(vec2(0.3, 0.9)).unwrap()),
+            ] {
+                let mut distances = Vec::new();
+                for hit in geometry.ricochet(ray, FAR, ALL).take(100_000) {
+                    let local = Vec2::new(turn.x, -turn.y).rotate(hit.point - offset).abs();
+                    assert!(
+                        local.x * half_angle + local.y <= 100.0 * half_angle + 1e-3 + 1e-6 * offset
+                    );
+                    assert_eq!(hit.side, Side::Back, "struck from outside");
+                    distances.push(hit.distance);
+                }
+                assert_eq!(distances.len(), 100_000, "{ray:?} got out in style {style}");
+                assert!(
+                    distances.is_sorted()
+                        && distances.chunks(100).all(|run| run[99] - run[0] > 100.0),
+                    "{ray:?} stalled"
+                );
+            }
+        });
+    }
+}
+
+#[test]
+fn a_ricochet_reflects_and_adds_up() {
+    let mut game = Game::planar();
+    game.spawn_walls(&[[vec2(0.0, 0.0), vec2(1.0, 0.0)], [vec2(1.0, 0.0), vec2(9.0, 0.0)]]);
+    game.spawn((Plane::new(Dir2::Y), Transform::from_xyz(0.0, 1.0, 0.0)));
+    let ball = game.spawn((Segment::ball(0.2), Transform::from_xyz(-5.0, 0.5, 0.0)));
+    game.ask(|geometry| {
+        // It starts on one mirror and is aimed at a joint in the other.
+        let hits: Vec<_> =
+            geometry.ricochet(Ray2d::new(Vec2::Y, Dir2::SOUTH_EAST), 5.0, ALL).collect();
+        assert_eq!(hits.len(), 3);
+        for (hit, x) in hits.iter().zip([1.0, 2.0, 3.0]) {
+            assert!(hit.point.abs_diff_eq(vec2(x, 1.0 - x % 2.0), 1e-5), "{hit:?}");
+            assert_near(hit.distance, x * 2f32.sqrt(), 1e-5);
+        }
+        let trapped: Vec<_> = geometry
+            .ricochet(Ray2d::new(vec2(-5.1, 0.5), Dir2::X), FAR, ALL)
+            .map(|hit| (hit.entity, hit.distance))
+            .collect();
+        assert_eq!(trapped, [(ball, 0.0)]);
+    });
+}
+
+#[test]
+fn a_ricochet_from_a_hit_point_leaves_that_mirror() {
+    let mut dice = Dice::new(0);
+    for style in 0..30 {
+        let corners = star_room(&mut dice, Vec2::splat(100.0));
+        build_room(&corners, style).ask(|geometry| {
+            for _ in 0..200 {
+                let ray = Ray2d::new(Vec2::splat(100.0), dice.dir2());
+                let hit = geometry.cast_ray(ray, FAR, ALL).unwrap();
+                let onward =
+                    Ray2d::new(hit.point, Dir2::new(ray.direction.reflect(*hit.normal)).unwrap());
+                let next = geometry.ricochet(onward, FAR, ALL).next().expect("it stays inside");
+                assert_ne!((next.entity, next.part), (hit.entity, hit.part));
+            }
+        });
+    }
+}
+
+#[cfg(feature = "mesh")]
+mod meshes {
+    use super::*;
+
+    #[test]
+    fn no_ray_passes_between_floor_tiles() {
+        let mut dice = Dice::new(0);
+        for offset in ORIGINS {
+            let (mut game, size) = (Game::spatial(), 1.7);
+            let tile = game.add_mesh(Plane3d::new(Vec3::Y, Vec2::splat(size / 2.0)));
+            let floor = Transform::from_translation(Vec3::splat(offset))
+                .with_rotation(Quat::from_euler(EulerRot::YXZ, 0.6, 0.2, 0.0));
+            for (x, z) in (-10..=10).flat_map(|x| (-10..=10).map(move |z| (x as f32, z as f32))) {
+                let turn =
+                    Quat::from_rotation_y(dice.pick(&[0.0, 90f32, 180.0, 270.0]).to_radians());
+                game.spawn((
+                    MeshShape,
+                    tile.clone(),
+                    floor * Transform::from_xyz(x * size, 0.0, z * size).with_rotation(turn),
+                ));
+            }
+            game.ask(|geometry| {
+                for _ in rounds(1_000_000) {
+                    let [seam, other] = [(); 2].map(|()| (f32::from(dice.i8(-9..9)) + 0.5) * size);
+                    let along = if dice.bool() { other } else { dice.between(-15.0, 15.0) };
+                    let to = floor * dice.pick(&[vec3(seam, 0.0, along), vec3(along, 0.0, seam)]);
+                    let from = to + floor.up() * 12.0 + dice.vec3(5.0);
+                    assert!(
+                        geometry
+                            .cast_ray(Ray3d::new(from, Dir3::new(to - from).unwrap()), FAR, ALL)
+                            .is_some(),
+                        "{from} to {to}"
+                    );
+                }
+            });
+        }
+    }
+
+    fn check_closed(triangles: &[[Vec3; 3]], count: usize) {
+        let region = bounds(triangles.as_flattened().iter().copied());
+        let scale = 100.0 / region.0.distance(region.1);
+        let far = Transform::from_translation(Vec3::splat(1e5)).with_scale(Vec3::splat(scale));
+        let baked: Vec<[Vec3; 3]> =
+            triangles.iter().map(|corners| corners.map(|corner| far * corner)).collect();
+        let turned = far.with_rotation(Quat::from_rotation_x(1.0)).with_scale(vec3(
+            scale,
+            -2.0 * scale,
+            scale,
+        ));
+        for (triangles, pose) in
+            [(triangles, Transform::IDENTITY), (&baked, Transform::IDENTITY), (triangles, turned)]
+        {
+            let (mut game, mut dice) = (Game::spatial(), Dice::new(0));
+            let region = bounds(triangles.as_flattened().iter().copied());
+            game.spawn_mesh(mesh_of(triangles), pose);
+            game.ask(|geometry| {
+                let is_inside = |point: &Vec3| {
+                    geometry.containing(*point, ALL).len() == 1
+                        && geometry.nearest(*point, 0.1 / scale.max(1.0), ALL).is_none()
+                };
+                let starts: Vec<Vec3> = (0..100_000)
+                    .map(|_| pose * dice.among(region))
+                    .filter(is_inside)
+                    .take(500)
+                    .collect();
+                let mut aim = || {
+                    let (from, [a, b, _]) = (dice.pick(&starts), dice.pick(triangles));
+                    Ray3d::new(
+                        from,
+                        Dir3::new(pose * dice.pick(&[a, b, a.midpoint(b)]) - from).unwrap(),
+                    )
+                };
+                let rays: Vec<Ray3d> = (0..count).map(|_| aim()).collect();
+                assert_eq!(
+                    rays.iter().find(|&&ray| geometry.cast_ray(ray, FAR, ALL).is_none()),
+                    None
+                );
+                for &ray in &rays[..20] {
+                    assert_eq!(
+                        geometry.ricochet(ray, FAR, ALL).take(1000).count(),
+                        1000,
+                        "{ray:?}"
+                    );
+                }
+            });
+        }
+    }
+
+    #[test]
+    fn no_ray_leaves_a_ball_of_triangles() {
+        let mesh = Sphere::new(1.3).mesh().ico(5).unwrap();
+        check_closed(
+            &Vec::from_iter(mesh.triangles().unwrap().map(|triangle| triangle.vertices)),
+            30_000,
+        );
+    }
+
+    #[test]
+    #[ignore = "needs the data sets"]
+    fn no_ray_leaves_spot_or_the_koala() {
+        check_closed(&crate::data::triangles("spot"), 1_000_000);
+        check_closed(&crate::data::triangles("koala"), 1_000_000);
+    }
+}
