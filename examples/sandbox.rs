@@ -62,11 +62,11 @@ fn spawn_scene(
     }
 
     commands.spawn((Name::new("Floor"), Plane::new(Dir3::Y)));
-    commands.spawn((Name::new("Pole"), Segment::new(vec3(1.8, -0.8, 2.6), vec3(3.0, 1.7, 2.2))));
+    commands.spawn((Name::new("Pole"), Segment::new(vec3(1.8, -0.8, 2.6), vec3(3.2, 3.0, 2.0))));
     commands.spawn((
         Name::new("Probe"),
         Probe { limit: 3, ..default() },
-        Transform::from_xyz(0.9, 3.3, 1.4),
+        Transform::from_xyz(1.1, 3.2, 1.5),
     ));
 
     // Children follow their parent, whatever its pose.
@@ -82,31 +82,25 @@ fn spawn_scene(
     commands.spawn((
         Name::new("Capsule"),
         Segment::capsule(0.45, 1.1),
-        Transform::from_xyz(3.0, 1.1, -2.6),
+        Transform::from_xyz(3.5, 1.1, -2.2),
     ));
     commands.spawn((
         Name::new("Trigger"),
         Segment::ball(0.7),
         Zone,
-        Transform::from_xyz(-2.6, 0.7, 3.0),
+        Transform::from_xyz(-2.0, 0.7, 3.3),
     ));
     commands.spawn((
-        Name::new("Arch"),
-        Polyline::open([
-            vec2(-1.2, 0.0),
-            vec2(-1.2, 2.2),
-            vec2(0.0, 3.0),
-            vec2(1.2, 2.2),
-            vec2(1.2, 0.0),
-        ]),
-        Transform::from_xyz(-1.2, 0.0, -3.8),
+        Name::new("Fence"),
+        Polyline::open([vec2(-1.5, 0.0), vec2(-1.5, 1.0), vec2(1.5, 1.0), vec2(1.5, 0.0)]),
+        Transform::from_xyz(-1.6, 0.0, -3.8),
     ));
     commands.spawn((
         Name::new("Crate"),
         MeshShape,
         Mesh3d(meshes.add(Cuboid::from_length(1.0))),
         MeshMaterial3d(materials.add(Color::srgb(0.22, 0.25, 0.3))),
-        Transform::from_xyz(-0.2, 0.5, 3.2).with_rotation(Quat::from_rotation_y(0.6)),
+        Transform::from_xyz(0.2, 0.5, 3.1).with_rotation(Quat::from_rotation_y(0.6)),
     ));
 }
 

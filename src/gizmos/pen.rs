@@ -198,16 +198,29 @@ impl<'a, G: GizmoConfigGroup> Pen<'a, G> {
         }
     }
 
-    /// Text just above and to the right of `point`.
+    /// Text beside `point`, on the side where it is clearest of the lines in `avoid`.
     #[cfg(feature = "inspector")]
-    pub fn label(&mut self, point: Vec3, text: &str, color: Color) {
+    pub fn label(&mut self, point: Vec3, text: &str, avoid: &[[Vec3; 2]], color: Color) {
+        const DISTANCE: f32 = 18.0;
         let Some((sight, _)) = self.sights.seen([point; 2], 0.0) else {
             return;
         };
-        let (pixel, rotation) = (sight.view.pixel_size(point), sight.view.rotation());
-        let corner = point + rotation * Vec3::new(10.0, 8.0, 0.0) * pixel;
-        let pose = Isometry3d::new(corner, rotation);
-        self.buffer.text(pose, text, 13.0 * pixel, Vec2::splat(-0.5), color);
+        let view = &sight.view;
+        let (pixel, rotation) = (view.pixel_size(point), view.rotation());
+        let place = |side: Vec2| point + rotation * (DISTANCE * pixel * side).extend(0.0);
+        let clearance = |side: Vec2| {
+            let gaps = avoid.iter().filter_map(|&line| {
+                let [start, end] = sight.region.clip(line, 0.0)?.map(|end| view.project(end));
+                let text = view.project(place(side))?;
+                Some(crate::math::nearest_on_segment([start?, end?], text).point.distance(text))
+            });
+            gaps.fold(0.8 * DISTANCE, f32::min) as u32
+        };
+        // The last of equals wins, which is the upper right.
+        let sides = (1..=8).rev().map(|eighth| Vec2::from_angle(TAU * eighth as f32 / 8.0));
+        let side = sides.max_by_key(|&side| clearance(side)).unwrap_or(Vec2::Y);
+        let anchor = if text.len() > 1 { -0.5 * side.round() } else { Vec2::ZERO };
+        self.buffer.text(Isometry3d::new(place(side), rotation), text, 13.0 * pixel, anchor, color);
     }
 }
 

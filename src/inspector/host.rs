@@ -6,7 +6,7 @@ use bevy::ecs::query::Allow;
 use bevy::prelude::*;
 use bevy::render::RenderApp;
 use bevy::render::renderer::RenderDevice;
-use bevy_egui::{EguiGlobalSettings, EguiPlugin, PrimaryEguiContext};
+use bevy_egui::{EguiGlobalSettings, EguiPlugin, EguiSchedule, PrimaryEguiContext};
 
 /// Present when we added [`EguiPlugin`], which makes its context ours to place.
 #[derive(Resource)]
@@ -76,7 +76,8 @@ pub(super) fn keep_context_on_a_camera(
         && holder != Some(best)
     {
         if let Some(holder) = holder {
-            commands.entity(holder).remove_with_requires::<PrimaryEguiContext>();
+            // It keeps an idle context: `bevy_egui` panics if a camera that renders loses its own.
+            commands.entity(holder).remove::<(PrimaryEguiContext, EguiSchedule)>();
         }
         commands.entity(best).try_insert(PrimaryEguiContext);
     }

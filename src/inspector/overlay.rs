@@ -14,7 +14,7 @@ use crate::index::GeometryIndex;
 use crate::stopwatch::{Stage, Stopwatch};
 
 const SELECTED: Color = Color::WHITE;
-const COMPARED: Color = Color::srgb(0.9, 0.62, 0.0);
+const COMPARED: Color = Color::srgb(0.55, 1.0, 0.8);
 
 /// A group of its own, to be drawn in front of everything and even while shapes are not.
 #[derive(Reflect, GizmoConfigGroup, Default)]
@@ -70,19 +70,23 @@ pub(super) fn draw(
         if pen.lines_drawn() < config.max_lines {
             pen.mark(mark, handle.point, scale, SELECTED);
         }
+        if handle.grip == Grip::Body {
+            pen.mark(Mark::Plus, handle.point, scale, SELECTED);
+        }
     });
 
     if let Some(snap) = gesture.snap {
         pen.mark(Mark::Ring, snap.point, 2.4, COMPARED);
-        pen.label(snap.point, snap.name, COMPARED);
+        pen.label(snap.point, snap.name, &[], COMPARED);
     } else if let Some(subjects) = Subjects::of(&handles.lines, &selection) {
         let working = subjects.working();
-        for ends in working.guides {
+        for &ends in &working.guides {
             pen.line(ends, Stroke::Dashed(SELECTED));
         }
+        let avoid: Vec<_> = subjects.lines().chain(working.guides).collect();
         for (name, point) in working.points {
             pen.mark(Mark::Ring, point, 0.5, SELECTED);
-            pen.label(point, name, SELECTED);
+            pen.label(point, name, &avoid, SELECTED);
         }
     }
 }

@@ -107,6 +107,8 @@ pub fn inspector_ui(world: &mut World, ui: &mut Ui) {
     }
     let start = Instant::now();
     let area = ui.vertical(|ui| {
+        // Bars that hide until hovered would not show that a list goes on.
+        ui.spacing_mut().scroll = egui::style::ScrollStyle::solid();
         toolbar(world, ui);
         world.resource_scope(|world, mut panel: Mut<Panel>| tabs(world, ui, &mut panel));
     });

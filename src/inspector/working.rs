@@ -49,6 +49,13 @@ impl Subjects {
         Some(Self { pair: [first, second], planar: lines.index.is_planar() })
     }
 
+    pub fn lines(&self) -> impl Iterator<Item = [Vec3; 2]> {
+        self.pair.into_iter().filter_map(|subject| match subject {
+            Subject::Line(ends) => Some(ends),
+            Subject::Plane(..) | Subject::Point(_) => None,
+        })
+    }
+
     pub fn working(&self) -> Working {
         use Subject::{Line, Plane, Point};
         match self.pair {

@@ -250,3 +250,12 @@ fn editing_a_level_and_reloading_it_doubles_nothing() {
     let capsule = rig.named("Capsule");
     assert_eq!(rig.get::<ChildOf>(capsule).parent(), root);
 }
+
+#[test]
+fn the_sandboxs_scene_file_loads_with_nothing_skipped() {
+    let mut rig = Rig::spatial();
+    let summary = load_scene(rig.world_mut(), "assets/scenes/courtyard.scn.ron").unwrap();
+    rig.frames(2);
+    assert_eq!(summary.entities, 8);
+    assert!(rig.shows("Health") && !rig.world().resource::<Intersections>().is_empty());
+}

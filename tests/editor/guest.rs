@@ -4,7 +4,9 @@ use bevy::camera::Viewport;
 use bevy::input::ButtonState;
 use bevy::input::keyboard::Key;
 use bevy::prelude::*;
-use bevy_geometry_probe::inspector::bevy_egui::{EguiContext, EguiPrimaryContextPass, egui};
+use bevy_geometry_probe::inspector::bevy_egui::{
+    EguiContext, EguiPrimaryContextPass, PrimaryEguiContext, egui,
+};
 use bevy_geometry_probe::inspector::inspector_ui;
 use bevy_geometry_probe::prelude::*;
 
@@ -69,6 +71,21 @@ fn it_outlives_its_camera_even_in_the_middle_of_a_drag() {
     rig.frames(4);
     rig.press("Undo");
     assert_eq!(rig.get::<Transform>(ball), Transform::IDENTITY);
+}
+
+#[test]
+fn the_panel_follows_the_active_camera_there_and_back() {
+    let mut rig = Rig::planar();
+    let cameras = [rig.camera, rig.spawn((Camera2d, Camera { is_active: false, ..default() }))];
+    for active in [cameras[1], cameras[0]] {
+        for camera in cameras {
+            rig.world_mut().get_mut::<Camera>(camera).unwrap().is_active = camera == active;
+        }
+        rig.frames(4);
+        assert!(rig.shows("Undo") && rig.world().get::<PrimaryEguiContext>(active).is_some());
+        // Rendering panics over a camera that has had a context and has none.
+        assert_eq!(rig.count::<EguiContext>(), 2);
+    }
 }
 
 #[test]

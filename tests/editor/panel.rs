@@ -44,6 +44,21 @@ fn dragging_a_field_moves_the_results_and_is_one_step() {
 }
 
 #[test]
+fn clicking_into_a_field_and_out_again_keeps_every_digit() {
+    let mut rig = Rig::planar();
+    let pose = Transform::from_xyz(0.0, 77.123_46, 0.0);
+    let probe = rig.spawn((Probe::default(), pose));
+    rig.select(probe);
+    rig.press("77.12");
+    rig.tap(KeyCode::Enter, Key::Enter);
+    assert_eq!(rig.get::<Transform>(probe), pose);
+    rig.press("77.12");
+    rig.type_text("-5");
+    rig.tap(KeyCode::Enter, Key::Enter);
+    assert_eq!(rig.get::<Transform>(probe).translation, at(0.0, -5.0));
+}
+
+#[test]
 fn add_duplicate_and_delete_are_undone_in_order() {
     let mut rig = Rig::planar();
     rig.press("Add…");

@@ -161,7 +161,7 @@ fn show_row(world: &World, ui: &mut Ui, row: &Row, selection: &InspectorSelectio
     let button = egui::Button::selectable(is_selected, hierarchy::label(world, row.entity));
     let response = ui.horizontal(|ui| {
         ui.add_space(12.0 * row.depth.min(8) as f32);
-        let size = egui::vec2(ui.available_width() - 12.0, 0.0);
+        let size = egui::vec2(ui.available_width(), 0.0);
         ui.add(button.right_text(note).truncate().min_size(size))
     });
     response.inner.clicked()

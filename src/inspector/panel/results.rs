@@ -53,7 +53,7 @@ pub(super) fn measurements(world: &mut World, ui: &mut Ui, entity: Entity) {
             long_list(ui, title, count, |ui, index| {
                 let line = describe(index);
                 let name = part_label(world, line.other, line.parts[1]);
-                let size = egui::vec2(ui.available_width() - 12.0, 0.0);
+                let size = egui::vec2(ui.available_width(), 0.0);
                 let button = egui::Button::selectable(false, name).right_text(line.values);
                 let at = format!("at {}", point(line.point, planar));
                 if ui.add(button.truncate().min_size(size)).on_hover_text(at).clicked() {

@@ -1,5 +1,7 @@
 //! Small widgets that the tabs share. Those that edit return whether they changed the value.
 
+use core::cell::RefCell;
+
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Ui};
 
@@ -29,8 +31,18 @@ pub(super) fn number(
     style: impl for<'a> FnOnce(egui::DragValue<'a>) -> egui::DragValue<'a>,
 ) -> bool {
     let before = value.to_bits();
-    let field =
-        egui::DragValue::new(value).clamp_existing_to_range(false).update_while_editing(false);
+    // Leaving a field parses its text. If that is still the rounded text, the value keeps its digits.
+    let (formatter, shown) = (ui.style().number_formatter.clone(), RefCell::new(String::new()));
+    let field = egui::DragValue::new(value)
+        .clamp_existing_to_range(false)
+        .update_while_editing(false)
+        .custom_formatter(|value, decimals| {
+            shown.replace(formatter.format(value, decimals));
+            shown.borrow().clone()
+        })
+        .custom_parser(|text| {
+            text.trim().replace('−', "-").parse().ok().filter(|_| text != *shown.borrow())
+        });
     ui.add(style(field));
     // By bits, because egui reports a NaN as changed in every frame.
     value.to_bits() != before
