@@ -201,7 +201,7 @@ impl<'a, G: GizmoConfigGroup> Pen<'a, G> {
     /// Text beside `point`, on the side where it is clearest of the lines in `avoid`.
     #[cfg(feature = "inspector")]
     pub fn label(&mut self, point: Vec3, text: &str, avoid: &[[Vec3; 2]], color: Color) {
-        const DISTANCE: f32 = 18.0;
+        const DISTANCE: f32 = 21.0;
         let Some((sight, _)) = self.sights.seen([point; 2], 0.0) else {
             return;
         };

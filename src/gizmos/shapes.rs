@@ -7,12 +7,14 @@ use bevy::prelude::*;
 use super::lines::Lines;
 use super::pen::{Mark, Pen, Stroke};
 use super::{Drawn, GeometryGizmos, ShowWireframe, Sight, Sights};
-use crate::index::{Outline, PlaneOutline, Tag};
+use crate::index::{Capsule, Outline, PlaneOutline, Tag};
 use crate::stopwatch::{Stage, Stopwatch};
 use crate::{Intersection, IntersectionKind, Intersections};
 
 /// The length of a plane's normal on screen, in pixels.
 const NORMAL_LENGTH: f32 = 56.0;
+/// How long a segment must be on screen for its marks to have their full size, in pixels.
+const FULL_MARK_LENGTH: f32 = 40.0;
 
 pub(super) fn draw(
     mut gizmos: Gizmos<GeometryGizmos>,
@@ -20,7 +22,7 @@ pub(super) fn draw(
     lines: Lines,
     intersections: Res<Intersections>,
     (wireframes, parents): (Query<(), With<ShowWireframe>>, Query<&ChildOf>),
-    (mut drawn, mut in_view): (ResMut<Drawn>, Local<Vec<Entity>>),
+    (mut drawn, mut in_view): (ResMut<Drawn>, Local<Vec<(Entity, f32)>>),
     stopwatch: Stopwatch,
 ) {
     *drawn = Drawn::default();
@@ -51,21 +53,22 @@ pub(super) fn draw(
             }
             if !is_seen(&outline, earlier) {
                 draw_outline(&mut pen, tag, &outline, config);
-                if config.intersections && matches!(outline, Outline::Segment(_)) {
-                    in_view.push(tag.entity);
+                if let (true, Outline::Segment(segment)) = (config.intersections, outline) {
+                    in_view.push((tag.entity, mark_scale(&segment, sight)));
                 }
             }
             ControlFlow::Continue(())
         });
     }
     // Marks go last, which in 2D is on top.
-    for found in in_view.drain(..).flat_map(|segment| intersections.led_by(segment)) {
+    let marks = |(segment, scale)| intersections.led_by(segment).map(move |found| (found, scale));
+    for (found, scale) in in_view.drain(..).flat_map(marks) {
         if pen.lines_drawn() >= config.max_lines {
             drawn.cut_short = true;
             break;
         }
         if config.joints || !is_joint(found, &lines) {
-            mark(&mut pen, found, config.colors.intersection);
+            mark(&mut pen, found, scale, config.colors.intersection);
         }
     }
     drawn.lines = pen.lines_drawn();
@@ -115,15 +118,22 @@ fn draw_outline(
     }
 }
 
-fn mark(pen: &mut Pen<GeometryGizmos>, intersection: &Intersection, color: Color) {
-    let (mark, scale) = match intersection.kind {
+/// Marks shrink with a segment that is small on screen, or from afar they would bury the level.
+fn mark_scale(segment: &Capsule, sight: &Sight) -> f32 {
+    let length = segment.start.distance(segment.end) + 2.0 * segment.radius;
+    let pixels = length / sight.view.pixel_size(segment.start.midpoint(segment.end));
+    (pixels / FULL_MARK_LENGTH).clamp(0.15, 1.0)
+}
+
+fn mark(pen: &mut Pen<GeometryGizmos>, intersection: &Intersection, scale: f32, color: Color) {
+    let (mark, size) = match intersection.kind {
         IntersectionKind::Cross => (Mark::Cross, 1.4),
         IntersectionKind::Touch => (Mark::Ring, 1.0),
         IntersectionKind::Overlap => (Mark::Diamond, 1.3),
     };
-    pen.mark(mark, intersection.point, scale, color);
+    pen.mark(mark, intersection.point, size * scale, color);
     if intersection.end != intersection.point {
-        pen.mark(mark, intersection.end, scale, color);
+        pen.mark(mark, intersection.end, size * scale, color);
     }
 }
 

@@ -55,8 +55,8 @@ pub(super) fn draw(
         if let Some(plane) = index.plane(entity) {
             draw_plane(&mut pen, plane, config.plane_size, stroke);
         }
-        if let Some(position) = index.probe_position(entity) {
-            pen.mark(Mark::Ring, position, 2.2, color);
+        if let Some(position) = index.probe_position(entity).filter(|_| entity != selected) {
+            pen.mark(Mark::Ring, position, 1.4, color);
         }
     }
 

@@ -23,6 +23,10 @@ pub(crate) struct Aim {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Pick {
     pub entity: Entity,
+    #[cfg_attr(
+        not(feature = "inspector"),
+        expect(dead_code, reason = "only the inspector reads it")
+    )]
     pub part: u32,
     pub point: Vec3,
     /// Set where the pointer's ray struck a surface.
@@ -45,6 +49,7 @@ impl Aim {
     }
 
     /// How far from the pointer `point` appears, if that is within the radius.
+    #[cfg(feature = "inspector")]
     pub fn pixels_to(&self, point: Vec3) -> Option<f32> {
         let pixels = self.view.project(point)?.distance(self.pixel);
         (pixels <= self.radius).then_some(pixels)

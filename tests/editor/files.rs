@@ -225,8 +225,15 @@ fn the_panel_asks_before_replacing_a_file_that_it_has_not_seen() {
     rig.press("File");
     rig.press("Save");
     assert_eq!(fs::read_to_string(rig.path()).unwrap(), FORMAT_1);
-    rig.press("Replace it");
+    rig.press("Replace");
     assert!(!fs::read_to_string(rig.path()).unwrap().contains("Floor"));
+    rig.press("Save");
+    assert!(!rig.shows("Replace"), "its own save is no news");
+
+    let file = fs::File::options().write(true).open(rig.path()).unwrap();
+    file.set_modified(std::time::UNIX_EPOCH).unwrap();
+    rig.press("Save");
+    assert!(rig.shows("Replace"), "something else has written it since");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The tab that saves and loads.
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Ui};
@@ -11,9 +12,15 @@ use crate::inspector::{
 
 #[derive(Default)]
 pub(super) struct FileTab {
-    /// The file last saved or loaded, which a save replaces without asking.
-    familiar: Option<PathBuf>,
+    /// The file as it was last saved or loaded, which a save replaces without asking.
+    familiar: Option<Version>,
     is_asking: bool,
+}
+
+type Version = (PathBuf, Option<SystemTime>);
+
+fn version(path: &Path) -> Version {
+    (path.to_owned(), path.metadata().and_then(|file| file.modified()).ok())
 }
 
 impl FileTab {
@@ -29,12 +36,12 @@ impl FileTab {
         ui.horizontal_wrapped(|ui| {
             let mut save = false;
             if self.is_asking {
-                ui.label("This file already exists.");
-                save = ui.button("Replace it").clicked();
+                ui.label("Another version is there.");
+                save = ui.button("Replace").clicked();
                 self.is_asking = !(ui.button("Cancel").clicked() || save);
             } else {
                 if ui.button("Save").clicked() {
-                    self.is_asking = path.exists() && self.familiar.as_ref() != Some(&path);
+                    self.is_asking = path.exists() && self.familiar != Some(version(&path));
                     save = !self.is_asking;
                 }
                 loaded = ui.button("Load").clicked();
@@ -60,7 +67,7 @@ impl FileTab {
     ) {
         let status = match result {
             Ok(SceneSummary { entities, notes }) => {
-                self.familiar = Some(path.to_owned());
+                self.familiar = Some(version(path));
                 let noun = if entities == 1 { "entity" } else { "entities" };
                 let mut text = format!("{verb} {}: {entities} {noun}.", path.display());
                 text.extend(notes.iter().flat_map(|note| [" ", note]));

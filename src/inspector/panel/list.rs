@@ -3,6 +3,8 @@
 use core::time::Duration;
 
 use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::query::Allow;
+use bevy::ecs::system::SystemParam;
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Ui};
@@ -28,26 +30,33 @@ pub(super) struct List {
     revealed: Option<Entity>,
 }
 
-type Relisted = Or<(
-    Added<Segment>,
-    Added<Polyline>,
-    Added<Plane>,
-    Added<MeshShape>,
-    Added<Probe>,
-    Changed<Name>,
-    Changed<ChildOf>,
-    Changed<Layers>,
-)>;
+type Fresh<'w, 's, F> = Query<'w, 's, Entity, (F, Allow<Disabled>)>;
 
-/// Removals leave no change tick, but do change a count.
+/// A query each, because one `Or` of them all takes several times as long to scan.
+#[derive(SystemParam)]
+struct Changes<'w, 's> {
+    segments: Fresh<'w, 's, Added<Segment>>,
+    polylines: Fresh<'w, 's, Added<Polyline>>,
+    planes: Fresh<'w, 's, Added<Plane>>,
+    meshes: Fresh<'w, 's, Added<MeshShape>>,
+    probes: Fresh<'w, 's, Added<Probe>>,
+    names: Fresh<'w, 's, Changed<Name>>,
+    parents: Fresh<'w, 's, Changed<ChildOf>>,
+    layers: Fresh<'w, 's, Changed<Layers>>,
+}
+
 fn has_changed(
-    changed: Query<(), (Geometry, Relisted)>,
+    changes: Changes,
     all: Query<(), Geometry>,
     children: Query<(), (Geometry, With<ChildOf>)>,
     mut counts: Local<[usize; 2]>,
 ) -> bool {
+    let Changes { segments, polylines, planes, meshes, probes, names, parents, layers } = &changes;
+    let added = segments.iter().chain(polylines).chain(planes).chain(meshes).chain(probes);
+    let mut changed = added.chain(names).chain(parents).chain(layers);
+    // Removals leave no change tick, but do change a count.
     let now = [all.count(), children.count()];
-    core::mem::replace(&mut *counts, now) != now || !changed.is_empty()
+    core::mem::replace(&mut *counts, now) != now || changed.any(|entity| all.contains(entity))
 }
 
 impl List {

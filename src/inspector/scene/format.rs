@@ -53,6 +53,9 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<Node>, Flaw> {
             cause: "this is not UTF-8 text; save the file as UTF-8".into(),
         });
     }
+    if text.trim().is_empty() {
+        return Err(Flaw { line: Some(1), cause: "the file is empty".into() });
+    }
     let scene = parse(&text)
         .map_err(|error| Flaw { line: Some(error.span.start.line), cause: explain(&error.code) })?;
     if !scene.resources.is_empty() {
