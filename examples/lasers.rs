@@ -138,6 +138,8 @@ fn spawn_room(mut commands: Commands) {
     commands.spawn(common::hud("Lasers", CONTROLS));
     let room = Polyline::from(Rectangle::new(1240.0, 580.0));
     commands.spawn((Name::new("Room"), room, WALLS, pose(0.0, -12.0, 0.0)));
+    // Ends the beam of a laser that has been dragged out of the room.
+    commands.spawn((Name::new("Horizon"), Polyline::from(Circle::new(5000.0)), WALLS));
     for (x, y, size) in [(-190.0, -162.0, vec2(36.0, 280.0)), (250.0, 188.0, vec2(36.0, 180.0))] {
         let wall = Polyline::from(Rectangle::from_size(size));
         commands.spawn((

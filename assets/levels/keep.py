@@ -56,10 +56,10 @@ def build():
 
     # Battlements, with a gate behind the start.
     for x0, x1, z0, z1 in [(-17, 17, -17, -16), (-17, -16, -16, 16), (16, 17, -16, 16), (-17, -2, 16, 17), (2, 17, 16, 17)]:
-        box("Stone", x0, x1, z0, z1, 4, -0.2)
+        box("Stone", x0, x1, z0, z1, 5.2, -0.2)
     for i in range(-17, 17, 3):
         for x, z in [(i, -17), (-17, i), (16, i)]:
-            box("Stone", x, x + 1, z, z + 1, 4.7, 4)
+            box("Stone", x, x + 1, z, z + 1, 5.9, 5.2)
 
     # A terrace, and four ways up it.
     box("Stone", -16, 9, -16, -6, 2.4)

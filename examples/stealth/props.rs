@@ -10,7 +10,7 @@ const TRIPWIRES: [[Vec2; 2]; 3] = [
     [vec2(280.0, -230.0), vec2(280.0, -140.0)],
     [vec2(450.0, -40.0), vec2(450.0, 278.0)],
 ];
-const HINGE: Vec3 = vec3(280.0, 90.0, 2.0);
+const DOORWAY: Vec3 = vec3(280.0, 135.0, 2.0);
 const DOOR_WIDTH: f32 = 90.0;
 
 const KEY: &[[i8; 2]] = &[[-2, 0], [-6, 5], [-10, 0], [-6, -5], [-2, 0], [9, 0], [9, -5], [5, -5]];
@@ -19,7 +19,7 @@ const EXIT: &[[i8; 2]] = &[[-10, -10], [-10, 10], [10, 10], [10, -10]];
 
 pub fn plugin(app: &mut App) {
     app.add_systems(Startup, spawn_props)
-        .add_systems(Update, (swing_door.before(sneak), blink_tripwires, draw_goals));
+        .add_systems(Update, (slide_door.before(sneak), blink_tripwires, draw_goals));
 }
 
 #[derive(Component)]
@@ -49,21 +49,12 @@ fn spawn_props(mut commands: Commands) {
             .observe(sound_alarm);
     }
 
-    let hinge = Transform::from_translation(HINGE);
-    let leaf = Segment::new(Vec2::ZERO, Vec2::Y * DOOR_WIDTH).with_radius(4.0);
-    let sprite = Sprite::from_color(ORANGE, vec2(8.0, DOOR_WIDTH));
-    let look = children![(sprite, Transform::from_xyz(0.0, DOOR_WIDTH / 2.0, 0.0))];
-    commands.spawn((
-        Name::new("Door"),
-        Door::default(),
-        leaf,
-        WALLS,
-        hinge,
-        Visibility::default(),
-        look,
-    ));
+    let doorway = Transform::from_translation(DOORWAY);
+    let door = (Segment::capsule(4.0, DOOR_WIDTH), WALLS, doorway);
+    let sprite = Sprite::from_color(ORANGE, vec2(10.0, DOOR_WIDTH));
+    commands.spawn((Name::new("Door"), Door::default(), door, sprite));
     commands
-        .spawn((Name::new("Door mat"), Segment::ball(DOOR_WIDTH + 25.0), Zone, TRIGGERS, hinge))
+        .spawn((Name::new("Door mat"), Segment::ball(DOOR_WIDTH), Zone, TRIGGERS, doorway))
         .observe(
             |met: On<IntersectionStarted>,
              thief: Single<Entity, With<Thief>>,
@@ -113,12 +104,12 @@ fn reach_goal(
     Ok(())
 }
 
-/// Turning its `Transform` is all it takes: light, sight and movement follow in the same frame.
-fn swing_door(door: Single<(&Door, &mut Transform)>, heist: Res<Heist>, time: Res<Time>) {
+/// Moving its `Transform` is all it takes: light, sight and movement follow in the same frame.
+fn slide_door(door: Single<(&Door, &mut Transform)>, heist: Res<Heist>, time: Res<Time>) {
     let (door, mut pose) = door.into_inner();
     let is_open = door.is_thief_near && heist.stage > Stage::FindKey;
-    let goal = Quat::from_rotation_z(if is_open { -1.7 } else { 0.0 });
-    pose.rotation = pose.rotation.rotate_towards(goal, 3.5 * time.delta_secs());
+    let goal = if is_open { DOORWAY - Vec3::Y * DOOR_WIDTH } else { DOORWAY };
+    pose.translation = pose.translation.move_towards(goal, 260.0 * time.delta_secs());
 }
 
 fn blink_tripwires(

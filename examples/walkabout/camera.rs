@@ -55,8 +55,10 @@ fn follow(
 ) {
     let ((mut orbit, mut pose), (hero, mut visibility)) = (camera.into_inner(), hero.into_inner());
     pose.rotation = Quat::from_euler(EulerRot::YXZ, orbit.yaw, orbit.pitch, 0.0);
-    // Above the head, unless a ceiling is in the way.
-    let pivot = geometry.move_and_slide(HOUSING, hero.translation, Vec3::Y * 1.2, LEVEL).position;
+    // Drawn by the inspector, these would fill the view.
+    let geometry = geometry.untraced();
+    // At the top of the head, unless a ceiling is too close.
+    let pivot = geometry.move_and_slide(HOUSING, hero.translation, Vec3::Y * 0.8, LEVEL).position;
     let obstacle = geometry.sweep(HOUSING, pivot, pose.back() * BOOM, LEVEL);
     let room = obstacle.map_or(BOOM, |hit| hit.distance);
 

@@ -27,7 +27,7 @@ fn main() {
         .add_plugins((DefaultPlugins, GeometryProbePlugin::default()))
         .add_plugins((common::plugin, common::xray::plugin, camera::plugin, shooting::plugin))
         .insert_resource(ClearColor(HAZE))
-        .insert_resource(GlobalAmbientLight { color: HAZE, brightness: 600.0, ..default() })
+        .insert_resource(GlobalAmbientLight { color: HAZE, brightness: 1000.0, ..default() })
         .add_systems(Startup, (spawn_level, spawn_hero))
         .add_systems(Update, (walk, report).chain())
         .run();
@@ -55,7 +55,7 @@ fn spawn_level(
         MeshMaterial3d(materials.add(Color::srgb(0.3, 0.45, 0.3))),
     ));
     commands.spawn((
-        DirectionalLight { illuminance: 5000.0, shadow_maps_enabled: true, ..default() },
+        DirectionalLight { illuminance: 4500.0, shadow_maps_enabled: true, ..default() },
         CascadeShadowConfigBuilder { num_cascades: 1, maximum_distance: 40.0, ..default() }.build(),
         Transform::default().looking_to(vec3(0.7, -1.0, -0.45), Vec3::Y),
     ));
