@@ -123,12 +123,12 @@ fn blink_tripwires(
         layers.set_if_neq(if is_live { TRIGGERS } else { Layers::NONE });
         let (start, end) = (pose * segment.start, pose * segment.end);
         if is_live {
-            pen.glow(start, end, PINK);
+            pen.glow(start, end, VERMILION);
         } else {
-            pen.dashed.line(start, end, PINK.with_alpha(0.2));
+            pen.dashed.line(start, end, VERMILION.with_alpha(0.2));
         }
-        pen.dot(start, PINK);
-        pen.dot(end, PINK);
+        pen.dot(start, VERMILION);
+        pen.dot(end, VERMILION);
     }
 }
 

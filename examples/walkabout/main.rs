@@ -73,7 +73,7 @@ fn spawn_hero(
     let pack = look(Cuboid::new(0.42, 0.5, 0.2).into(), SLATE);
     commands.spawn((
         Hero::default(),
-        look(BODY.into(), ORANGE),
+        look(BODY.into(), VERMILION),
         Transform::from_xyz(0.0, 0.9, 9.0),
         children![
             (visor, Transform::from_xyz(0.0, 0.5, -0.24)),

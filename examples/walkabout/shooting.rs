@@ -48,8 +48,9 @@ fn spawn_balloons(
     mut materials: ResMut<Assets<StandardMaterial>>,
 ) {
     let ball = Sphere::new(0.5);
-    let look =
-        (Mesh3d(meshes.add(ball)), MeshMaterial3d(materials.add(Color::srgb(0.75, 0.1, 0.45))));
+    // It glows, to stand out in the shade.
+    let rubber = StandardMaterial { emissive: YELLOW.to_linear() * 0.5, ..YELLOW.into() };
+    let look = (Mesh3d(meshes.add(ball)), MeshMaterial3d(materials.add(rubber)));
     for place in BALLOONS {
         let shape = (Segment::from(ball), TARGETS, Transform::from_translation(place));
         commands.spawn((Name::new("Balloon"), Target, shape, look.clone()));
