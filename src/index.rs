@@ -5,6 +5,7 @@ mod changes;
 mod fault;
 mod frame;
 mod freshness;
+mod inside;
 mod instance;
 mod key_set;
 #[cfg(feature = "mesh")]
@@ -12,6 +13,7 @@ mod meshes;
 mod pose;
 mod region;
 mod scene;
+mod search;
 mod surface;
 mod sync;
 #[cfg(any(feature = "gizmos", feature = "picking"))]
@@ -22,8 +24,9 @@ pub use fault::Fault;
 pub(crate) use freshness::FreshnessWanted;
 pub(crate) use key_set::KeySet;
 pub(crate) use pose::Lineage;
-pub(crate) use region::{Inside, Path, Place, Region};
-pub(crate) use scene::{Found, Scene, SegmentVisitor, Shape, WorldPlane};
+pub(crate) use region::{Inside, Passage, Path, Place, Region};
+pub(crate) use scene::{Scene, WorldPlane};
+pub(crate) use search::{Batch, Found, Kinds, Shape, Visitor};
 pub use sync::sync_geometry;
 #[cfg(any(feature = "gizmos", feature = "picking"))]
 pub(crate) use view::Outline;
@@ -96,10 +99,21 @@ impl GeometryIndex {
 pub(crate) struct Tag {
     pub entity: Entity,
     pub layers: u32,
-    pub zone: bool,
+    /// A whole word, as copying a struct with padding in it stalls the processor.
+    zone: u32,
 }
 
 impl Tag {
+    #[inline]
+    fn new(entity: Entity, layers: u32, is_zone: bool) -> Self {
+        Self { entity, layers, zone: is_zone.into() }
+    }
+
+    #[inline]
+    pub fn is_zone(self) -> bool {
+        self.zone != 0
+    }
+
     #[inline]
     pub fn is_on(self, layers: Layers) -> bool {
         Layers(self.layers).intersects(layers)

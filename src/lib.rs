@@ -34,6 +34,9 @@ mod picking;
 #[cfg(feature = "inspector")]
 pub mod inspector;
 
+#[cfg(test)]
+mod tests;
+
 use bevy::prelude::*;
 use tree::Space;
 
@@ -54,7 +57,7 @@ pub mod prelude {
         measure::{
             GeometrySettings, Intersection, IntersectionEnded, IntersectionStarted, Intersections,
         },
-        motion::{FieldOfView, Gait, Slide, VisibleArea, Walk},
+        motion::{FieldOfView, Gait, Ricochet, Slide, VisibleArea, Walk},
         part::IntersectionKind,
         query::{Filter, GeometryQuery, Hit, Side},
         shapes::{

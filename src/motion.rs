@@ -8,6 +8,7 @@ mod slide;
 mod visible;
 mod walk;
 
+pub use ricochet::Ricochet;
 pub use slide::Slide;
 pub use visible::{FieldOfView, VisibleArea};
 pub use walk::{Gait, Walk};

@@ -7,15 +7,15 @@ pub(crate) fn pool() -> Option<&'static ComputeTaskPool> {
     ComputeTaskPool::try_get().filter(|pool| pool.thread_num() > 1)
 }
 
-/// Calls `work` with each chunk of `items` and the index at which it starts. All chunks but the
-/// last are at least `least` long.
-pub(crate) fn for_each_chunk<T: Send>(
+/// Calls `work` with each chunk of `items` and the index at which it starts, and returns the
+/// results in order. All chunks but the last are at least `least` long.
+pub(crate) fn map_chunks<T: Send, R: Send + 'static>(
     items: &mut [T],
     least: usize,
-    work: impl Fn(usize, &mut [T]) + Sync,
-) {
-    let Some(pool) = pool().filter(|_| items.len() >= 2 * least) else {
-        return work(0, items);
+    work: impl Fn(usize, &mut [T]) -> R + Sync,
+) -> Vec<R> {
+    let Some(pool) = pool().filter(|_| items.len() / 2 >= least) else {
+        return vec![work(0, items)];
     };
     // Several chunks to a thread, as some are slower than others.
     let size = items.len().div_ceil(8 * pool.thread_num()).max(least);
@@ -24,5 +24,5 @@ pub(crate) fn for_each_chunk<T: Send>(
         for (index, chunk) in items.chunks_mut(size).enumerate() {
             scope.spawn(async move { work(index * size, chunk) });
         }
-    });
+    })
 }

@@ -11,7 +11,7 @@ mod sweep;
 pub(crate) use gap::Gap;
 pub use meet::IntersectionKind;
 pub(crate) use meet::Meeting;
-pub(crate) use ray::Line;
+pub(crate) use ray::{Line, Strike};
 
 use crate::{math::closest, tree::Space};
 use bevy::math::DVec3;
@@ -138,7 +138,7 @@ impl Part {
     }
 
     /// The unit normal of its front, if it is a surface with two sides.
-    #[inline]
+    #[inline(always)]
     pub fn face_normal(&self) -> Option<DVec3> {
         let normal = match self.form {
             Form::Capsule(Body { axis: [a, b], radius: 0.0 })
@@ -166,7 +166,7 @@ impl Part {
 
     /// How much of each corner makes up the part's point that is nearest to `point`.
     /// A segment has two corners and a plane none.
-    #[inline]
+    #[inline(always)]
     pub fn weights(&self, point: DVec3) -> DVec3 {
         match self.form {
             Form::Capsule(body) => {

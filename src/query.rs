@@ -14,17 +14,19 @@ mod trace;
 pub use filter::Filter;
 pub use hit::{Hit, Side};
 pub(crate) use rank::{Rank, Ranked};
+pub(crate) use rays::line_in;
 pub(crate) use sweep::{Crowding, Obstacle};
 pub(crate) use trace::{QueryTrace, TracedQuery};
 
 use crate::{
-    index::{Fault, Found, FreshnessWanted, GeometryIndex, Region, Scene, Tag},
+    index::{Fault, Found, FreshnessWanted, GeometryIndex, Kinds, Region, Scene, Shape, Tag},
     math::Vector,
-    part::{Body, Part},
+    part::Body,
     shapes::Segment,
     tree::{MAX_COORDINATE, Space},
 };
 use bevy::{ecs::system::SystemParam, math::DVec3, prelude::*};
+use core::ops::ControlFlow;
 
 /// Raycasts, nearest points, overlaps and movement, against every shape in the world.
 ///
@@ -114,8 +116,18 @@ impl<'a> Search<'a> {
 
     #[inline(always)]
     fn admits(self, tag: Tag, zones: Zones) -> bool {
-        (!tag.zone || zones == Zones::Always || self.filter.zones)
+        (!tag.is_zone() || zones == Zones::Always || self.filter.zones)
             && self.filter.admits(tag.entity, &self.index.lineage)
+    }
+
+    /// For a [`Visitor`](crate::index::Visitor): enters the shapes that are admitted.
+    #[inline(always)]
+    fn enter(self, shape: Shape, zones: Zones, limit: f32) -> ControlFlow<f32> {
+        if self.admits(shape.tag(), zones) {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(limit)
+        }
     }
 
     /// Calls `visit` with each admitted part that may be within the limit, and the limit so far.
@@ -128,21 +140,23 @@ impl<'a> Search<'a> {
         limit: f32,
         mut visit: impl FnMut(&Found, f32) -> f32,
     ) {
-        self.scene().visit_shapes(region, self.filter.layers, limit, |shape, limit| {
-            let tag = shape.tag();
-            if !self.admits(tag, zones) {
+        self.scene().visit_shapes(Kinds::All, region, self.filter.layers, limit, |shape, limit| {
+            if !self.admits(shape.tag(), zones) {
                 return limit;
             }
-            shape.visit_parts(self.scene().engine, region, limit, |number, part: &Part, limit| {
-                visit(&Found { tag, number, part: *part }, limit)
-            })
+            shape.visit_parts(self.scene().engine, region, limit, &mut visit)
         });
     }
 
     /// A caller's point, if it is within the limits.
     #[inline(always)]
     pub fn point(self, point: Vec3) -> Option<DVec3> {
-        let point = self.scene().space().keep(point);
+        Self::point_in(self.scene().space(), point)
+    }
+
+    #[inline(always)]
+    fn point_in(space: Space, point: Vec3) -> Option<DVec3> {
+        let point = space.keep(point);
         if point.to_vec3a().abs().cmple(Vec3A::splat(MAX_COORDINATE)).all() {
             return Some(point.as_dvec3());
         }

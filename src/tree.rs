@@ -12,8 +12,9 @@ mod pairs;
 mod tests;
 mod walk;
 
+pub(crate) use batch::{Flight, IN_FLIGHT};
 pub(crate) use bounds::{Bounds, CULL_SLACK, MAX_COORDINATE};
-pub(crate) use cull::{Around, Beam, Cull, Hull, Survivors};
+pub(crate) use cull::{Around, Beam, Cull, Hull, Survivors, Sweep, on_layers};
 pub(crate) use leaf::{Corners, Leaf, PartLanes, SegmentLanes, Simplices};
 pub(crate) use live::{Bucket, LiveTree, Resident};
 pub(crate) use walk::STOP;
@@ -28,18 +29,37 @@ pub(crate) const LANES: usize = 8;
 pub(crate) type Row = [f32; LANES];
 
 /// Runs `$body` at a SIMD level, with the constant `$d` set to the number of axes in use.
+///
+/// SSE4.2 runs the SSE2 code. It gains next to nothing here, and would add a third to the build.
 macro_rules! dispatch {
     ($level:expr, $space:expr, |$simd:ident, $d:ident| $body:expr) => {
         match $space {
             $crate::tree::Space::Planar => {
                 const $d: usize = 2;
-                fearless_simd::dispatch!($level, $simd => $body)
+                $crate::tree::dispatch!($level, |$simd| $body)
             }
             $crate::tree::Space::Spatial => {
                 const $d: usize = 3;
-                fearless_simd::dispatch!($level, $simd => $body)
+                $crate::tree::dispatch!($level, |$simd| $body)
             }
         }
+    };
+    ($level:expr, |$simd:ident| $body:expr) => {{
+        #[cfg(not(target_arch = "x86_64"))]
+        let result = fearless_simd::dispatch!($level, $simd => $body);
+        #[cfg(target_arch = "x86_64")]
+        let result = match $level {
+            fearless_simd::Level::Avx512($simd) => $crate::tree::dispatch!(@with $simd, $body),
+            fearless_simd::Level::Avx2($simd) => $crate::tree::dispatch!(@with $simd, $body),
+            level => {
+                let $simd = level.as_sse2().expect("every x86-64 processor has SSE2");
+                $crate::tree::dispatch!(@with $simd, $body)
+            }
+        };
+        result
+    }};
+    (@with $simd:ident, $body:expr) => {
+        fearless_simd::Simd::vectorize($simd, #[inline(always)] || $body)
     };
 }
 pub(crate) use dispatch;
@@ -150,6 +170,12 @@ impl Node {
     #[inline(always)]
     fn child(&self, lane: usize) -> Child {
         Child(self.children[lane])
+    }
+
+    #[inline]
+    fn describe(&mut self, lane: usize, bounds: Bounds, layers: u32) {
+        self.boxes.set(lane, bounds);
+        self.layers[lane] = layers;
     }
 }
 

@@ -95,6 +95,13 @@ macro_rules! avian {
                 SpatialQueryPlugin::default(),
                 PhysicsTransformPlugin::default(),
             ))
+            .configure_sets(
+                PhysicsSchedule,
+                (
+                    BroadPhaseSystems::Last.in_set(PhysicsStepSystems::BroadPhase),
+                    SolverSystems::Finalize.in_set(PhysicsStepSystems::Solver),
+                ),
+            )
             .init_resource::<PhysicsLengthUnit>()
             .init_resource::<NarrowPhaseConfig>()
             .init_resource::<$avian::collision::CollisionDiagnostics>();

@@ -146,6 +146,11 @@ pub fn run(inputs: &Inputs) {
     }
     for scene in inputs.meshes.iter().filter(|scene| scene.is_level) {
         use avian3d::prelude::{Collider, RigidBody};
+        // avian's tolerances are in metres, so each mesh is scaled to suit a body of a person's width.
+        let (radius, scale) = (0.4, 80.0 / scene.size());
+        let parts =
+            scene.parts.iter().map(|corners| corners.map(|corner| corner * scale)).collect();
+        let scene = &Scene { name: scene.name.clone(), parts, is_level: true };
         let (mut app, mut peer, (corners, indices)) =
             (apps::mesh(scene), avian!(avian3d), scene.indexed());
         peer.world_mut().spawn((
@@ -153,7 +158,7 @@ pub fn run(inputs: &Inputs) {
             Collider::trimesh(corners, indices),
             Transform::IDENTITY,
         ));
-        let radius = scene.size() / 200.0;
+
         let bodies = [
             ("ball", Segment::ball(radius), Collider::sphere(radius)),
             (

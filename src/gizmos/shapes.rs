@@ -82,7 +82,7 @@ pub(super) fn draw(
 }
 
 fn stroke(tag: Tag, color: Color, config: &GeometryGizmos) -> Stroke {
-    match tag.zone {
+    match tag.is_zone() {
         true => Stroke::Dashed(config.colors.zone),
         false => Stroke::Solid(color),
     }

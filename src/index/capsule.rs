@@ -6,11 +6,11 @@ use crate::{
     shapes::Segment,
     tree::{
         Bounds, Bucket, Corners, LANES, Leaf, MAX_COORDINATE, Resident, Row, SegmentLanes, Space,
-        Survivors,
+        on_layers,
     },
 };
 use bevy::prelude::*;
-use fearless_simd::Simd;
+use fearless_simd::{Simd, mask32x8};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Capsule {
@@ -122,7 +122,7 @@ impl CapsuleLeaf {
     pub fn get_in<const D: usize>(&self, lane: usize) -> Capsule {
         let Details { entity, radius, margin } = self.details[lane];
         let [start, end] = self.ends.get_in::<D>(lane);
-        let tag = Tag { entity, layers: self.layers[lane], zone: self.zones[lane] };
+        let tag = Tag::new(entity, self.layers[lane], self.zones[lane]);
         Capsule { tag, start, end, radius, margin }
     }
 }
@@ -157,8 +157,8 @@ impl SegmentLanes for CapsuleLeaf {
     }
 
     #[inline(always)]
-    fn lanes_on<S: Simd>(&self, simd: S, layers: u32) -> u32 {
-        Survivors::lanes_on(simd, &self.layers, layers)
+    fn lanes_on<S: Simd>(&self, simd: S, layers: u32) -> mask32x8<S> {
+        on_layers(simd, &self.layers, layers)
     }
 }
 
@@ -180,11 +180,18 @@ impl Bucket for CapsuleLeaf {
     fn set(&mut self, lane: usize, capsule: Capsule) {
         let Capsule { tag, start, end, radius, margin } = capsule;
         self.len = self.len.max(lane as u8 + 1);
-        self.zones[lane] = tag.zone;
+        self.zones[lane] = tag.is_zone();
         self.layers[lane] = tag.layers;
         self.reach[lane] = capsule.reach();
         self.ends.set(lane, [start, end]);
         self.details[lane] = Details { entity: tag.entity, radius, margin };
+    }
+
+    #[inline]
+    fn replace(&mut self, lane: usize, capsule: &Capsule) -> bool {
+        let differs = self.get(lane) != *capsule;
+        self.set(lane, *capsule);
+        differs
     }
 
     #[inline]

@@ -111,29 +111,30 @@ impl Skipped {
         self.0.iter().map(|((entity, _), fault)| (*entity, fault))
     }
 
-    /// Notes the outcome of placing an entity's `T`, and warns if it is a new fault.
-    #[inline]
-    pub fn sift<T: Component, P>(
+    /// Notes the outcome of placing an entity's `T`.
+    #[inline(always)]
+    pub fn note<T: Component>(
         &mut self,
         entity: Entity,
-        outcome: Result<Option<P>, Fault>,
+        fault: Option<Fault>,
         names: &Query<&Name>,
-    ) -> Option<P> {
+    ) {
+        if fault.is_some() || !self.0.is_empty() {
+            self.change::<T>(entity, fault, names);
+        }
+    }
+
+    /// Warns if the fault is new.
+    fn change<T: Component>(&mut self, entity: Entity, fault: Option<Fault>, names: &Query<&Name>) {
         let key = (entity, TypeId::of::<T>());
-        match outcome {
-            Ok(placed) => {
-                if !self.0.is_empty() {
-                    self.0.remove(&key);
-                }
-                return placed;
-            }
-            Err(fault) if self.0.insert(key, fault) != Some(fault) => {
+        match fault {
+            None => _ = self.0.remove(&key),
+            Some(fault) if self.0.insert(key, fault) != Some(fault) => {
                 let name =
                     names.get(entity).map(|name| format!(" (\"{name}\")")).unwrap_or_default();
                 warn!("Skipping the {} of entity {entity}{name}: {fault}.", ShortName::of::<T>());
             }
-            Err(_) => {}
+            Some(_) => {}
         }
-        None
     }
 }

@@ -20,7 +20,7 @@ pub(crate) struct Frame {
     pub(super) collapsed: BVec3,
     pub(super) mirrored: bool,
     /// 1 if the axes are square to each other, falling towards 0 as they are sheared together.
-    pub(super) squareness: f32,
+    squareness: f32,
     /// In world units, what culls must allow for this pose.
     pub(super) slack: f32,
     drift: f32,
@@ -75,6 +75,15 @@ impl Frame {
             *corner = arm + self.translation.as_dvec3();
         }
         (corners, f64::from(self.drift) + f64::from(self.turn) * longest.sqrt())
+    }
+
+    /// A weight for each local axis such that no distance comes out longer than it is in the world,
+    /// and the matrix from the world into that weighted space.
+    pub(super) fn weighted_inverse(&self) -> (Vec3A, Mat3A) {
+        let matrix = self.matrix.as_dmat3();
+        let scales = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| axis.length() as f32);
+        let weight = Vec3A::from(scales) * self.squareness;
+        (weight, Mat3A::from_diagonal(weight.into()) * Mat3A::from(self.inverse))
     }
 
     pub(super) fn bounds_around(&self, local: Bounds) -> Bounds {

@@ -1,20 +1,16 @@
 //! A polyline or a mesh, placed in the world.
 
 use super::{
-    Fault, Path, Region, Tag,
+    Batch, Fault, Found, Region, Tag, Visitor,
     frame::Frame,
     key,
     pose::Pose,
-    scene::{Engine, PartVisitor},
     surface::{Closure, Surface},
 };
 use crate::{
-    part::{Body, Form, Line, Part},
-    tree::{
-        Beam, Bounds, Bucket, Cull, Leaf, PartLanes, Resident, STOP, Simplices, Space, dispatch,
-    },
+    part::{Body, Form, Part},
+    tree::{Bounds, Bucket, Cull, Leaf, PartLanes, Resident, Simplices, Space, Survivors},
 };
-use bevy::math::DVec3;
 use fearless_simd::Simd;
 use std::sync::Arc;
 
@@ -38,72 +34,81 @@ where
         Ok(Self { tag, surface, frame })
     }
 
-    /// Calls `visit` with the number of each part that may be within the limit, the part and the
-    /// limit so far. It returns the new limit, as does this.
-    #[inline(never)]
-    pub fn visit_parts<R: Region>(
-        &self,
-        engine: Engine,
-        region: &R,
-        limit: f32,
-        mut visit: impl FnMut(u32, &Part, f32) -> f32,
-    ) -> f32 {
-        dispatch!(engine.level, Self::space(engine), |simd, D| {
-            let local;
-            let cull = if self.frame.is_identity() {
-                region.cull()
-            } else {
-                local = region.cull_in(&self.frame);
-                &local
-            };
-            self.surface.tree.walk::<_, D>(
-                simd,
-                cull,
-                !0,
-                limit,
-                #[inline(always)]
-                |leaf, limit| self.visit_leaf::<_, D>(simd, cull, leaf, limit, &mut visit),
-            )
-        })
+    /// How wide its seams may be, in world units; `None` if it is open.
+    pub(super) fn seam(&self) -> Option<f32> {
+        match self.surface.closure() {
+            Closure::Open => None,
+            Closure::Closed => Some(0.0),
+            Closure::Seamed => Some(self.frame.slack),
+        }
     }
 
-    /// The same for many rays at once. `visit` also gets the ray's index.
-    pub fn visit_parts_on_paths(
-        &self,
-        engine: Engine,
-        paths: &[Path],
-        limits: &mut [f32],
-        mut visit: impl FnMut(usize, u32, &Part, f32) -> f32,
-    ) {
-        let beam = |path: &Path| {
-            if self.frame.is_identity() { *path.cull() } else { path.cull_in(&self.frame) }
-        };
-        let beams: Vec<Beam> = paths.iter().map(beam).collect();
-        dispatch!(engine.level, Self::space(engine), |simd, D| {
-            self.surface.tree.walk_many::<_, D>(
-                simd,
-                &beams,
-                limits,
-                !0,
-                #[inline(always)]
-                |ray, leaf, limit| {
-                    self.visit_leaf::<_, D>(
-                        simd,
-                        &beams[ray],
-                        leaf,
-                        limit,
-                        #[inline(always)]
-                        |number, part, limit| visit(ray, number, part, limit),
-                    )
-                },
-            )
-        });
-    }
-
-    /// Spares the compiler a planar version of the code for meshes.
     #[inline(always)]
-    fn space(engine: Engine) -> Space {
-        if CORNERS == 3 { Space::Spatial } else { engine.space }
+    pub(super) fn search<S: Simd, const D: usize>(
+        &self,
+        simd: S,
+        region: &impl Region,
+        limit: f32,
+        visitor: &mut impl Visitor,
+    ) -> f32 {
+        let cull = region.cull_for(&self.frame);
+        self.surface.tree.walk::<S, D>(
+            simd,
+            &cull,
+            !0,
+            limit,
+            #[inline(always)]
+            |leaf, limit| {
+                let survivors = self.cull_leaf::<S, D>(simd, &cull, leaf, limit);
+                self.visit_leaf::<S, D>(simd, &cull, leaf, survivors, limit, visitor)
+            },
+        )
+    }
+
+    #[inline(always)]
+    pub(super) fn search_many<S: Simd, const D: usize>(
+        &self,
+        simd: S,
+        batch: &mut Batch,
+        visitors: &mut [impl Visitor],
+    ) {
+        let Batch { paths, limits, beams, flight } = batch;
+        beams.clear();
+        for path in paths {
+            beams.push(path.cull_for(&self.frame));
+        }
+        self.surface.tree.walk_many::<S, D>(
+            simd,
+            (beams, limits),
+            !0,
+            flight,
+            #[inline(always)]
+            |ray, leaf, limit| self.cull_leaf::<S, D>(simd, &beams[ray], leaf, limit),
+            #[inline(always)]
+            |ray, leaf, survivors, limit| {
+                self.visit_leaf::<S, D>(
+                    simd,
+                    &beams[ray],
+                    leaf,
+                    survivors,
+                    limit,
+                    &mut visitors[ray],
+                )
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn cull_leaf<S: Simd, const D: usize>(
+        &self,
+        simd: S,
+        cull: &impl Cull,
+        leaf: usize,
+        limit: f32,
+    ) -> Survivors<S> {
+        let leaf = &self.surface.tree.leaves()[leaf];
+        leaf.cull::<S, D>(simd, cull, self.surface.slack, cull.bound(limit))
+            .among(leaf.occupied(simd))
     }
 
     #[inline(always)]
@@ -112,12 +117,12 @@ where
         simd: S,
         cull: &impl Cull,
         leaf: usize,
+        survivors: Survivors<S>,
         limit: f32,
-        mut visit: impl FnMut(u32, &Part, f32) -> f32,
+        visitor: &mut impl Visitor,
     ) -> f32 {
         let leaf = &self.surface.tree.leaves()[leaf];
-        let survivors = leaf.cull::<S, D>(simd, cull, self.surface.slack, cull.bound(limit));
-        survivors.among(leaf.occupied(simd)).visit(
+        survivors.visit(
             simd,
             cull,
             limit,
@@ -134,58 +139,9 @@ where
                     space: Space::with_axes(D),
                     mirrored: self.frame.mirrored,
                 };
-                visit(leaf.parts[lane], &part, limit)
+                visitor.visit(&Found { tag: self.tag, number: leaf.parts[lane], part }, limit)
             },
         )
-    }
-
-    /// Whether the surface is closed, and the point is inside it or on it.
-    pub fn contains(&self, engine: Engine, point: DVec3) -> bool {
-        let has_inside = CORNERS == 3 || engine.space == Space::Planar;
-        let seam = match has_inside.then(|| self.surface.closure()) {
-            Some(Closure::Closed) => 0.0,
-            Some(Closure::Seamed) => self.frame.slack,
-            _ => return false,
-        };
-        // A ray out of the inside crosses an odd number of parts. One that touches an edge or a
-        // seam proves nothing, so another is tried.
-        let mut is_odd = false;
-        for attempt in 1..=16 {
-            let spread = DVec3::new(0.819_172_5, 0.671_043_6, 0.549_700_5) * f64::from(attempt);
-            let direction =
-                engine.space.keep((spread.fract() - 0.5).as_vec3()).normalize().as_dvec3();
-            let line = Line { origin: point, direction, length: f64::INFINITY, end: None };
-            let (mut is_on, mut is_clean) = (false, true);
-            is_odd = false;
-            let mut count = |_: u32, part: &Part, limit: f32| {
-                if let Some(strike) =
-                    (Part { margin: part.margin + f64::from(seam), ..*part }).strike(&line)
-                {
-                    is_on |= strike.distance == 0.0;
-                    is_clean &= strike.is_clean;
-                    is_odd = !is_odd;
-                }
-                if is_on { STOP } else { limit }
-            };
-            self.visit_parts(
-                engine,
-                &Path::of_ray(&line, seam),
-                f32::INFINITY,
-                &mut count as PartVisitor,
-            );
-            if is_on || is_clean {
-                return is_on || is_odd;
-            }
-        }
-        is_odd
-    }
-}
-
-impl<const CORNERS: usize> PartialEq for Instance<CORNERS> {
-    fn eq(&self, other: &Self) -> bool {
-        self.tag == other.tag
-            && self.frame == other.frame
-            && Arc::ptr_eq(&self.surface, &other.surface)
     }
 }
 
@@ -218,6 +174,12 @@ impl<const CORNERS: usize> Bucket for Option<Instance<CORNERS>> {
 
     fn set(&mut self, _: usize, instance: Instance<CORNERS>) {
         *self = Some(instance);
+    }
+
+    fn replace(&mut self, _: usize, new: &Instance<CORNERS>) -> bool {
+        Option::replace(self, new.clone()).is_none_or(|old| {
+            old.tag != new.tag || old.frame != new.frame || !Arc::ptr_eq(&old.surface, &new.surface)
+        })
     }
 
     fn pop(&mut self) -> Option<Instance<CORNERS>> {

@@ -1,11 +1,11 @@
-//! A set of small numbers that costs only its members to list and to clear.
+//! A set of small numbers that is quick to test and, while empty, free to clear.
 
 use fixedbitset::FixedBitSet;
 
 #[derive(Default)]
 pub(crate) struct KeySet {
     bits: FixedBitSet,
-    keys: Vec<u32>,
+    len: usize,
 }
 
 impl KeySet {
@@ -16,9 +16,7 @@ impl KeySet {
             self.bits.grow((key + 1).next_power_of_two());
         }
         let is_new = !self.bits.put(key);
-        if is_new {
-            self.keys.push(key as u32);
-        }
+        self.len += usize::from(is_new);
         is_new
     }
 
@@ -27,17 +25,22 @@ impl KeySet {
         self.bits.contains(key)
     }
 
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = usize> {
-        self.keys.iter().map(|&key| key as usize)
+    /// In order.
+    pub fn iter(&self) -> impl Iterator<Item = usize> {
+        self.bits.ones().take(self.len)
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
     }
 
     pub fn is_empty(&self) -> bool {
-        self.keys.is_empty()
+        self.len == 0
     }
 
     pub fn clear(&mut self) {
-        for key in self.keys.drain(..) {
-            self.bits.remove(key as usize);
+        if core::mem::take(&mut self.len) > 0 {
+            self.bits.clear();
         }
     }
 }

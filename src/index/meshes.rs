@@ -93,7 +93,7 @@ impl MeshSources<'_, '_> {
                 refresh(item.0, Some(Source::new(item, watch.window)));
             }
         }
-        scene.meshes.settle();
+        placer.settle(&mut scene.meshes);
     }
 
     /// Drops the readings that Bevy has announced news of, and returns their assets.

@@ -3,15 +3,20 @@
 use super::frame::Frame;
 use crate::{
     part::{Body, Line},
-    tree::{Around, Beam, Bounds, CULL_SLACK, Cull, Hull, MAX_COORDINATE},
+    tree::{Around, Beam, Bounds, CULL_SLACK, Cull, Hull, MAX_COORDINATE, Sweep},
 };
 use bevy::math::{BVec3A, DVec3, Mat3A, Vec3A, Vec4};
 
 pub(crate) trait Region {
     type Cull: Cull;
 
-    fn cull(&self) -> &Self::Cull;
+    fn cull(&self) -> Self::Cull;
     fn cull_in(&self, frame: &Frame) -> Self::Cull;
+
+    #[inline(always)]
+    fn cull_for(&self, frame: &Frame) -> Self::Cull {
+        if frame.is_identity() { self.cull() } else { self.cull_in(frame) }
+    }
 }
 
 /// Along a line, with limits measured along it.
@@ -21,34 +26,19 @@ pub(crate) struct Path {
     direction: Vec3A,
     half_axis: Vec3A,
     radius: f32,
-    is_ray: bool,
-    beam: Beam,
 }
 
 impl Path {
+    /// `radius` is for the margins of thin things.
     #[inline(always)]
     pub fn of_ray(line: &Line, radius: f32) -> Self {
-        Self::new(line.origin, line.direction, DVec3::ZERO, radius, true)
-    }
-
-    /// `clearance` is kept all round the body.
-    pub fn of_body(body: &Body, direction: DVec3, clearance: f64) -> Self {
-        Self::new(
-            body.centre(),
-            direction,
-            body.half_axis(),
-            (body.radius + clearance) as f32,
-            false,
-        )
+        Self::new(line.origin.as_vec3().into(), line.direction, Vec3A::ZERO, radius)
     }
 
     #[inline(always)]
-    fn new(origin: DVec3, direction: DVec3, half_axis: DVec3, radius: f32, is_ray: bool) -> Self {
-        let [origin, direction, half_axis] =
-            [origin, direction, half_axis].map(|v| v.as_vec3().to_vec3a());
+    fn new(origin: Vec3A, direction: DVec3, half_axis: Vec3A, radius: f32) -> Self {
         let radius = radius + (origin.abs() + half_axis.abs()).max_element() * CULL_SLACK * 0.5;
-        let beam = Beam::new(origin, direction, half_axis.abs() + radius, is_ray);
-        Self { origin, direction, half_axis, radius, is_ray, beam }
+        Self { origin, direction: direction.as_vec3().into(), half_axis, radius }
     }
 }
 
@@ -56,8 +46,8 @@ impl Region for Path {
     type Cull = Beam;
 
     #[inline(always)]
-    fn cull(&self) -> &Beam {
-        &self.beam
+    fn cull(&self) -> Beam {
+        Beam::new(self.origin, self.direction, self.half_axis.abs() + self.radius)
     }
 
     #[inline(always)]
@@ -76,7 +66,6 @@ impl Region for Path {
             Vec3A::select(is_usable, origin, Vec3A::ZERO),
             Vec3A::select(is_usable, direction, Vec3A::ZERO),
             Vec3A::select(is_usable, extent, EVERYTHING),
-            self.is_ray,
         )
     }
 }
@@ -87,21 +76,13 @@ pub(crate) struct Place {
     centre: Vec3A,
     half_axis: Vec3A,
     radius: f32,
-    around: Around,
 }
 
 impl Place {
-    #[inline]
+    #[inline(always)]
     pub fn of(body: &Body) -> Self {
         let [centre, half_axis] = [body.centre(), body.half_axis()].map(|v| v.as_vec3().to_vec3a());
-        Self::new(centre, half_axis, body.radius as f32)
-    }
-
-    #[inline]
-    fn new(centre: Vec3A, half_axis: Vec3A, radius: f32) -> Self {
-        let radius = radius * (1.0 + CULL_SLACK);
-        let around = Around::new(centre, half_axis, Vec3A::ONE, radius);
-        Self { centre, half_axis, radius, around }
+        Self { centre, half_axis, radius: body.radius as f32 * (1.0 + CULL_SLACK) }
     }
 }
 
@@ -109,18 +90,14 @@ impl Region for Place {
     type Cull = Around;
 
     #[inline(always)]
-    fn cull(&self) -> &Around {
-        &self.around
+    fn cull(&self) -> Around {
+        Around::new(self.centre, self.half_axis, Vec3A::ONE, self.radius)
     }
 
-    /// Local axes are weighted so that no distance comes out longer than it is in the world.
     fn cull_in(&self, frame: &Frame) -> Around {
         /// Keeps an unused lane's infinity from being multiplied by zero.
         const LEAST_WEIGHT: Vec3A = Vec3A::splat(1e-29);
-        let matrix = frame.matrix.as_dmat3();
-        let scales = DVec3::from([matrix.x_axis, matrix.y_axis, matrix.z_axis].map(DVec3::length));
-        let weight = scales.as_vec3().to_vec3a() * frame.squareness;
-        let weighted = Mat3A::from_diagonal(weight.into()) * Mat3A::from(frame.inverse);
+        let (weight, weighted) = frame.weighted_inverse();
         let slack =
             frame.slack + (self.centre.abs() + self.half_axis.abs()).max_element() * CULL_SLACK;
         Around::new(
@@ -129,6 +106,34 @@ impl Region for Place {
             weight.max(LEAST_WEIGHT),
             self.radius + slack,
         )
+    }
+}
+
+/// Where a body passes as it moves, with limits measured along the way.
+pub(crate) struct Passage {
+    start: Place,
+    path: Path,
+}
+
+impl Passage {
+    /// `clearance` is kept all round the body.
+    pub fn of(body: &Body, direction: DVec3, clearance: f64) -> Self {
+        let start = Place::of(&Body { radius: body.radius + clearance, ..*body });
+        Self { start, path: Path::new(start.centre, direction, start.half_axis, start.radius) }
+    }
+}
+
+impl Region for Passage {
+    type Cull = Sweep;
+
+    #[inline(always)]
+    fn cull(&self) -> Sweep {
+        Sweep { beam: self.path.cull(), body: self.start.cull(), direction: self.path.direction }
+    }
+
+    fn cull_in(&self, frame: &Frame) -> Sweep {
+        let direction = frame.weighted_inverse().1 * self.path.direction;
+        Sweep { beam: self.path.cull_in(frame), body: self.start.cull_in(frame), direction }
     }
 }
 
@@ -152,8 +157,8 @@ impl Inside {
 impl Region for Inside {
     type Cull = Hull;
 
-    fn cull(&self) -> &Hull {
-        &self.0
+    fn cull(&self) -> Hull {
+        Hull(self.0.0.clone())
     }
 
     fn cull_in(&self, frame: &Frame) -> Hull {

@@ -90,7 +90,7 @@ pub(super) fn sync(
             placer.store(&mut scene.segments, entity, capsule);
         },
     );
-    scene.segments.settle();
+    placer.settle(&mut scene.segments);
 
     watch.each(&sources.planes, |entity, source| {
         let plane = placer.place(entity, source, |source, tag, pose| {
@@ -115,7 +115,7 @@ pub(super) fn sync(
         });
         placer.store(&mut scene.polylines, entity, instance);
     });
-    scene.polylines.settle();
+    placer.settle(&mut scene.polylines);
 
     #[cfg(feature = "mesh")]
     meshes.sync(&watch, &mut placer, scene);
@@ -160,7 +160,7 @@ impl Placer<'_, '_, '_> {
     ) -> Option<P> {
         let outcome = match source {
             Some(source) => {
-                let tag = Tag { entity, layers: source.layers.0, zone: source.zone };
+                let tag = Tag::new(entity, source.layers.0, source.zone);
                 let pose = self.poser.pose(entity, source.transform, source.parent);
                 pose.and_then(
                     #[inline(always)]
@@ -169,7 +169,8 @@ impl Placer<'_, '_, '_> {
             }
             None => Ok(None),
         };
-        self.skipped.sift::<T, P>(entity, outcome, self.names)
+        self.skipped.note::<T>(entity, outcome.as_ref().err().copied(), self.names);
+        outcome.unwrap_or(None)
     }
 
     #[inline(always)]
@@ -179,12 +180,14 @@ impl Placer<'_, '_, '_> {
         entity: Entity,
         placed: Option<L::Resident>,
     ) {
-        let differs = match placed {
+        match placed {
             Some(resident) => tree.insert(resident),
-            None => tree.remove(key(entity)),
-        };
-        if differs {
-            self.changed.insert(key(entity));
+            None if tree.remove(key(entity)) => _ = self.changed.insert(key(entity)),
+            None => {}
         }
+    }
+
+    pub fn settle<L: Bucket>(&mut self, tree: &mut LiveTree<L>) {
+        tree.settle(|key| _ = self.changed.insert(key));
     }
 }

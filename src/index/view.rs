@@ -1,8 +1,8 @@
 //! The index as drawing and picking see it.
 
-use super::{Capsule, GeometryIndex, Inside, Region, Shape, Tag, WorldPlane};
+use super::{Capsule, Found, GeometryIndex, Inside, Kinds, Shape, Tag, WorldPlane};
 use crate::{
-    part::{Form, Part},
+    part::Form,
     shapes::Layers,
     tree::{STOP, Space},
 };
@@ -61,31 +61,34 @@ impl GeometryIndex {
         mut visit: impl FnMut(Tag, u32, Outline) -> ControlFlow<()>,
     ) {
         let (scene, region) = (&self.scene, Inside::new(half_spaces));
-        let mut visit =
-            |tag, number, outline| if visit(tag, number, outline).is_break() { STOP } else { 0.0 };
-        let mut segment =
-            |capsule: &Capsule, _: Space, _: f32| visit(capsule.tag, 0, Outline::Segment(*capsule));
-        let limit =
-            scene.visit_segments(region.cull(), layers, 0.0, &mut segment as super::SegmentVisitor);
-        scene.visit_instances(&region, layers, limit, |shape, limit| {
+        scene.visit_shapes(Kinds::All, &region, layers, 0.0, |shape, limit| {
             if matches!(shape, Shape::Mesh(_)) && !wants_mesh(shape.tag().entity) {
                 return limit;
             }
-            shape.visit_parts(scene.engine, &region, limit, |number, part: &Part, limit| match part
-                .form
-            {
-                Form::Capsule(wall) => visit(
-                    shape.tag(),
-                    number,
-                    Outline::PolylinePart(wall.axis.map(|end| end.as_vec3())),
-                ),
-                Form::Triangle(corners) => visit(
-                    shape.tag(),
-                    number,
-                    Outline::Triangle(corners.map(|corner| corner.as_vec3())),
-                ),
-                Form::Plane { .. } => limit,
-            })
+            shape.visit_parts(
+                scene.engine,
+                &region,
+                limit,
+                |&Found { tag, number, part }, limit| {
+                    let outline = match (shape, part.form) {
+                        (Shape::Single(_), Form::Capsule(_)) => {
+                            scene.segment(tag.entity).map(Outline::Segment)
+                        }
+                        (_, Form::Capsule(wall)) => {
+                            Some(Outline::PolylinePart(wall.axis.map(|end| end.as_vec3())))
+                        }
+                        (_, Form::Triangle(corners)) => {
+                            Some(Outline::Triangle(corners.map(|corner| corner.as_vec3())))
+                        }
+                        (_, Form::Plane { .. }) => None,
+                    };
+                    if outline.is_some_and(|outline| visit(tag, number, outline).is_break()) {
+                        STOP
+                    } else {
+                        limit
+                    }
+                },
+            )
         });
     }
 }

@@ -1,9 +1,9 @@
 //! Every intersection in a set of segments.
 
 use super::{SegmentIntersection, intersect::intersect_finite};
-use crate::tree::{Bounds, MAX_COORDINATE, Simplices, Space, Tree};
+use crate::tree::{Bounds, MAX_COORDINATE, Simplices, Space, Tree, dispatch};
 use bevy::math::Vec2;
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 /// What [`intersect_segments`](super::intersect_segments) says of every pair that meets. Each pair
 /// of indices has the lower first, and the pairs are in order. Segments that are not finite meet nothing.
@@ -41,15 +41,21 @@ pub fn all_intersections(segments: &[[Vec2; 2]]) -> Vec<([u32; 2], SegmentInters
     // Deciding in rounds bounds the memory spent on near misses.
     let round = 4 * segments.len();
     let mut rounds = 1;
-    dispatch!(Level::new(), simd => tree.pairs::<_, 2>(simd, 0..tree.leaves().len(), !0, |_| 0xff, |here, there| {
-        let (a, b) = (part(here), part(there));
-        candidates.push([a.min(b), a.max(b)]);
-        if candidates.len() > round {
-            decide(&mut candidates);
-            rounds += 1;
+    dispatch!(Level::new(), |simd| tree.pairs::<_, 2>(
+        simd,
+        0..tree.leaves().len(),
+        !0,
+        |_| 0xff,
+        |here, there| {
+            let (a, b) = (part(here), part(there));
+            candidates.push([a.min(b), a.max(b)]);
+            if candidates.len() > round {
+                decide(&mut candidates);
+                rounds += 1;
+            }
+            true
         }
-        true
-    }));
+    ));
     decide(&mut candidates);
     if rounds > 1 {
         found.sort_by_key(|(pair, _)| *pair);

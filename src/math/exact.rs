@@ -46,8 +46,13 @@ fn sum_of_products<const N: usize>(terms: [[f32; 4]; N]) -> f64 {
 }
 
 /// Positive if `c` is left of the line from `a` to `b`, seen from +z. Only the sign is exact.
-#[inline]
+#[inline(always)]
 pub(crate) fn turn(a: DVec3, b: DVec3, c: DVec3) -> f64 {
+    // The library's own quick test branches on signs, which no processor can predict.
+    let (left, right) = ((a.x - c.x) * (b.y - c.y), (a.y - c.y) * (b.x - c.x));
+    if (left - right).abs() > (left.abs() + right.abs()) * LITTLE_CANCELLED {
+        return left - right;
+    }
     let [a, b, c] = [a, b, c].map(|p| Coord { x: p.x, y: p.y });
     robust::orient2d(a, b, c)
 }

@@ -2,15 +2,14 @@
 
 use super::Intersection;
 use crate::{
-    index::{Capsule, Inside, KeySet, Path, Place, Region, Scene, SegmentVisitor, Shape, Tag, key},
+    index::{Capsule, Found, Inside, KeySet, Kinds, Passage, Place, Scene, Shape, Tag, key},
     parallel,
     part::{Body, IntersectionKind, Line, Meeting, Part},
     shapes::Layers,
-    tree::{Bucket, CULL_SLACK, Resident, STOP, Space, dispatch},
+    tree::{Bucket, CULL_SLACK, Resident, STOP, dispatch},
 };
 use bevy::prelude::*;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
 
 const LEAVES_PER_TASK: usize = 256;
 
@@ -34,23 +33,22 @@ pub(super) fn find(
     busy.sort_unstable();
     busy.iter().for_each(|&leaf| active[leaf] |= (0xff_u32 << leaves[leaf].len()) as u8);
 
-    let (count, all) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
+    let count = AtomicUsize::new(0);
     let finder = || Finder { scene, tracked, most, count: &count, counted: 0, found: Vec::new() };
-    let keep = |mut finder: Finder| {
-        let mut all = all.lock().unwrap_or_else(PoisonError::into_inner);
-        if all.is_empty() { *all = finder.found } else { all.append(&mut finder.found) }
-    };
-    parallel::for_each_chunk(&mut busy, LEAVES_PER_TASK, |_, busy| {
+    let shares = parallel::map_chunks(&mut busy, LEAVES_PER_TASK, |_, busy| {
         let mut finder = finder();
         finder.between_segments(busy, &active);
         finder.of_changed_segments(busy, &active);
-        keep(finder);
+        finder.found
     });
     let mut finder = finder();
     finder.of_unchanged_segments(changed);
-    keep(finder);
 
-    let all = all.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let all = shares.into_iter().chain([finder.found]).reduce(|mut all, mut share| {
+        all.append(&mut share);
+        all
+    });
+    let all = all.unwrap_or_default();
     if all.len() > most { Err(all) } else { Ok(all) }
 }
 
@@ -114,12 +112,16 @@ impl Finder<'_> {
                 if segment.tag.is_on(self.tracked) {
                     let place = Place::of(&widened(&segment));
                     let (tracked, limit) = (self.tracked, self.limit(0.0));
-                    let mut against = |shape: Shape, limit| {
-                        self.against(&segment, shape);
-                        self.limit(limit)
-                    };
-                    let limit = scene.visit_planes(tracked, limit, &mut against);
-                    scene.visit_instances(&place, tracked, limit, against);
+                    scene.visit_shapes(
+                        Kinds::AllButSegments,
+                        &place,
+                        tracked,
+                        limit,
+                        |shape, limit| {
+                            self.against(&segment, shape);
+                            self.limit(limit)
+                        },
+                    );
                 }
             }
         }
@@ -130,17 +132,15 @@ impl Finder<'_> {
         let (scene, tracked) = (self.scene, self.tracked);
         let mut near = |shape: Shape, region: Inside| {
             if shape.tag().is_on(tracked) && self.has_room() {
-                scene.visit_segments(
-                    region.cull(),
-                    tracked,
-                    0.0,
-                    &mut (|segment: &Capsule, _: Space, limit: f32| {
-                        if !changed.contains(segment.key()) {
-                            self.against(segment, shape);
-                        }
-                        self.limit(limit)
-                    }) as SegmentVisitor,
-                );
+                scene.visit_shapes(Kinds::Segments, &region, tracked, 0.0, |near, limit| {
+                    if let Some(segment) = scene
+                        .segment(near.tag().entity)
+                        .filter(|segment| !changed.contains(segment.key()))
+                    {
+                        self.against(&segment, shape);
+                    }
+                    self.limit(limit)
+                });
             }
         };
         for plane in scene.planes.values().filter(|plane| changed.contains(key(plane.tag.entity))) {
@@ -151,7 +151,11 @@ impl Finder<'_> {
                 normal.extend(slack - normal.dot(plane.point)).as_vec4()
             };
             near(
-                Shape::Single(plane.tag, &plane.part(scene.space())),
+                Shape::Single(&Found {
+                    tag: plane.tag,
+                    number: 0,
+                    part: plane.part(scene.space()),
+                }),
                 Inside::new(&[side(plane.normal), side(-plane.normal)]),
             );
         }
@@ -173,18 +177,14 @@ impl Finder<'_> {
         if tag.entity == segment.tag.entity {
             return;
         }
-        let visit = |number, part: &Part, limit| {
-            self.found.extend(intersect(segment, tag, number, part));
+        let visit = |found: &Found, limit| {
+            self.found.extend(intersect(segment, tag, found.number, &found.part));
             self.limit(limit)
         };
         let line = Line::between(body.axis[0], body.axis[1]);
-        if line.length > 4.0 * body.radius {
-            let path = Path::of_body(&Body::point(line.origin), line.direction, body.radius);
-            shape.visit_parts(engine, &path, (line.length as f32).next_up(), visit);
-        } else {
-            shape.visit_parts(engine, &Place::of(&body), 0.0, visit);
-        }
-        if tag.zone && self.found.len() == before && shape.contains(engine, body.centre()) {
+        let passage = Passage::of(&Body::point(line.origin), line.direction, body.radius);
+        shape.visit_parts(engine, &passage, (line.length as f32).next_up(), visit);
+        if tag.is_zone() && self.found.len() == before && shape.contains(engine, body.centre()) {
             self.found.push(Intersection {
                 entities: [segment.tag.entity, tag.entity],
                 parts: [0, 0],

@@ -1,9 +1,9 @@
 //! Feet and plane projections.
 
 use crate::{
-    index::{GeometryIndex, Place, Shape, Tag, key},
+    index::{Found, GeometryIndex, Kinds, Place, Shape, Tag, key},
     math::closest,
-    part::{Body, Form, Part},
+    part::{Body, Form},
     query::{Rank, Ranked},
     shapes::{Feet, Foot, PlaneProjection, PlaneProjections, Probe},
     stopwatch::{Stage, Stopwatch},
@@ -26,8 +26,8 @@ pub(super) fn measure(
         return;
     }
     let (scene, changed) = (&index.scene, &index.changed_shapes);
-    let arrivals: Option<ArrayVec<Bounds, { 2 * FEW_CHANGES }>> =
-        (changed.iter().len() <= FEW_CHANGES).then(|| {
+    let arrivals: Option<ArrayVec<Bounds, { 2 * FEW_CHANGES }>> = (changed.len() <= FEW_CHANGES)
+        .then(|| {
             let segments = changed.iter().filter_map(|key| Some(scene.segments.get(key)?.bounds()));
             segments
                 .chain(changed.iter().filter_map(|key| Some(scene.polylines.get(key)?.bounds())))
@@ -98,29 +98,40 @@ impl Gauge<'_> {
     fn feet(self) -> Vec<Foot> {
         let (scene, place) = (&self.index.scene, Place::of(&Body::point(self.point)));
         let mut ranked = Ranked::new(self.probe.limit);
-        scene.visit_shapes(&place, self.probe.layers, self.probe.range, |shape, limit| {
-            let tag = shape.tag();
-            if matches!(shape, Shape::Mesh(_)) || self.is_own(tag) {
-                return limit;
-            }
-            shape.visit_parts(scene.engine, &place, limit, |number, part: &Part, limit| {
-                let Form::Capsule(Body { axis, .. }) = part.form else { return limit };
-                let t = closest::foot_parameter(axis, self.point);
-                let point = closest::point_at(axis, t.clamp(0.0, 1.0));
-                let rank = Rank::rounded(point.distance(self.point), tag.entity, number);
-                if rank.distance() > limit {
+        scene.visit_shapes(
+            Kinds::All,
+            &place,
+            self.probe.layers,
+            self.probe.range,
+            |shape, limit| {
+                let tag = shape.tag();
+                if matches!(shape, Shape::Mesh(_)) || self.is_own(tag) {
                     return limit;
                 }
-                ranked.offer(rank, limit, || Foot {
-                    entity: tag.entity,
-                    part: number,
-                    point: point.as_vec3(),
-                    on_line: closest::point_at(axis, t).as_vec3(),
-                    t: (t as f32).clamp(f32::MIN, f32::MAX),
-                    distance: rank.distance(),
-                })
-            })
-        });
+                shape.visit_parts(
+                    scene.engine,
+                    &place,
+                    limit,
+                    |&Found { number, part, .. }, limit| {
+                        let Form::Capsule(Body { axis, .. }) = part.form else { return limit };
+                        let t = closest::foot_parameter(axis, self.point);
+                        let point = closest::point_at(axis, t.clamp(0.0, 1.0));
+                        let rank = Rank::rounded(point.distance(self.point), tag.entity, number);
+                        if rank.distance() > limit {
+                            return limit;
+                        }
+                        ranked.offer(rank, limit, || Foot {
+                            entity: tag.entity,
+                            part: number,
+                            point: point.as_vec3(),
+                            on_line: closest::point_at(axis, t).as_vec3(),
+                            t: (t as f32).clamp(f32::MIN, f32::MAX),
+                            distance: rank.distance(),
+                        })
+                    },
+                )
+            },
+        );
         ranked.into_sorted().collect()
     }
 

@@ -4,11 +4,12 @@
 //! never on one, so there is never a doubt about which side it is on, even in a corner.
 
 use crate::{
-    math::AnyRay,
+    math::{AnyDirection, AnyRay, Vector},
     part::{Body, Gap, Line, PARALLEL, Part},
-    query::{Filter, GeometryQuery, Hit, Search},
+    query::{Filter, GeometryQuery, Hit, Search, line_in},
 };
 use bevy::{math::DVec3, prelude::*};
+use core::marker::PhantomData;
 
 impl GeometryQuery<'_> {
     /// The hits of a ray that every shape reflects. Each `distance` is the total so far, and
@@ -26,22 +27,50 @@ impl GeometryQuery<'_> {
     /// }
     /// # bevy::ecs::system::assert_is_system(beam);
     /// ```
-    pub fn ricochet<'f, R: AnyRay>(
-        &self,
+    pub fn ricochet<'a, R: AnyRay>(
+        &'a self,
         ray: R,
         max_distance: f32,
-        filter: impl Into<Filter<'f>>,
-    ) -> impl Iterator<Item = Hit<R::Vector>> {
+        filter: impl Into<Filter<'a>>,
+    ) -> Ricochet<'a, R::Vector> {
         let filter = filter.into();
-        let mut flight =
-            self.search::<R::Vector>(&filter).line(ray.lift(), max_distance).map(Flight::new);
-        core::iter::from_fn(move || {
-            bounce(self.search::<R::Vector>(&filter), &mut flight).map(Hit::lower)
-        })
+        let space = self.search::<R::Vector>(&filter).scene().space();
+        let flight = line_in(space, ray.lift(), max_distance).map(Flight::new);
+        Ricochet { geometry: self, filter, flight, vector: PhantomData }
     }
 }
 
-/// Bounces in a row that get nowhere. A corner of 0.01° takes 18,000 to leave.
+/// The hits of [`GeometryQuery::ricochet`], each found as it is asked for.
+#[must_use]
+pub struct Ricochet<'a, V = Vec3> {
+    geometry: &'a GeometryQuery<'a>,
+    filter: Filter<'a>,
+    flight: Option<Flight>,
+    vector: PhantomData<V>,
+}
+
+impl<V: Vector> Ricochet<'_, V> {
+    /// Where the ray is heading after the hits so far, and how much of `max_distance` it has left.
+    /// Once the hits have run out, this is the last leg, which meets nothing. `None` if the ray
+    /// was trapped in a solid or was not valid.
+    pub fn onward(&self) -> Option<(V::Dir, f32)> {
+        let line = self.flight.as_ref()?.line;
+        Some((
+            V::Dir::lower(Dir3::new_unchecked(line.direction.as_vec3())),
+            line.reported_length() as f32,
+        ))
+    }
+}
+
+impl<V: Vector> Iterator for Ricochet<'_, V> {
+    type Item = Hit<V>;
+
+    fn next(&mut self) -> Option<Hit<V>> {
+        bounce(self.geometry.search::<V>(&self.filter), &mut self.flight).map(Hit::lower)
+    }
+}
+
+/// Bounces in a row that get nowhere, after which the ray counts as trapped. A corner of 0.01° takes 18,000 to leave.
 const MOST_IDLE_BOUNCES: u32 = 20_000;
 
 struct Flight {
@@ -94,11 +123,8 @@ fn bounce(search: Search, state: &mut Option<Flight>) -> Option<Hit> {
         stops.then_some(travel)
     });
     let Some(obstacle) = obstacle else {
-        search.record_line(
-            &line,
-            if line.length > 1e37 { f64::INFINITY } else { line.length },
-            &[],
-        );
+        search.record_line(&line, line.reported_length(), &[]);
+        *state = Some(Flight { line, last, flown, idle_bounces });
         return None;
     };
 

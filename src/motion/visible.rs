@@ -5,7 +5,7 @@ use crate::{
     index::Place,
     part::{Body, Form, Part},
     query::{Filter, GeometryQuery, Search, Zones},
-    tree::{STOP, Space},
+    tree::{MAX_COORDINATE, STOP, Space},
 };
 use bevy::{math::DVec2, prelude::*};
 use core::f64::consts::{PI, TAU};
@@ -258,7 +258,7 @@ fn visible_area(search: Search, eye: Vec2, range: f32, field: FieldOfView) -> Vi
             .filter(|&depth| depth < 1e13)
             .unwrap_or_else(|| search.scene().horizon(centre).max(1.0))
     };
-    let radius = if range <= 4.0 * crate::tree::MAX_COORDINATE { range.into() } else { horizon() };
+    let radius = if range <= 4.0 * MAX_COORDINATE { range.into() } else { horizon() };
     area.trace_outline(radius, last_bearing < FULL_TURN);
     area
 }

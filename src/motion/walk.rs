@@ -9,6 +9,7 @@ use crate::{
     part::{Line, PARALLEL},
     query::{Filter, GeometryQuery, Hit, Obstacle, Search},
     shapes::Segment,
+    tree::MAX_COORDINATE,
 };
 use bevy::{math::DVec3, prelude::*};
 
@@ -49,6 +50,20 @@ pub struct Walk<V: Vector = Vec3> {
     pub slide: Slide<V>,
     /// What it stands on. On the edge of a step, the normal is that of the tread.
     pub ground: Option<Hit<V>>,
+    up: Dir3,
+}
+
+impl<V: Vector> Walk<V> {
+    /// The velocity to keep for the next frame. On the ground it has no rise or fall, and is
+    /// otherwise left alone. In the air it is as [`Slide::clip`] gives, but gains no lift from a slope.
+    pub fn clip(&self, velocity: V) -> V {
+        let (up, rise) = (self.up.as_dvec3(), velocity.widen().dot(self.up.as_dvec3()));
+        if self.ground.is_some() {
+            return V::narrow(velocity.widen() - up * rise);
+        }
+        let clipped = self.slide.clip(velocity).widen();
+        V::narrow(clipped - up * (clipped.dot(up) - rise.max(0.0)).max(0.0))
+    }
 }
 
 impl GeometryQuery<'_> {
@@ -69,7 +84,7 @@ impl GeometryQuery<'_> {
     ///     let (body, motion) = (Segment::capsule(0.3, 1.2), velocity.0 * time.delta_secs());
     ///     let walk = geometry.walk(body, pose.translation, motion, Gait::new(0.35), Layers::ALL);
     ///     pose.translation = walk.position;
-    ///     velocity.0.y = if walk.ground.is_some() { 0.0 } else { walk.clip(velocity.0).y.min(velocity.0.y) };
+    ///     velocity.0 = walk.clip(velocity.0);
     /// }
     /// # bevy::ecs::system::assert_is_system(stroll);
     /// ```
@@ -83,9 +98,9 @@ impl GeometryQuery<'_> {
     ) -> Walk<V> {
         let Gait { up, max_slope, step_height, snap_distance } = gait;
         let gait = Gait { up: up.lift(), max_slope, step_height, snap_distance };
-        let Walk { slide, ground } =
+        let Walk { slide, ground, up } =
             walk(self.search::<V>(&filter.into()), body, at.lift(), motion.lift(), gait);
-        Walk { slide: slide.lower(), ground: ground.map(Hit::lower) }
+        Walk { slide: slide.lower(), ground: ground.map(Hit::lower), up }
     }
 }
 
@@ -94,9 +109,9 @@ fn walk(search: Search, body: Segment, at: Vec3, motion: Vec3, gait: Gait) -> Wa
         let (mut mover, motion) = (Mover::new(search, body, at)?, search.motion(motion)?);
         let walker = Walker::new(search, gait)?;
         let ground = mover.perform(motion, |mover| walker.walk(mover, motion));
-        Some(Walk { slide: Slide::of(mover, body, at), ground })
+        Some(Walk { slide: Slide::of(mover, body, at), ground, up: gait.up })
     };
-    walked().unwrap_or_else(|| Walk { slide: Slide::unmoved(at), ground: None })
+    walked().unwrap_or_else(|| Walk { slide: Slide::unmoved(at), ground: None, up: Dir3::Y })
 }
 
 struct Walker {
@@ -109,9 +124,8 @@ struct Walker {
 
 impl Walker {
     fn new(search: Search, gait: Gait) -> Option<Self> {
-        let length = |length: f32| {
-            (!length.is_nan()).then(|| f64::from(length.clamp(0.0, crate::tree::MAX_COORDINATE)))
-        };
+        let length =
+            |length: f32| (!length.is_nan()).then(|| f64::from(length.clamp(0.0, MAX_COORDINATE)));
         // A slope of just the limit is walkable, however it was rounded. An upright wall never is.
         let least_rise = ops::cos(gait.max_slope.clamp(0.0, core::f32::consts::FRAC_PI_2)) - 1e-6;
         Some(Self {

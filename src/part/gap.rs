@@ -35,14 +35,30 @@ impl Part {
         on_body.distance(on_part) - self.radius() - body.radius
     }
 
+    /// [`distance`](Self::distance) for a point, with the part's nearest point short of its radius.
+    #[inline(always)]
+    pub fn nearest_to(&self, point: DVec3) -> (f64, DVec3) {
+        let nearest = match self.form {
+            Form::Capsule(own) => closest::on_segment(own.axis, point),
+            Form::Triangle(corners) => closest::on_triangle(corners, point),
+            Form::Plane { .. } => self.nearest_points([point; 2])[1],
+        };
+        (point.distance(nearest) - self.radius(), nearest)
+    }
+
     /// Where either direction would do for the normal, it leans towards `hint`.
     pub fn gap(&self, body: &Body, hint: DVec3) -> Gap {
-        let [on_body, on_part] = self.nearest_points(body.axis);
+        self.gap_between(body, self.nearest_points(body.axis), hint)
+    }
+
+    /// The same, given the [`nearest_points`](Self::nearest_points).
+    #[inline(always)]
+    pub fn gap_between(&self, body: &Body, [on_body, on_part]: [DVec3; 2], hint: DVec3) -> Gap {
         let apart = on_body.distance(on_part);
         let (apart, normal) = if apart > NOISE * (self.magnitude() + body.magnitude()) {
             (apart, (on_body - on_part) / apart)
         } else {
-            self.way_out(body, hint)
+            self.way_out(*body, hint)
         };
         Gap {
             distance: apart - self.radius() - body.radius,
@@ -55,7 +71,8 @@ impl Part {
     ///
     /// A surface is left through its face, even where slipping off an edge would be shorter: that
     /// edge is usually joined to more of the same wall or floor.
-    fn way_out(&self, body: &Body, hint: DVec3) -> (f64, DVec3) {
+    #[cold]
+    fn way_out(self, body: Body, hint: DVec3) -> (f64, DVec3) {
         let own_axis = match self.form {
             Form::Capsule(own) => own.half_axis(),
             _ => DVec3::ZERO,

@@ -29,12 +29,14 @@ pub(crate) struct Strike {
     pub distance: f64,
     /// It goes through the inside of the part, with none of its own ends and no edge involved.
     pub is_clean: bool,
+    /// [`Part::weights`] there, if the test came by them anyway.
+    pub weights: Option<DVec3>,
 }
 
 impl Strike {
     #[inline]
     fn touch(distance: f64) -> Self {
-        Self { distance, is_clean: false }
+        Self { distance, is_clean: false, weights: None }
     }
 }
 
@@ -42,6 +44,14 @@ impl Line {
     pub fn between(origin: DVec3, end: DVec3) -> Self {
         let (direction, length) = (end - origin).normalize_and_length();
         Self { origin, direction, length, end: Some(end) }
+    }
+
+    /// The most that a ray's length can be. A hit beyond `f32`'s range is a miss.
+    pub const LONGEST: f32 = 1e38;
+
+    /// The length as the caller gave it: infinite, if it is about the longest.
+    pub fn reported_length(&self) -> f64 {
+        if self.length > f64::from(Self::LONGEST / 2.0) { f64::INFINITY } else { self.length }
     }
 
     #[inline]
@@ -55,7 +65,7 @@ impl Line {
     }
 
     /// A second point of the line, for the exact tests.
-    fn through(&self) -> DVec3 {
+    fn through(self) -> DVec3 {
         const EXPONENT: u64 = 0x7ff << 52;
         self.end.filter(|&end| end != self.origin).unwrap_or_else(|| {
             // A power of two of the origin's size keeps every digit of both terms.
@@ -65,33 +75,42 @@ impl Line {
     }
 
     /// How far left of the line a point is, in the plane. The sign is exact.
-    #[inline]
+    #[inline(always)]
     fn side(&self, point: DVec3) -> f64 {
         let offset = (point - self.origin).truncate();
         let side = self.direction.truncate().perp_dot(offset);
         if side.abs() > NOISE * offset.abs().element_sum() {
             return side;
         }
+        self.exact_side(point)
+    }
+
+    #[cold]
+    fn exact_side(self, point: DVec3) -> f64 {
         let through = self.through();
         exact::turn(self.origin, through, point) / self.origin.distance(through)
     }
 
     /// Given that the endless line passes through a surface at `distance`, whether this stretch of
     /// it does. `height` is a point's exact side of the surface, and falls along the line if `falls`.
-    #[inline]
+    #[inline(always)]
     fn pierce(&self, distance: f64, falls: bool, height: impl Fn(DVec3) -> f64) -> Option<Strike> {
-        let ahead = |point| if falls { height(point) } else { -height(point) };
+        let sign = core::hint::select_unpredictable(falls, 1.0, -1.0);
+        let ahead = |point| sign * height(point);
         let start = ahead(self.origin);
         if start <= 0.0 {
             return (start == 0.0).then_some(Strike::touch(0.0));
         }
         let left = self.end.map_or(distance - self.length, ahead);
-        (left <= 0.0)
-            .then_some(Strike { distance: distance.clamp(0.0, self.length), is_clean: left < 0.0 })
+        (left <= 0.0).then_some(Strike {
+            distance: distance.clamp(0.0, self.length),
+            is_clean: left < 0.0,
+            weights: None,
+        })
     }
 
     /// The first of the places where the line comes nearest to a segment that is within `margin`.
-    fn graze(&self, segment: [DVec3; 2], margin: f64) -> Option<f64> {
+    fn graze(self, segment: [DVec3; 2], margin: f64) -> Option<f64> {
         let [a, b] = segment.map(|end| self.distance_along(end));
         let crossing = closest::approach(self.origin, self.direction, segment).unwrap_or(0.0);
         let places = [0.0, a, b, crossing].map(|distance| distance.clamp(0.0, self.length));
@@ -110,7 +129,7 @@ impl Part {
             Form::Capsule(Body { axis, radius: 0.0 }) if self.space == Space::Planar => {
                 self.strike_wall(line, axis)
             }
-            Form::Capsule(own) => self.strike_capsule(line, &own),
+            Form::Capsule(own) => self.strike_capsule(*line, own),
             Form::Triangle(corners) => self.strike_triangle(line, corners),
             Form::Plane { point, normal, tilt } => self.strike_plane(line, point, normal, tilt),
         }
@@ -146,12 +165,13 @@ impl Part {
             None if margin > 0.0 => graze(),
             strike => strike.map(|strike| Strike {
                 is_clean: strike.is_clean && side_a != 0.0 && side_b != 0.0,
+                weights: Some((DVec3::new(side_b, side_a, 0.0) / (side_b - side_a)).abs()),
                 ..strike
             }),
         }
     }
 
-    fn strike_capsule(&self, line: &Line, own: &Body) -> Option<Strike> {
+    fn strike_capsule(self, line: Line, own: Body) -> Option<Strike> {
         let enter = |reach| {
             sweep::point_to_segment(line.origin, line.direction, own.axis, reach)
                 .filter(|&distance| distance <= line.length)
@@ -193,9 +213,10 @@ impl Part {
         let (ab, ac, offset) = (b - a, c - a, line.origin - a);
         let (across, around) = (line.direction.cross(ac), offset.cross(ab));
         let area = ab.dot(across);
-        let side = area.signum();
+        let side = 1f64.copysign(area);
         let (of_b, of_c) = (offset.dot(across) * side, line.direction.dot(around) * side);
-        let least = DVec3::new(area.abs() - of_b - of_c, of_b, of_c).min_element();
+        let weights = DVec3::new(area.abs() - of_b - of_c, of_b, of_c);
+        let least = weights.min_element();
         let size = (ab.abs() + ac.abs()).element_sum();
         let blur = self.margin + NOISE * (size + offset.abs().element_sum());
         let doubt = blur * size;
@@ -209,16 +230,17 @@ impl Part {
                 return None;
             }
             if least > doubt && height > height_doubt && past_end < -height_doubt {
-                return Some(Strike { distance: height / area.abs(), is_clean: true });
+                let weights = Some(weights * area.abs().recip());
+                return Some(Strike { distance: height / area.abs(), is_clean: true, weights });
             }
         }
-        self.strike_triangle_exactly(line, corners, area.abs() <= self.margin * size)
+        self.strike_triangle_exactly(*line, corners, area.abs() <= self.margin * size)
     }
 
     #[cold]
     fn strike_triangle_exactly(
-        &self,
-        line: &Line,
+        self,
+        line: Line,
         corners: [DVec3; 3],
         is_edge_on: bool,
     ) -> Option<Strike> {

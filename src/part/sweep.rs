@@ -45,7 +45,7 @@ impl Part {
         limit: f64,
     ) -> Option<f64> {
         match self.form {
-            Form::Capsule(own) => segment_to_segment(axis, direction, own.axis, reach),
+            Form::Capsule(own) => segment_to_segment(axis, direction, own.axis, reach, limit),
             Form::Triangle(corners) => segment_to_triangle(axis, direction, corners, reach, limit),
             Form::Plane { point, normal, tilt } => {
                 match Slab::new(axis, direction, point, normal, reach) {
@@ -101,17 +101,20 @@ fn earlier(a: Option<f64>, b: Option<f64>) -> Option<f64> {
 }
 
 /// When `offset + t * velocity` first has length `radius` or less.
-#[inline]
+#[inline(always)]
 fn point_to_ball(offset: DVec3, velocity: DVec3, radius: f64) -> Option<f64> {
     let excess = offset.length_squared() - radius * radius;
     if excess <= 0.0 {
         return Some(0.0);
     }
     let closing = -offset.dot(velocity);
+    if closing <= 0.0 {
+        return None;
+    }
     // The usual discriminant cancels for a small ball far away. This form of it does not.
     let room =
         radius * radius * velocity.length_squared() - offset.cross(velocity).length_squared();
-    (closing > 0.0 && room >= 0.0).then(|| excess / (closing + room.sqrt()))
+    (room >= 0.0).then(|| excess / (closing + room.sqrt()))
 }
 
 #[inline]
@@ -144,6 +147,7 @@ fn segment_to_segment(
     direction: DVec3,
     fixed: [DVec3; 2],
     reach: f64,
+    limit: f64,
 ) -> Option<f64> {
     if moving[0] == moving[1] {
         return point_to_segment(moving[0], direction, fixed, reach);
@@ -155,13 +159,23 @@ fn segment_to_segment(
         let travel =
             match Slab::new([moving[0]; 2], direction, fixed[0], across / skew.sqrt(), reach) {
                 Slab::Inside => 0.0,
-                Slab::Entered { travel, .. } => travel,
-                Slab::Missed => return None,
+                Slab::Entered { travel, .. } if travel <= limit => travel,
+                _ => return None,
             };
         let offset = fixed[0] - moving[0] - direction * travel;
         if [v, u].iter().all(|&other| (0.0..=skew).contains(&offset.cross(other).dot(across))) {
             return Some(travel);
         }
+    }
+    // Two parallel planes along the motion, with a segment beyond each, rule out all four ends.
+    let is_beside = |own: [DVec3; 2], other: [DVec3; 2]| {
+        let side = direction.cross(own[1] - own[0]);
+        let [start, end] = other.map(|end| side.dot(end - own[0]));
+        let least = start.min(end).max(-start.max(end));
+        least > 0.0 && least * least > reach * reach * side.length_squared() * (1.0 + PARALLEL)
+    };
+    if is_beside(moving, fixed) || is_beside(fixed, moving) {
+        return None;
     }
     let [a, b] = moving.map(|end| point_to_segment(end, direction, fixed, reach));
     let [c, d] = fixed.map(|end| point_to_segment(end, -direction, moving, reach));
@@ -195,5 +209,7 @@ fn segment_to_triangle(
         }
     }
     let edges = closest::edges(corners).into_iter();
-    edges.fold(None, |first, edge| earlier(first, segment_to_segment(axis, direction, edge, reach)))
+    edges.fold(None, |first, edge| {
+        earlier(first, segment_to_segment(axis, direction, edge, reach, first.unwrap_or(limit)))
+    })
 }

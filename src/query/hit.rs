@@ -48,10 +48,11 @@ impl Hit {
         found: &Found,
         point: DVec3,
         normal: DVec3,
+        weights: DVec3,
         side: Side,
         distance: f64,
     ) -> Self {
-        let weights = found.part.weights(point).as_vec3();
+        let weights = weights.as_vec3();
         let is_triangle = matches!(found.part.form, Form::Triangle(_));
         Self {
             entity: found.tag.entity,
@@ -68,12 +69,13 @@ impl Hit {
     }
 
     /// The hit for a body that is `gap` away from a part, having come `distance`.
+    #[inline]
     pub(crate) fn across(found: &Found, gap: &Gap, distance: f64) -> Self {
         let is_behind = found.part.face_normal().is_some_and(|front| front.dot(gap.normal) < 0.0);
         let side = if is_behind { Side::Back } else { Side::Front };
         Self {
             depth: (0.0 - gap.distance).max(0.0) as f32,
-            ..Self::new(found, gap.point, gap.normal, side, distance)
+            ..Self::new(found, gap.point, gap.normal, found.part.weights(gap.point), side, distance)
         }
     }
 

@@ -2,12 +2,14 @@
 
 use super::{Filter, GeometryQuery, Hit, Rank, Ranked, Search, Zones};
 use crate::{
-    index::{Found, Place, Shape, key},
+    index::{Found, Kinds, Place, Shape, Visitor, key},
     math::Vector,
-    part::{Body, Gap, Part},
+    part::{Body, Gap},
     shapes::Segment,
+    tree::dispatch,
 };
 use bevy::{math::DVec3, prelude::*};
+use core::ops::ControlFlow;
 
 impl GeometryQuery<'_> {
     /// The nearest point on any shape's surface. Inside a ball or a capsule, that is the point
@@ -56,92 +58,99 @@ impl GeometryQuery<'_> {
     }
 }
 
-/// The nearest part so far.
-struct Nearest {
+/// The part nearest to a point so far.
+struct Nearest<'a> {
+    search: &'a Search<'a>,
+    point: DVec3,
     rank: Rank,
-    best: Option<Found>,
+    /// With its nearest point, short of its radius.
+    best: Option<(Found, DVec3)>,
 }
 
-impl Nearest {
-    const NONE: Self = Self { rank: Rank::LAST, best: None };
-
-    /// Returns the new limit.
+impl<'a> Nearest<'a> {
     #[inline(always)]
-    fn offer(&mut self, body: &Body, found: &Found, limit: f32) -> f32 {
-        let rank =
-            Rank::rounded(found.part.distance(body).max(0.0), found.tag.entity, found.number);
+    fn to(point: DVec3, search: &'a Search<'a>) -> Self {
+        Self { search, point, rank: Rank::LAST, best: None }
+    }
+
+    #[inline(always)]
+    fn hit(point: DVec3, (found, nearest): &(Found, DVec3)) -> Hit {
+        let gap = found.part.gap_between(&Body::point(point), [point, *nearest], DVec3::ZERO);
+        let hit = Hit::across(found, &gap, gap.distance.max(0.0));
+        if gap.distance < 0.0 { Hit { point: point.as_vec3(), ..hit } } else { hit }
+    }
+}
+
+impl Visitor for Nearest<'_> {
+    #[inline(always)]
+    fn enter(&mut self, shape: Shape, limit: f32) -> ControlFlow<f32> {
+        self.search.enter(shape, Zones::Always, limit)
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, found: &Found, limit: f32) -> f32 {
+        let (distance, nearest) = found.part.nearest_to(self.point);
+        let rank = Rank::rounded(distance.max(0.0), found.tag.entity, found.number);
         if rank.distance() > limit || rank >= self.rank {
             return limit;
         }
-        *self = Self { rank, best: Some(*found) };
+        (self.rank, self.best) = (rank, Some((*found, nearest)));
         rank.distance()
     }
 }
 
-fn nearest_hit(point: &Body, found: &Found) -> Hit {
-    let gap = found.part.gap(point, DVec3::ZERO);
-    let hit = Hit::across(found, &gap, gap.distance.max(0.0));
-    if gap.distance < 0.0 { Hit { point: point.centre().as_vec3(), ..hit } } else { hit }
-}
-
-impl Search<'_> {
+impl<'a> Search<'a> {
     #[inline(never)]
-    fn nearest(self, point: Vec3, max_distance: f32) -> Option<Hit> {
-        let point = Body::point(self.point(point).filter(|_| max_distance >= 0.0)?);
-        let (place, mut nearest) = (Place::of(&point), Nearest::NONE);
-        self.scene().visit_shapes_inline(
-            &place,
-            self.filter.layers,
-            max_distance,
-            #[inline(always)]
-            |shape, limit| {
-                let tag = shape.tag();
-                if !self.admits(tag, Zones::Always) {
-                    return limit;
-                }
-                shape.visit_parts_inline(
-                    self.scene().engine,
-                    &place,
-                    limit,
-                    #[inline(always)]
-                    |number, part, limit| {
-                        nearest.offer(&point, &Found { tag, number, part: *part }, limit)
-                    },
-                )
-            },
-        );
-        nearest.best.map(|found| nearest_hit(&point, &found))
+    fn nearest(&self, point: Vec3, max_distance: f32) -> Option<Hit> {
+        let (scene, point) = (self.scene(), self.point(point).filter(|_| max_distance >= 0.0)?);
+        dispatch!(scene.engine.level, scene.space(), |simd, D| {
+            let (place, mut nearest) = (Place::of(&Body::point(point)), Nearest::to(point, self));
+            scene.search::<_, D>(
+                simd,
+                Kinds::All,
+                &place,
+                self.filter.layers,
+                max_distance,
+                &mut nearest,
+            );
+            nearest.best.as_ref().map(|best| Nearest::hit(point, best))
+        })
     }
 
-    fn nearest_part(self, shape: Shape, body: &Body, place: &Place, limit: f32) -> Nearest {
-        let mut nearest = Nearest::NONE;
-        shape.visit_parts(self.scene().engine, place, limit, |number, part: &Part, limit| {
-            nearest.offer(body, &Found { tag: shape.tag(), number, part: *part }, limit)
+    fn nearest_part(&'a self, shape: Shape, point: DVec3, limit: f32) -> Nearest<'a> {
+        let (place, mut nearest) = (Place::of(&Body::point(point)), Nearest::to(point, self));
+        shape.visit_parts(self.scene().engine, &place, limit, |found, limit| {
+            nearest.visit(found, limit)
         });
         nearest
     }
 
     fn nearest_k(self, point: Vec3, k: usize, max_distance: f32) -> Vec<Hit> {
-        let Some(point) =
-            self.point(point).filter(|_| max_distance >= 0.0 && k > 0).map(Body::point)
-        else {
+        let Some(point) = self.point(point).filter(|_| max_distance >= 0.0 && k > 0) else {
             return Vec::new();
         };
-        let (place, mut ranked) = (Place::of(&point), Ranked::new(k));
-        self.scene().visit_shapes(&place, self.filter.layers, max_distance, |shape, limit| {
-            if !self.admits(shape.tag(), Zones::Always) {
-                return limit;
-            }
-            let Nearest { rank, best } = self.nearest_part(shape, &point, &place, limit);
-            best.map_or(limit, |found| ranked.offer(rank, limit, || found))
-        });
-        ranked.into_sorted().map(|found| nearest_hit(&point, &found)).collect()
+        let (place, mut ranked) = (Place::of(&Body::point(point)), Ranked::new(k));
+        self.scene().visit_shapes(
+            Kinds::All,
+            &place,
+            self.filter.layers,
+            max_distance,
+            |shape, limit| {
+                if !self.admits(shape.tag(), Zones::Always) {
+                    return limit;
+                }
+                let Nearest { rank, best, .. } = self.nearest_part(shape, point, limit);
+                best.map_or(limit, |best| ranked.offer(rank, limit, || best))
+            },
+        );
+        ranked.into_sorted().map(|best| Nearest::hit(point, &best)).collect()
     }
 
     fn containing(self, point: Vec3) -> Vec<Entity> {
         let mut entities = Vec::new();
         let Some(point) = self.point(point) else { return entities };
         self.scene().visit_shapes(
+            Kinds::All,
             &Place::of(&Body::point(point)),
             self.filter.layers,
             0.0,
@@ -163,21 +172,21 @@ impl Search<'_> {
         let mut hits = Vec::new();
         let Some(placed) = self.body(body, at) else { return hits };
         let (place, engine) = (Place::of(&placed), self.scene().engine);
-        self.scene().visit_shapes(&place, self.filter.layers, 0.0, |shape, limit| {
+        self.scene().visit_shapes(Kinds::All, &place, self.filter.layers, 0.0, |shape, limit| {
             let (tag, before) = (shape.tag(), hits.len());
             if !self.admits(tag, Zones::Always) {
                 return limit;
             }
-            shape.visit_parts(engine, &place, 0.0, |number, part: &Part, limit| {
-                let gap = part.gap(&placed, DVec3::ZERO);
-                if gap.distance <= part.tolerance(&placed) {
-                    hits.push(Hit::across(&Found { tag, number, part: *part }, &gap, 0.0));
+            shape.visit_parts(engine, &place, 0.0, |found, limit| {
+                let gap = found.part.gap(&placed, DVec3::ZERO);
+                if gap.distance <= found.part.tolerance(&placed) {
+                    hits.push(Hit::across(found, &gap, 0.0));
                 }
                 limit
             });
-            if tag.zone && hits.len() == before && shape.contains(engine, placed.centre()) {
-                let wall = self.nearest_part(shape, &placed, &place, f32::INFINITY).best;
-                hits.extend(wall.map(|wall| way_out_of_zone(&placed, &wall)));
+            if tag.is_zone() && hits.len() == before && shape.contains(engine, placed.centre()) {
+                let wall = self.nearest_part(shape, placed.centre(), f32::INFINITY).best;
+                hits.extend(wall.map(|(wall, _)| way_out_of_zone(&placed, &wall)));
             }
             limit
         });

@@ -2,20 +2,17 @@
 
 use super::{Filter, GeometryQuery, Hit, Rank, Search, Side, Zones};
 use crate::{
-    index::{Found, Path, Shape, Tag},
+    index::{Batch, Found, Kinds, Path, Shape, Visitor},
     math::{AnyRay, Vector},
     parallel,
-    part::{Body, Line, Part},
-    tree::{STOP, Space},
+    part::{Body, Line, Strike},
+    tree::{IN_FLIGHT, STOP, Space, dispatch},
 };
 use bevy::{math::DVec3, prelude::*};
+use core::ops::ControlFlow;
 
-/// Rays that go through the trees together: enough to keep many in flight, few enough for the cache.
-const BATCH: usize = 256;
 /// Fewer rays than this are not worth another thread's waking.
 const RAYS_PER_TASK: usize = 1024;
-/// With more polylines and meshes than this, each ray finds its own way to them.
-const FEW_INSTANCES: usize = 4;
 
 impl GeometryQuery<'_> {
     /// The first thing that a [`Ray2d`] or a [`Ray3d`] touches. A ray that starts on a surface, or
@@ -27,7 +24,9 @@ impl GeometryQuery<'_> {
         max_distance: f32,
         filter: impl Into<Filter<'f>>,
     ) -> Option<Hit<R::Vector>> {
-        self.search::<R::Vector>(&filter.into()).cast_ray(ray.lift(), max_distance).map(Hit::lower)
+        let mut hit = None;
+        self.search::<R::Vector>(&filter.into()).cast_ray(&ray.lift(), max_distance, &mut hit);
+        hit.map(Hit::lower)
     }
 
     /// Every part that a ray touches, nearest first. A ball or a capsule is hit once, where the ray
@@ -55,13 +54,28 @@ impl GeometryQuery<'_> {
         let filter = filter.into();
         let search = self.search::<R::Vector>(&filter);
         hits.clear();
-        hits.resize(rays.len(), None);
-        parallel::for_each_chunk(hits, RAYS_PER_TASK, |start, hits| {
-            for (rays, hits) in rays[start..].chunks(BATCH).zip(hits.chunks_mut(BATCH)) {
-                let rays: Vec<Ray3d> = rays[..hits.len()].iter().map(|ray| ray.lift()).collect();
-                search
-                    .cast_rays(&rays, max_distance, &mut |ray, hit| hits[ray] = Some(hit.lower()));
+        let batch = |rays: &[R], emit: &mut dyn FnMut(&[Option<Hit>])| {
+            let (mut lifted, mut found) = (Vec::new(), Vec::new());
+            let mut batch = Batch::new(rays.len().min(IN_FLIGHT));
+            for rays in rays.chunks(IN_FLIGHT) {
+                lifted.clear();
+                lifted.extend(rays.iter().map(|ray| ray.lift()));
+                found.clear();
+                found.resize(rays.len(), None);
+                search.cast_rays(&lifted, max_distance, &mut batch, &mut found);
+                emit(&found);
             }
+        };
+        let lower = |hit: &Option<Hit>| hit.map(Hit::lower);
+        if parallel::pool().is_none() || rays.len() < 2 * RAYS_PER_TASK {
+            return batch(rays, &mut |found| hits.extend(found.iter().map(lower)));
+        }
+        hits.resize(rays.len(), None);
+        parallel::map_chunks(hits, RAYS_PER_TASK, |start, hits| {
+            let mut slots = hits.iter_mut();
+            batch(&rays[start..][..slots.len()], &mut |found| {
+                found.iter().zip(&mut slots).for_each(|(hit, slot)| *slot = lower(hit))
+            });
         });
     }
 
@@ -78,194 +92,199 @@ impl GeometryQuery<'_> {
     }
 }
 
-/// The first part on a ray so far.
-struct First {
-    rank: Rank,
-    best: Option<(Found, f64)>,
+/// The first hit on a ray so far.
+struct First<'a> {
+    search: &'a Search<'a>,
+    line: Line,
+    hit: &'a mut Option<Hit>,
 }
 
-impl First {
-    const NONE: Self = Self { rank: Rank::LAST, best: None };
-
-    /// Returns the new limit.
+impl Visitor for First<'_> {
     #[inline(always)]
-    fn offer(&mut self, line: &Line, tag: Tag, number: u32, part: &Part, limit: f32) -> f32 {
-        let Some(strike) = part.strike(line) else { return limit };
-        let rank = Rank::rounded(strike.distance, tag.entity, number);
-        if rank < self.rank {
-            *self =
-                Self { rank, best: Some((Found { tag, number, part: *part }, strike.distance)) };
+    fn enter(&mut self, shape: Shape, limit: f32) -> ControlFlow<f32> {
+        self.search.enter(shape, Zones::OnRequest, limit)
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, found: &Found, limit: f32) -> f32 {
+        let Some(strike) = found.part.strike(&self.line) else { return limit };
+        let distance = strike.distance as f32;
+        let loses_tie = || {
+            self.hit.is_some_and(|hit| {
+                hit.rank() < Rank::rounded(strike.distance, found.tag.entity, found.number)
+            })
+        };
+        if distance > limit || distance == limit && loses_tie() {
+            return limit;
         }
-        self.rank.distance()
-    }
-
-    #[inline(always)]
-    fn hit(&self, line: &Line) -> Option<Hit> {
-        self.best.as_ref().map(|(found, distance)| ray_hit(line, found, *distance))
+        set_ray_hit(self.hit, &self.line, found, strike);
+        distance
     }
 }
 
+/// Writes in place, as copying a hit that has just been put together stalls the processor.
 #[inline(always)]
-fn ray_hit(line: &Line, found: &Found, distance: f64) -> Hit {
-    let (point, back) = (line.at(distance), -line.direction);
-    match found.part.face_normal().map(|front| (front, front.dot(back))) {
+fn set_ray_hit(hit: &mut Option<Hit>, line: &Line, found: &Found, strike: Strike) {
+    let point = line.at(strike.distance);
+    match found.part.face_normal().map(|front| (front, -front.dot(line.direction))) {
         Some((front, facing)) if facing != 0.0 => {
             let side = if facing > 0.0 { Side::Front } else { Side::Back };
-            Hit::new(found, point, front * facing.signum(), side, distance)
+            let weights = strike.weights.unwrap_or_else(|| found.part.weights(point));
+            *hit = Some(Hit::new(
+                found,
+                point,
+                front * 1f64.copysign(facing),
+                weights,
+                side,
+                strike.distance,
+            ));
         }
-        _ if found.part.radius() > 0.0 => {
-            let gap = found.part.gap(&Body::point(point), back);
-            let depth = if distance == 0.0 { (0.0 - gap.distance).max(0.0) } else { 0.0 };
-            Hit { depth: depth as f32, ..Hit::new(found, point, gap.normal, Side::Front, distance) }
-        }
-        // Edge on, a surface has no side to turn to the ray.
-        _ => Hit::new(found, point, back.normalize(), Side::Front, distance),
+        _ => *hit = Some(faceless_hit(*line, *found, strike.distance)),
     }
+}
+
+/// On a solid; or on something thin or edge on, which has no side to turn to the ray.
+fn faceless_hit(line: Line, found: Found, distance: f64) -> Hit {
+    let (point, back) = (line.at(distance), -line.direction.normalize());
+    let gap = (found.part.radius() > 0.0).then(|| found.part.gap(&Body::point(point), back));
+    let depth = gap.filter(|_| distance == 0.0).map_or(0.0, |gap| (0.0 - gap.distance).max(0.0));
+    let normal = gap.map_or(back, |gap| gap.normal);
+    Hit {
+        depth: depth as f32,
+        ..Hit::new(&found, point, normal, found.part.weights(point), Side::Front, distance)
+    }
+}
+
+/// A caller's ray, if it is valid.
+#[inline(always)]
+pub(crate) fn line_in(space: Space, ray: Ray3d, max_distance: f32) -> Option<Line> {
+    /// Added to the bits of an `f32` held in an `f64`, this gives the most that rounds back to it.
+    const HALF_STEP: u64 = (1 << 28) - 1;
+    let origin = Search::point_in(space, ray.origin)?;
+    let longest =
+        f64::from(if max_distance > Line::LONGEST { Line::LONGEST } else { max_distance.abs() });
+    let (mut direction, mut length) =
+        (ray.direction.as_dvec3(), f64::from_bits(longest.to_bits() + HALF_STEP));
+    if space == Space::Planar && direction.z != 0.0 {
+        // Straight along z, a ray is the one point under it.
+        (direction, length) =
+            direction.with_z(0.0).try_normalize().map_or((DVec3::X, 0.0), |flat| (flat, length));
+    }
+    let is_valid = max_distance >= 0.0 && (0.5..2.0).contains(&ray.direction.length_squared());
+    is_valid.then_some(Line { origin, direction, length, end: None })
 }
 
 impl Search<'_> {
-    #[inline(always)]
-    pub fn line(self, ray: Ray3d, max_distance: f32) -> Option<Line> {
-        let origin = self.point(ray.origin)?;
-        let mut direction = ray.direction.as_dvec3();
-        // The longest that still rounds to `max_distance`. A hit beyond `f32`'s range is a miss.
-        let max_distance = if max_distance > 1e38 { 1e38 } else { max_distance };
-        let mut length =
-            f64::from(max_distance).midpoint(max_distance.next_up().into()).next_down();
-        if self.scene().space() == Space::Planar && direction.z != 0.0 {
-            // Straight along z, a ray is the one point under it.
-            let flat = direction.with_z(0.0).try_normalize();
-            (direction, length) = flat.map_or((DVec3::X, 0.0), |flat| (flat, length));
-        }
-        let is_valid = max_distance >= 0.0 && (0.5..2.0).contains(&ray.direction.length_squared());
-        is_valid.then_some(Line { origin, direction, length, end: None })
-    }
-
     #[inline(never)]
-    pub fn cast_ray(self, ray: Ray3d, max_distance: f32) -> Option<Hit> {
-        let line = self.line(ray, max_distance)?;
-        let hit = self.first_on(&line);
-        self.record_ray(&line, max_distance, hit);
-        hit
-    }
-
-    #[inline(always)]
-    fn record_ray(self, line: &Line, max_distance: f32, hit: Option<Hit>) {
-        self.record_line(line, hit.map_or(max_distance, |hit| hit.distance).into(), hit.as_slice());
-    }
-
-    #[inline(always)]
-    pub fn first_on(self, line: &Line) -> Option<Hit> {
-        let path = Path::of_ray(line, 0.0);
-        let mut first = First::NONE;
-        self.scene().visit_shapes_inline(
-            &path,
-            self.filter.layers,
-            line.length as f32,
-            #[inline(always)]
-            |shape, limit| self.offer_shape(&mut first, line, &path, shape, limit),
-        );
-        first.hit(line)
-    }
-
-    #[inline(always)]
-    fn offer_shape(
-        self,
-        first: &mut First,
-        line: &Line,
-        path: &Path,
-        shape: Shape,
-        limit: f32,
-    ) -> f32 {
-        let tag = shape.tag();
-        if !self.admits(tag, Zones::OnRequest) {
-            return limit;
+    fn cast_ray(&self, ray: &Ray3d, max_distance: f32, hit: &mut Option<Hit>) {
+        let scene = self.scene();
+        dispatch!(scene.engine.level, scene.space(), |simd, D| {
+            if let Some(line) = line_in(Space::with_axes(D), *ray, max_distance) {
+                let (path, first) =
+                    (Path::of_ray(&line, 0.0), &mut First { search: self, line, hit });
+                scene.search::<_, D>(
+                    simd,
+                    Kinds::All,
+                    &path,
+                    self.filter.layers,
+                    max_distance,
+                    first,
+                );
+            }
+        });
+        if self.trace.is_some() {
+            self.record_ray(*ray, max_distance, hit.as_slice(), hit.map(|hit| hit.distance));
         }
-        shape.visit_parts_inline(
-            self.scene().engine,
-            path,
-            limit,
-            #[inline(always)]
-            |number, part, limit| first.offer(line, tag, number, part, limit),
-        )
+    }
+
+    #[cold]
+    fn record_ray(self, ray: Ray3d, max_distance: f32, hits: &[Hit], stop: Option<f32>) {
+        if let Some(line) = line_in(self.scene().space(), ray, max_distance) {
+            self.record_line(&line, stop.unwrap_or(max_distance).into(), hits);
+        }
+    }
+
+    /// Improves on `hit`, for the rays that are too few to need their own copy of the search.
+    fn improve(self, kinds: Kinds, line: Line, limit: f32, hit: &mut Option<Hit>) {
+        let (path, mut first) = (Path::of_ray(&line, 0.0), First { search: &self, line, hit });
+        self.scene().visit_shapes(kinds, &path, self.filter.layers, limit, |shape, limit| {
+            match first.enter(shape, limit) {
+                ControlFlow::Continue(()) => {
+                    shape.visit_parts(self.scene().engine, &path, limit, |found, limit| {
+                        first.visit(found, limit)
+                    })
+                }
+                ControlFlow::Break(limit) => limit,
+            }
+        });
+    }
+
+    pub fn first_on(self, line: &Line) -> Option<Hit> {
+        let mut hit = None;
+        self.improve(Kinds::All, *line, line.length as f32, &mut hit);
+        hit
     }
 
     pub fn cast_ray_all(self, ray: Ray3d, max_distance: f32) -> Vec<Hit> {
         let mut hits = Vec::new();
-        let Some(line) = self.line(ray, max_distance) else { return hits };
+        let Some(line) = line_in(self.scene().space(), ray, max_distance) else { return hits };
         self.visit_parts(
             &Path::of_ray(&line, 0.0),
             Zones::OnRequest,
             line.length as f32,
             |found, limit| {
-                hits.extend(
-                    found.part.strike(&line).map(|strike| ray_hit(&line, found, strike.distance)),
-                );
+                let mut hit = None;
+                found
+                    .part
+                    .strike(&line)
+                    .into_iter()
+                    .for_each(|strike| set_ray_hit(&mut hit, &line, found, strike));
+                hits.extend(hit);
                 limit
             },
         );
         hits.sort_unstable_by_key(Hit::rank);
-        self.record_line(&line, max_distance.into(), &hits);
+        if self.trace.is_some() {
+            self.record_ray(ray, max_distance, &hits, None);
+        }
         hits
     }
 
-    /// Calls `hit` with the index of each ray that hits, and its hit.
-    fn cast_rays(self, rays: &[Ray3d], max_distance: f32, hit: &mut dyn FnMut(usize, Hit)) {
-        let (scene, layers) = (self.scene(), self.filter.layers);
-        let mut lines = Vec::with_capacity(rays.len());
-        let mut places = Vec::with_capacity(rays.len());
-        for (place, &ray) in rays.iter().enumerate() {
-            if let Some(line) = self.line(ray, max_distance) {
-                lines.push(line);
-                places.push(place);
+    /// The `hits` start as `None`.
+    #[inline(never)]
+    fn cast_rays(
+        &self,
+        rays: &[Ray3d],
+        max_distance: f32,
+        batch: &mut Batch,
+        hits: &mut [Option<Hit>],
+    ) {
+        let scene = self.scene();
+        let mut firsts = Vec::with_capacity(rays.len());
+        batch.paths.clear();
+        batch.limits.clear();
+        dispatch!(scene.engine.level, scene.space(), |simd, D| {
+            for (&ray, hit) in rays.iter().zip(hits.iter_mut()) {
+                if let Some(line) = line_in(Space::with_axes(D), ray, max_distance) {
+                    batch.paths.push(Path::of_ray(&line, 0.0));
+                    firsts.push(First { search: self, line, hit });
+                }
             }
-        }
-        let paths: Vec<Path> = lines.iter().map(|line| Path::of_ray(line, 0.0)).collect();
-        let mut limits: Vec<f32> = lines.iter().map(|line| line.length as f32).collect();
-        let mut firsts: Vec<First> = lines.iter().map(|_| First::NONE).collect();
-
-        if scene.segments.len() > 0 {
-            scene.visit_segments_on_paths(
-                &paths,
-                layers,
-                &mut limits,
-                #[inline(always)]
-                |ray, capsule, space, limit| {
-                    if self.admits(capsule.tag, Zones::OnRequest) {
-                        firsts[ray].offer(&lines[ray], capsule.tag, 0, &capsule.part(space), limit)
-                    } else {
-                        limit
-                    }
+            batch.limits.resize(firsts.len(), max_distance);
+            scene.search_many::<_, D, _>(
+                simd,
+                batch,
+                self.filter.layers,
+                &mut firsts,
+                |limit, first| {
+                    self.improve(Kinds::AllButSegments, first.line, limit, first.hit);
                 },
             );
-        }
-        let instances_are_few = scene.polylines.len() + scene.meshes.len() <= FEW_INSTANCES;
-        if instances_are_few {
-            for shape in scene.instances().filter(|shape| {
-                shape.tag().is_on(layers) && self.admits(shape.tag(), Zones::OnRequest)
-            }) {
-                let tag = shape.tag();
-                shape.visit_parts_on_paths(
-                    scene.engine,
-                    &paths,
-                    &mut limits,
-                    #[inline(always)]
-                    |ray, number, part, limit| {
-                        firsts[ray].offer(&lines[ray], tag, number, part, limit)
-                    },
-                );
+        });
+        if self.trace.is_some() {
+            for (&ray, hit) in rays.iter().zip(hits) {
+                self.record_ray(ray, max_distance, hit.as_slice(), hit.map(|hit| hit.distance));
             }
-        }
-        for (ray, first) in firsts.iter_mut().enumerate() {
-            let (line, path) = (&lines[ray], &paths[ray]);
-            let mut offer = |shape: Shape, limit| self.offer_shape(first, line, path, shape, limit);
-            let limit = scene.visit_planes(layers, limits[ray], &mut offer);
-            if !instances_are_few {
-                scene.visit_instances(path, layers, limit, offer);
-            }
-            let found = first.hit(line);
-            self.record_ray(line, max_distance, found);
-            found.into_iter().for_each(|found| hit(places[ray], found));
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Filter, GeometryQuery, Hit, Rank, Search, Zones};
 use crate::{
-    index::{Found, Path, Place},
+    index::{Found, Passage, Place},
     math::Vector,
     part::{Body, Gap, Part},
     shapes::Segment,
@@ -64,7 +64,7 @@ impl Search<'_> {
         mut travel: impl FnMut(&Part, f64) -> Option<f64>,
     ) -> Option<Obstacle> {
         let (mut rank, mut first, mut reach) = (Rank::LAST, None, length);
-        let path = Path::of_body(body, direction, clearance.max(0.0));
+        let path = Passage::of(body, direction, clearance.max(0.0));
         self.visit_parts(&path, Zones::OnRequest, (length as f32).next_up(), |found, limit| {
             let Some(travel) = travel(&found.part, reach) else { return limit };
             let offered = Rank::new(travel, found.tag.entity, found.number);
@@ -124,7 +124,10 @@ impl Search<'_> {
         let touch = |part: &Part, limit: f64| {
             let (reach, tolerance) = (part.reach(body), part.tolerance(body));
             let grazed = part.travel(body.axis, direction, reach + tolerance, limit)?;
-            let met = part.travel(body.axis, direction, reach, f64::INFINITY);
+            let has_margin = tolerance > 1e-10 * reach;
+            let met = has_margin
+                .then(|| part.travel(body.axis, direction, reach, f64::INFINITY))
+                .flatten();
             Some(f64::from(met.map_or(grazed, |met| met.min(length)) as f32))
         };
         let mut first = self.first_obstacle(body, heading, 0.0, touch)?;

@@ -6,10 +6,13 @@
 mod around;
 mod beam;
 mod hull;
+mod sweep;
+mod vectors;
 
 pub(crate) use around::Around;
 pub(crate) use beam::Beam;
 pub(crate) use hull::Hull;
+pub(crate) use sweep::Sweep;
 
 use super::{Boxes, Corners, LANES, Row};
 use fearless_simd::{f32x8, mask32x8, prelude::*, u32x8};
@@ -59,58 +62,92 @@ pub(crate) trait Cull {
 pub(crate) struct Survivors<S: Simd> {
     /// No more than each lane's distance, in the cull's units.
     pub(super) keys: f32x8<S>,
-    pub(super) mask: u32,
+    pub(super) kept: mask32x8<S>,
 }
 
 impl<S: Simd> Survivors<S> {
     #[inline(always)]
     fn new(keys: f32x8<S>, kept: mask32x8<S>) -> Self {
-        let mask = kept.to_bitmask() as u32;
-        Self { keys, mask }
+        Self { keys, kept }
     }
 
     #[inline(always)]
-    pub fn among(self, mask: u32) -> Self {
-        Self { mask: self.mask & mask, ..self }
+    pub(super) fn none(simd: S) -> Self {
+        Self::new(f32x8::splat(simd, 0.0), mask32x8::splat(simd, false))
     }
 
     #[inline(always)]
-    pub fn on_layers(self, simd: S, layers: &[u32; LANES], wanted: u32) -> Self {
-        self.among(Self::lanes_on(simd, layers, wanted))
+    pub fn among(self, lanes: mask32x8<S>) -> Self {
+        Self { kept: self.kept & lanes, ..self }
     }
 
     #[inline(always)]
-    pub fn lanes_on(simd: S, layers: &[u32; LANES], wanted: u32) -> u32 {
-        let shared = u32x8::load_array_ref(simd, layers) & wanted;
-        shared.simd_eq(0).to_bitmask() as u32 ^ 0xff
+    pub(super) fn bits(self) -> u32 {
+        self.kept.to_bitmask() as u32
+    }
+
+    /// Each lane's [`Turn`].
+    #[inline(always)]
+    pub(super) fn turns(self, simd: S) -> u32x8<S> {
+        let lanes = u32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
+        let turns = self.keys.to_bits() & 0x7fff_fff8 | lanes;
+        turns | (!self.kept).to_vector().cast_unsigned()
     }
 
     /// Calls `visit` with each lane, nearest first, while it is within the limit that `visit`
     /// last returned.
     #[inline(always)]
     pub fn visit(
-        mut self,
+        self,
         simd: S,
         cull: &impl Cull,
         mut limit: f32,
         mut visit: impl FnMut(usize, f32) -> f32,
     ) -> f32 {
-        while self.mask != 0 {
-            let mut nearest = self.mask;
-            if nearest & (nearest - 1) != 0 {
-                let kept = mask32x8::from_bitmask(simd, self.mask.into());
-                let keys = kept.select(self.keys, f32x8::splat(simd, f32::INFINITY));
-                nearest &= keys.simd_le(keys.reduce_min()).to_bitmask() as u32;
+        let mut bits = self.bits();
+        let turns = self.turns(simd);
+        while bits != 0 {
+            let mut lane = bits.trailing_zeros() as usize % LANES;
+            if bits & (bits - 1) != 0 {
+                let left = mask32x8::from_bitmask(simd, bits.into())
+                    .select(turns, u32x8::splat(simd, u32::MAX));
+                lane = Turn(left.reduce_min()).lane();
             }
-            let lane = nearest.trailing_zeros() as usize % LANES;
             limit = visit(lane, limit);
             if limit < 0.0 {
                 break;
             }
-            self.mask &= !(1 << lane) & self.keys.simd_le(cull.bound(limit)).to_bitmask() as u32;
+            bits &= !(1 << lane);
+            if bits != 0 {
+                bits &= self.keys.simd_le(cull.bound(limit)).to_bitmask() as u32;
+            }
         }
         limit
     }
+}
+
+/// A key with its lane in the last three bits, so that the least of eight names the nearest lane.
+/// A lane that was dropped has all bits set.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) struct Turn(pub u32);
+
+impl Turn {
+    /// The last turn whose key is within a bound.
+    #[inline(always)]
+    pub fn last_within(bound: f32) -> Self {
+        Self(bound.abs().to_bits() | 7)
+    }
+
+    #[inline(always)]
+    pub fn lane(self) -> usize {
+        self.0 as usize % LANES
+    }
+}
+
+/// The lanes that are on one of the `wanted` layers.
+#[inline(always)]
+pub(crate) fn on_layers<S: Simd>(simd: S, layers: &[u32; LANES], wanted: u32) -> mask32x8<S> {
+    !(u32x8::load_array_ref(simd, layers) & wanted).simd_eq(0)
 }
 
 #[inline(always)]
@@ -121,7 +158,7 @@ pub(super) fn load<S: Simd>(simd: S, row: &Row) -> f32x8<S> {
 /// `core::array::from_fn` for three, written out: the library's is not always inlined, and SIMD
 /// code left outside its caller loses the caller's instruction set.
 #[inline(always)]
-fn three<T>(item: impl Fn(usize) -> T) -> [T; 3] {
+pub(super) fn three<T>(item: impl Fn(usize) -> T) -> [T; 3] {
     [item(0), item(1), item(2)]
 }
 

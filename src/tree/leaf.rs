@@ -2,7 +2,7 @@
 
 use super::{Bounds, Boxes, Cull, LANES, Row, Survivors};
 use bevy::math::Vec3;
-use fearless_simd::{f32x8, prelude::*, u32x8};
+use fearless_simd::{f32x8, mask32x8, prelude::*, u32x8};
 
 pub(crate) trait Leaf {
     /// Whether the nodes above these leaves keep layer bits.
@@ -15,7 +15,7 @@ pub(crate) trait SegmentLanes: Leaf {
     /// How far each segment reaches from its axis, slack included.
     fn reach(&self) -> Row;
     /// The lanes in use that are on one of the layers.
-    fn lanes_on<S: Simd>(&self, simd: S, layers: u32) -> u32;
+    fn lanes_on<S: Simd>(&self, simd: S, layers: u32) -> mask32x8<S>;
 
     #[inline(always)]
     fn cull_on<S: Simd, const D: usize>(
@@ -97,9 +97,9 @@ impl<const CORNERS: usize> Simplices<CORNERS> {
     }
 
     #[inline(always)]
-    pub fn occupied<S: Simd>(&self, simd: S) -> u32 {
+    pub fn occupied<S: Simd>(&self, simd: S) -> mask32x8<S> {
         let parts = u32x8::load_array_ref(simd, &self.parts);
-        parts.simd_eq(Self::UNUSED).to_bitmask() as u32 ^ 0xff
+        !parts.simd_eq(Self::UNUSED)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = [Vec3; CORNERS]> {
@@ -124,7 +124,7 @@ impl SegmentLanes for Simplices<2> {
     }
 
     #[inline(always)]
-    fn lanes_on<S: Simd>(&self, simd: S, _: u32) -> u32 {
+    fn lanes_on<S: Simd>(&self, simd: S, _: u32) -> mask32x8<S> {
         self.occupied(simd)
     }
 }

@@ -4,13 +4,15 @@
 //! in the leaf whose cell holds its centre, give or take a little. Siblings therefore never grow
 //! into each other. What motion can still spoil is balance, and a subtree is rebuilt when it has.
 
+mod moves;
 mod settle;
 
 use super::{Bounds, Boxes, Child, LANES, Leaf, Node, Space, Tree, build::Plan};
 use bevy::math::Vec3;
+use moves::Moves;
 
 /// Something kept in a [`LiveTree`].
-pub(crate) trait Resident: Clone + PartialEq {
+pub(crate) trait Resident: Clone + Sync {
     /// A small number that no other resident has.
     fn key(&self) -> usize;
     /// Its box, slack included.
@@ -18,7 +20,7 @@ pub(crate) trait Resident: Clone + PartialEq {
 }
 
 /// A leaf whose lanes can be rewritten. Those in use come first.
-pub(crate) trait Bucket: Leaf + Default {
+pub(crate) trait Bucket: Leaf + Default + Send {
     type Resident: Resident;
     /// A power of two, up to [`LANES`].
     const CAPACITY: usize;
@@ -27,6 +29,8 @@ pub(crate) trait Bucket: Leaf + Default {
     fn get(&self, lane: usize) -> Self::Resident;
     /// Overwrites a lane in use, or fills the first free one.
     fn set(&mut self, lane: usize, resident: Self::Resident);
+    /// [`set`](Self::set) for a lane in use. Returns whether anything differs.
+    fn replace(&mut self, lane: usize, resident: &Self::Resident) -> bool;
     fn pop(&mut self) -> Option<Self::Resident>;
     /// The box around all lanes, and all their layers.
     fn summary(&self) -> (Bounds, u32);
@@ -125,6 +129,7 @@ pub(crate) struct LiveTree<L: Bucket> {
     free_leaves: Vec<u32>,
     addresses: Vec<Address>,
     arriving: Vec<L::Resident>,
+    moves: Moves<L::Resident>,
     len: usize,
     plan: Plan,
 }
@@ -140,6 +145,7 @@ impl<L: Bucket> LiveTree<L> {
             free_leaves: Vec::new(),
             addresses: Vec::new(),
             arriving: Vec::new(),
+            moves: Moves::new(),
             len: 0,
             plan: Plan::default(),
         };
@@ -182,18 +188,13 @@ impl<L: Bucket> LiveTree<L> {
         self.place(key).map(|(leaf, lane)| self.tree.leaves[leaf].get(lane))
     }
 
-    /// Adds a resident, or replaces the one with its key. Returns whether anything differs.
-    #[inline]
-    pub fn insert(&mut self, resident: L::Resident) -> bool {
+    /// Adds a resident, or replaces the one with its key.
+    #[inline(always)]
+    pub fn insert(&mut self, resident: L::Resident) {
         let key = resident.key();
         match self.find(key) {
             Whereabouts::Housed(slot) => {
-                let leaf = &mut self.tree.leaves[slot.index()];
-                if leaf.get(slot.lane()) == resident {
-                    return false;
-                }
-                leaf.set(slot.lane(), resident);
-                self.mark_stale(self.twigs[slot.index()].parent);
+                self.moves.note(slot, resident);
             }
             Whereabouts::Arriving(index) => self.arriving[index] = resident,
             Whereabouts::Absent => {
@@ -205,7 +206,6 @@ impl<L: Bucket> LiveTree<L> {
                 self.len += 1;
             }
         }
-        true
     }
 
     /// Returns whether the key had a resident.
@@ -213,6 +213,8 @@ impl<L: Bucket> LiveTree<L> {
         match self.find(key) {
             Whereabouts::Absent => return false,
             Whereabouts::Housed(slot) => {
+                let last = self.tree.leaves[slot.index()].len() - 1;
+                self.moves.transfer(Slot::new(slot.index(), last), slot);
                 self.vacate(slot);
                 self.mark_stale(self.twigs[slot.index()].parent);
             }

@@ -1,12 +1,15 @@
 //! Finds the segments of one tree that may meet each other.
 
 use super::{
-    Around, Bounds, Corners, SegmentLanes, Tree,
-    cull::{Faces, faces_around, load},
-    lanes,
+    Bounds, Boxes, Child, Corners, LANES, SegmentLanes, Tree,
+    cull::{Faces, faces_around, load, load_boxes, three},
+    on_layers,
 };
-use bevy::math::Vec3A;
-use fearless_simd::{f32x8, prelude::*};
+use core::cmp::Ordering;
+use fearless_simd::{f32x8, mask32x8, prelude::*, u32x8};
+
+/// Up to this many pairs of boxes between two leaves, a closer look costs more than it saves.
+const FEW_PAIRS: u32 = 2;
 
 /// A leaf's index, and a lane in it.
 pub(crate) type Place = (usize, usize);
@@ -23,77 +26,127 @@ impl<L: SegmentLanes> Tree<L> {
         active: impl Fn(usize) -> u32,
         mut found: impl FnMut(Place, Place) -> bool,
     ) {
+        let mut near = Neighbours::default();
         for here in leaves {
             let leaf = &self.leaves[here];
-            let askers = active(here) & leaf.lanes_on(simd, layers);
-            if askers == 0 {
+            let present = leaf.lanes_on(simd, layers);
+            let asking = present & mask32x8::from_bitmask(simd, active(here).into());
+            if !asking.any_true() {
                 continue;
             }
             let reach = leaf.reach();
-            let faces = faces_around(simd, leaf.ends(), load(simd, &reach));
-            let lane_bounds = |lane: usize| {
-                let side = |side: usize| {
-                    Vec3A::new(faces[0][side][lane], faces[1][side][lane], faces[2][side][lane])
-                };
-                Bounds { min: side(0), max: side(1) }
-            };
-            let bounds = lanes(askers).map(lane_bounds).fold(Bounds::EMPTY, Bounds::union);
-            let around = Around::new(bounds.centre(), bounds.size() * 0.5, Vec3A::ONE, 0.0);
-
-            let end = self.walk::<S, D>(
-                simd,
-                &around,
-                layers,
-                0.0,
+            let asking_reach =
+                asking.select(load(simd, &reach), f32x8::splat(simd, f32::NEG_INFINITY));
+            let faces = faces_around(simd, leaf.ends(), asking_reach);
+            let askers = Boxes(three(
                 #[inline(always)]
-                |there, limit| {
-                    // Of two active segments, the one in the earlier place asks.
-                    let asked_already = if there <= here { active(there) } else { 0 };
-                    if there < here && asked_already == 0xff {
-                        return limit;
+                |axis| [faces[axis][0].to_array(), faces[axis][1].to_array()],
+            ));
+
+            // Of two active segments, the one in the earlier place asks.
+            let is_wanted = |there: usize| (there >= here) | (active(there) != 0xff);
+            for &there in
+                self.neighbours::<S, D>(simd, askers.union(), layers, &mut near, is_wanted)
+            {
+                let (there, other) = (there as usize, &self.leaves[there as usize]);
+                let other_reach = load(simd, &other.reach());
+                let other_faces = faces_around(simd, other.ends(), other_reach);
+                // A byte for each asker, and in it a bit for each partner.
+                let mut pairs = 0;
+                for lane in 0..LANES {
+                    let asker = three(
+                        #[inline(always)]
+                        |axis| [askers.0[axis][0][lane], askers.0[axis][1][lane]],
+                    );
+                    pairs |= overlapping::<S, D>(asker, &other_faces).to_bitmask() << (8 * lane);
+                }
+                let earlier = match there.cmp(&here) {
+                    Ordering::Less => u64::MAX,
+                    Ordering::Equal => 0xff7f_3f1f_0f07_0301,
+                    Ordering::Greater => 0,
+                };
+                let every_byte = |bits: u64| bits * 0x0101_0101_0101_0101;
+                pairs &= every_byte(other.lanes_on(simd, layers).to_bitmask())
+                    & !(every_byte(active(there).into()) & earlier);
+
+                if D == 2 && pairs.count_ones() > FEW_PAIRS {
+                    for (lane, &reach) in reach.iter().enumerate() {
+                        let apart =
+                            !astride(simd, leaf.ends(), lane, other.ends(), other_reach + reach)
+                                & 0xff;
+                        pairs &= !(u64::from(apart) << (8 * lane));
                     }
-                    let other = &self.leaves[there];
-                    let present = other.lanes_on(simd, layers);
-                    let other_reach = load(simd, &other.reach());
-                    let other_faces = faces_around(simd, other.ends(), other_reach);
-                    for lane in lanes(askers) {
-                        let earlier = if there == here { (2 << lane) - 1 } else { 0xff };
-                        let mut partners = present & !(asked_already & earlier);
-                        partners &= overlapping::<S, D>(&faces, lane, &other_faces);
-                        if D == 2 && partners & partners.wrapping_sub(1) != 0 {
-                            partners &= astride(
-                                simd,
-                                leaf.ends(),
-                                lane,
-                                other.ends(),
-                                other_reach + reach[lane],
-                            );
-                        }
-                        for other_lane in lanes(partners) {
-                            if !found((here, lane), (there, other_lane)) {
-                                return super::STOP;
-                            }
-                        }
+                }
+                while pairs != 0 {
+                    let bit = pairs.trailing_zeros() as usize;
+                    pairs &= pairs - 1;
+                    if !found((here, bit / LANES), (there, bit % LANES)) {
+                        return;
                     }
-                    limit
-                },
-            );
-            if end < 0.0 {
-                return;
+                }
             }
         }
     }
+
+    /// The wanted leaves that touch a box. With no limit to shrink, order is no use, so this goes
+    /// breadth first and without branches.
+    #[inline(always)]
+    fn neighbours<'a, S: Simd, const D: usize>(
+        &self,
+        simd: S,
+        bounds: Bounds,
+        layers: u32,
+        near: &'a mut Neighbours,
+        is_wanted: impl Fn(usize) -> bool,
+    ) -> &'a [u32] {
+        let bounds = three(|axis| [bounds.min[axis], bounds.max[axis]]);
+        let Neighbours { nodes, leaves } = near;
+        let (mut next, mut node_count, mut leaf_count) = (0, 1, 0);
+        while next < node_count {
+            if nodes.len() < node_count.max(leaf_count) + LANES {
+                let len = 2 * (nodes.len() + LANES);
+                nodes.resize(len, Child::ROOT.0);
+                leaves.resize(len, 0);
+            }
+            let node = &self.nodes[nodes[next] as usize];
+            let mut touching = overlapping::<S, D>(bounds, &load_boxes(simd, &node.boxes));
+            if L::LAYERED {
+                touching &= on_layers(simd, &node.layers, layers);
+            }
+            let children = u32x8::load_array_ref(simd, &node.children);
+            let is_leaf = children.simd_ge(Child::LEAF);
+            children.compress(touching & !is_leaf).store_slice(&mut nodes[node_count..][..LANES]);
+            (children & !Child::LEAF)
+                .compress(touching & is_leaf)
+                .store_slice(&mut leaves[leaf_count..][..LANES]);
+            node_count += (touching & !is_leaf).to_bitmask().count_ones() as usize;
+            leaf_count += (touching & is_leaf).to_bitmask().count_ones() as usize;
+            next += 1;
+        }
+        let mut wanted = 0;
+        for index in 0..leaf_count {
+            leaves[wanted] = leaves[index];
+            wanted += usize::from(is_wanted(leaves[wanted] as usize));
+        }
+        &leaves[..wanted]
+    }
 }
 
-/// The `others` that touch the box in one lane of `faces`.
+/// Scratch space. The first of the nodes is always the root.
+#[derive(Default)]
+struct Neighbours {
+    nodes: Vec<u32>,
+    leaves: Vec<u32>,
+}
+
+/// The `others` that touch a box, given as its low and high face on each axis.
 #[inline(always)]
-fn overlapping<S: Simd, const D: usize>(faces: &Faces<S>, lane: usize, others: &Faces<S>) -> u32 {
-    let mut touching = 0xff;
-    for ([low, high], [other_low, other_high]) in faces[..D].iter().zip(others) {
-        touching &=
-            (other_low.simd_le(high[lane]) & other_high.simd_ge(low[lane])).to_bitmask() as u32;
-    }
-    touching
+fn overlapping<S: Simd, const D: usize>(faces: [[f32; 2]; 3], others: &Faces<S>) -> mask32x8<S> {
+    let [x, y, z] = three(
+        #[inline(always)]
+        |axis| others[axis][0].simd_le(faces[axis][1]) & others[axis][1].simd_ge(faces[axis][0]),
+    );
+    if D == 2 { x & y } else { x & y & z }
 }
 
 /// The `others` that come within `reach` of the line through one lane of `ends`, in the plane.

@@ -1,34 +1,16 @@
 //! The one traversal: depth first, nearest child first.
+//!
+//! Children are never sorted. Each node keeps the [`Turn`]s of those that are left, and the next
+//! is the least of them, which takes no branch to find.
 
-use super::{Child, Cull, LANES, Leaf, Node, Survivors, Tree, lanes};
-use fearless_simd::prelude::*;
+use super::{Cull, LANES, Leaf, Node, Survivors, Tree, cull::Turn, on_layers};
+use fearless_simd::{prelude::*, u32x8};
 
 /// The limit that ends a walk.
 pub(crate) const STOP: f32 = -1.0;
 
-/// Deep enough for every node of a balanced tree of a billion things to leave seven children.
-const STACK: usize = 72;
-
-/// A child waiting its turn, with its key in the high half so that integers sort by distance.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Waiting(u64);
-
-impl Waiting {
-    #[inline(always)]
-    fn new(key: f32, child: Child) -> Self {
-        Self(u64::from(key.to_bits()) << 32 | u64::from(child.0))
-    }
-
-    #[inline(always)]
-    fn key(self) -> f32 {
-        f32::from_bits((self.0 >> 32) as u32)
-    }
-
-    #[inline(always)]
-    fn child(self) -> Child {
-        Child(self.0 as u32)
-    }
-}
+/// Unfinished nodes that fit on the stack: more than a balanced tree of any size has levels.
+const DEPTH: usize = 16;
 
 impl<L: Leaf> Tree<L> {
     /// The children of a node that pass both the cull and the layers.
@@ -41,7 +23,7 @@ impl<L: Leaf> Tree<L> {
         bound: f32,
     ) -> Survivors<S> {
         let survivors = cull.boxes::<S, D>(simd, &node.boxes, bound);
-        if L::LAYERED { survivors.on_layers(simd, &node.layers, layers) } else { survivors }
+        if L::LAYERED { survivors.among(on_layers(simd, &node.layers, layers)) } else { survivors }
     }
 
     /// Calls `visit` with each leaf that may hold something within `limit`, and the limit so far.
@@ -55,69 +37,55 @@ impl<L: Leaf> Tree<L> {
         mut limit: f32,
         mut visit: impl FnMut(usize, f32) -> f32,
     ) -> f32 {
-        let mut stack = [Waiting(0); STACK];
-        let mut len = 0;
+        let (mut parents, mut waiting, mut height) = ([None; DEPTH], [[0; LANES]; DEPTH], 0);
         let mut spilled = Vec::new();
         let mut bound = cull.bound(limit);
-        let mut next = Child::ROOT;
+        let mut node = &self.nodes[0];
         loop {
-            if next.is_leaf() {
-                limit = visit(next.index(), limit);
+            let mut turns = Self::open::<S, D>(simd, node, cull, layers, bound).turns(simd);
+            let below = loop {
+                let next = Turn(turns.reduce_min());
+                if next > Turn::last_within(bound) {
+                    if height == 0 {
+                        if spilled.is_empty() {
+                            return limit;
+                        }
+                        (parents, waiting, height) = unspill(&mut spilled);
+                    }
+                    height = (height - 1) % DEPTH;
+                    (node, turns) = (
+                        parents[height].unwrap_or(node),
+                        u32x8::load_array_ref(simd, &waiting[height]),
+                    );
+                    continue;
+                }
+                turns |= turns.simd_eq(next.0).to_vector().cast_unsigned();
+                let child = node.child(next.lane());
+                if !child.is_leaf() {
+                    break child;
+                }
+                limit = visit(child.index(), limit);
                 if limit < 0.0 {
                     return limit;
                 }
                 bound = cull.bound(limit);
-            } else {
-                let node = &self.nodes[next.index()];
-                let survivors = Self::open::<S, D>(simd, node, cull, layers, bound);
-                let mut hits = lanes(survivors.mask);
-                if let Some(first) = hits.next() {
-                    let Some(second) = hits.next() else {
-                        next = node.child(first);
-                        continue;
-                    };
-                    if len > STACK - LANES {
-                        spill(&mut spilled, &stack[..len]);
-                        len = 0;
-                    }
-                    let keys = survivors.keys.to_array();
-                    let waiting = |lane: usize| Waiting::new(keys[lane], node.child(lane));
-                    let (first, second) = (waiting(first), waiting(second));
-                    let mut nearest = first.min(second);
-                    let base = len;
-                    stack[len] = first.max(second);
-                    len += 1;
-                    for lane in hits {
-                        // One pass of insertion sort, by swaps that need no branch.
-                        let mut carried = waiting(lane);
-                        for slot in &mut stack[base..len] {
-                            (*slot, carried) = (carried.max(*slot), carried.min(*slot));
-                        }
-                        (stack[len], nearest) = (carried.max(nearest), carried.min(nearest));
-                        len += 1;
-                    }
-                    next = nearest.child();
-                    continue;
-                }
-            }
-            next = loop {
-                let waiting = if len > 0 {
-                    len -= 1;
-                    stack[len]
-                } else if let Some(waiting) = spilled.pop() {
-                    waiting
-                } else {
-                    return limit;
-                };
-                if waiting.key() <= bound {
-                    break waiting.child();
-                }
             };
+            if height >= DEPTH {
+                spill(&mut spilled, (parents, waiting, core::mem::take(&mut height)));
+            }
+            (parents[height], waiting[height]) = (Some(node), turns.to_array());
+            height += usize::from(turns.simd_le(Turn::last_within(bound).0).any_true());
+            node = &self.nodes[below.index()];
         }
     }
 }
 
 #[cold]
-fn spill(spilled: &mut Vec<Waiting>, stack: &[Waiting]) {
-    spilled.extend_from_slice(stack);
+fn spill<T>(spilled: &mut Vec<T>, stack: T) {
+    spilled.push(stack);
+}
+
+#[cold]
+fn unspill<T>(spilled: &mut Vec<T>) -> T {
+    spilled.pop().expect("something was spilled")
 }

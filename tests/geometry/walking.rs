@@ -134,8 +134,10 @@ fn it_jumps_falls_off_cliffs_and_takes_any_up() {
             landed.ground.map(|ground| (ground.entity, ground.normal)),
             Some((floor, Dir2::X))
         );
+        assert_eq!(landed.clip(vec2(-9.0, 2.0)), vec2(0.0, 2.0));
         let jumped = geometry.walk(body, landed.position, vec2(0.1, 0.0), gait, ALL);
         assert!(jumped.ground.is_none() && jumped.position.x > 1.1);
+        assert_eq!(jumped.clip(Vec2::ONE), Vec2::ONE);
         let off = geometry.walk(body, landed.position, vec2(0.0, 9.0), gait, ALL);
         assert!(off.ground.is_none() && off.position.y == 9.0 && off.position.x > 0.6);
     });

@@ -143,8 +143,11 @@ fn a_ricochet_reflects_and_adds_up() {
     let ball = game.spawn((Segment::ball(0.2), Transform::from_xyz(-5.0, 0.5, 0.0)));
     game.ask(|geometry| {
         // It starts on one mirror and is aimed at a joint in the other.
-        let hits: Vec<_> =
-            geometry.ricochet(Ray2d::new(Vec2::Y, Dir2::SOUTH_EAST), 5.0, ALL).collect();
+        let mut beam = geometry.ricochet(Ray2d::new(Vec2::Y, Dir2::SOUTH_EAST), 5.0, ALL);
+        let hits: Vec<_> = beam.by_ref().collect();
+        let (onward, left) = beam.onward().unwrap();
+        assert!(onward.abs_diff_eq(*Dir2::NORTH_EAST, 1e-6));
+        assert_near(left, 5.0 - 18f32.sqrt(), 1e-5);
         assert_eq!(hits.len(), 3);
         for (hit, x) in hits.iter().zip([1.0, 2.0, 3.0]) {
             assert!(hit.point.abs_diff_eq(vec2(x, 1.0 - x % 2.0), 1e-5), "{hit:?}");

@@ -1,12 +1,9 @@
 //! The cull for nearest points and overlaps: a point or a segment that stays where it is.
 
-use super::{Cull, Faces, Survivors, load, three};
+use super::{Cull, Faces, Survivors, load, three, vectors::*};
 use crate::tree::{CULL_SLACK, Corners};
 use bevy::math::Vec3A;
 use fearless_simd::{f32x8, prelude::*};
-
-/// Eight vectors.
-type Vectors<S> = [f32x8<S>; 3];
 
 /// Keys are squared distances.
 #[derive(Clone, Copy)]
@@ -18,9 +15,11 @@ pub(crate) struct Around {
     half_axis: [f32; 3],
     low: [f32; 3],
     high: [f32; 3],
-    heaviest: f32,
+    pub(super) heaviest: f32,
     /// How much nearer things may be than they measure.
-    slack: f32,
+    pub(super) slack: f32,
+    /// Zero for a point.
+    per_half_axis_squared: f32,
 }
 
 impl Around {
@@ -35,12 +34,17 @@ impl Around {
             low: (centre - extent).into(),
             high: (centre + extent).into(),
             heaviest: weight.max_element(),
+            per_half_axis_squared: if half_axis.length_squared() > 1e-30 {
+                half_axis.length_squared().recip()
+            } else {
+                0.0
+            },
             slack: slack + (centre.abs() + extent).max_element() * CULL_SLACK,
         }
     }
 
     #[inline(always)]
-    fn offsets<S: Simd, const CORNERS: usize>(
+    pub(super) fn offsets<S: Simd, const CORNERS: usize>(
         &self,
         simd: S,
         corners: &Corners<CORNERS>,
@@ -54,6 +58,23 @@ impl Around {
         )
     }
 
+    /// How far the query reaches from its centre along `axis`, times the axis's length.
+    #[inline(always)]
+    pub(super) fn spread<S: Simd, const D: usize>(&self, simd: S, axis: Vectors<S>) -> f32x8<S> {
+        dot::<S, D>(axis, splat(simd, self.half_axis)).abs()
+    }
+
+    /// From the centre to the query's point that is nearest to `offset`, unless it has only one.
+    #[inline(always)]
+    pub(super) fn shift_towards<S: Simd>(&self, simd: S, offset: Vectors<S>) -> Option<Vectors<S>> {
+        if self.per_half_axis_squared == 0.0 {
+            return None;
+        }
+        let half_axis = splat(simd, self.half_axis);
+        let t = (dot::<S, 3>(offset, half_axis) * self.per_half_axis_squared).max(-1.0).min(1.0);
+        Some(step(splat(simd, [0.0; 3]), half_axis, t))
+    }
+
     /// The clear space along `axis` between the query and a shape with these corners.
     /// Any axis gives a lower bound on distance, so a badly rounded one costs only speed.
     #[inline(always)]
@@ -64,12 +85,7 @@ impl Around {
         [a, b, c]: [Vectors<S>; 3],
     ) -> f32x8<S> {
         let nearest = dot::<S, D>(axis, a).min(dot::<S, D>(axis, b)).min(dot::<S, D>(axis, c));
-        let half_axis = three(
-            #[inline(always)]
-            |i| f32x8::splat(simd, self.half_axis[i]),
-        );
-        let length = (dot::<S, D>(axis, axis) + f32::MIN_POSITIVE).sqrt();
-        (nearest - dot::<S, D>(axis, half_axis).abs()) / length
+        (nearest - self.spread::<S, D>(simd, axis)) / length::<S, D>(axis)
     }
 
     #[inline(always)]
@@ -123,20 +139,21 @@ impl Cull for Around {
         slack: f32,
         bound: f32,
     ) -> Survivors<S> {
-        let [a, b, c] = three(
+        let corners @ [a, b, c] = three(
             #[inline(always)]
             |corner| self.offsets(simd, corners, corner),
         );
         let slack = slack * self.heaviest;
 
         // From afar, the direction of the centroid is nearly the best axis.
-        let centroid = three(
-            #[inline(always)]
-            |i| a[i] + b[i] + c[i],
-        );
-        let mut distance = self.clearance::<S, 3>(simd, centroid, [a, b, c]);
+        let shift = self.shift_towards(simd, centroid(corners));
+        let [a, b, c] = match shift {
+            Some(shift) => [difference(a, shift), difference(b, shift), difference(c, shift)],
+            None => corners,
+        };
+        let distance = self.clearance::<S, 3>(simd, centroid([a, b, c]), corners);
         let rough = Self::keep(distance - slack, bound);
-        if rough.mask == 0 {
+        if rough.bits() == 0 {
             return rough;
         }
 
@@ -149,47 +166,16 @@ impl Cull for Around {
                 |i| is_nearer.select(other[i], rim[i]),
             );
         }
-        distance = distance.max(self.clearance::<S, 3>(simd, rim, [a, b, c]));
         let (u, v) = (difference(b, a), difference(c, a));
-        let normal = three(
-            #[inline(always)]
-            |i| {
-                let (j, k) = ((i + 1) % 3, (i + 2) % 3);
-                u[j].mul_sub(v[k], u[k] * v[j])
-            },
-        );
+        let normal = cross(u, v);
+        let (around, area) = (cross(a, normal), dot::<S, 3>(normal, normal));
+        let (of_b, of_c) = (dot::<S, 3>(around, v), -dot::<S, 3>(around, u));
+        let is_over_face = of_b.min(of_c).min(area - of_b - of_c).simd_gt(0.0);
         let away = f32x8::splat(simd, 1.0).copysign(dot::<S, 3>(normal, a));
-        let normal = three(
+        let axis = three(
             #[inline(always)]
-            |i| normal[i] * away,
+            |i| is_over_face.select(normal[i] * away, rim[i]),
         );
-        distance = distance.max(self.clearance::<S, 3>(simd, normal, [a, b, c]));
-        Self::keep(distance - slack, bound)
+        Self::keep(self.clearance::<S, 3>(simd, axis, corners) - slack, bound)
     }
-}
-
-#[inline(always)]
-fn dot<S: Simd, const D: usize>(a: Vectors<S>, b: Vectors<S>) -> f32x8<S> {
-    let planar = a[0].mul_add(b[0], a[1] * b[1]);
-    if D == 2 { planar } else { a[2].mul_add(b[2], planar) }
-}
-
-#[inline(always)]
-fn difference<S: Simd>(a: Vectors<S>, b: Vectors<S>) -> Vectors<S> {
-    three(
-        #[inline(always)]
-        |i| a[i] - b[i],
-    )
-}
-
-/// The point of each edge that is nearest to the origin.
-#[inline(always)]
-fn nearest_on_edge<S: Simd, const D: usize>(a: Vectors<S>, b: Vectors<S>) -> Vectors<S> {
-    let back = difference(a, b);
-    let t = dot::<S, D>(a, back) / (dot::<S, D>(back, back) + f32::MIN_POSITIVE);
-    let t = -t.max(0.0).min(1.0);
-    three(
-        #[inline(always)]
-        |i| back[i].mul_add(t, a[i]),
-    )
 }

@@ -1,61 +1,63 @@
-//! The cull for rays and sweeps: a box that moves along a line.
+//! The cull for rays: a box that moves along a line.
 
 use super::{Cull, Faces, Survivors, faces_around, load, three};
 use crate::tree::{Boxes, CULL_SLACK, Corners};
-use bevy::math::Vec3A;
+use bevy::math::{Vec3A, Vec3Swizzles};
 use fearless_simd::{f32x8, prelude::*};
 
 /// Stands in for a zero in the direction, so that no slab test multiplies zero by infinity.
 const LEAST_STEP: f32 = 1e-18;
 
 /// Keys are distances along the line, in lengths of its direction.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(crate) struct Beam {
-    per_step: [f32; 3],
+    per_step: Axes,
     /// On each axis, a face at `x` is entered at `x * per_step - entry` and left at `… - exit`.
-    entry: [f32; 3],
-    exit: [f32; 3],
-    /// 1 where the line enters a box through its high face.
-    backwards: [u8; 3],
-    /// The two axes across the line, then the one that it mostly follows.
-    axes: [u8; 3],
-    /// Seen along the line, a point lies at `across - slope * along - offset` on each axis across.
-    slope: [f32; 2],
-    offset: [f32; 2],
+    entry: Axes,
+    exit: Axes,
+    /// Seen along the line, a point lies at `across + slope * along - offset` on each axis across.
+    slope: Axes,
+    offset: Axes,
     /// The half width of the beam in that view.
-    width: [f32; 2],
-    is_ray: bool,
+    width: Axes,
+    /// A bit for each axis on which the line enters a box through its high face.
+    backwards: u32,
+    /// The axis that the line mostly follows.
+    lead: u32,
 }
 
+/// A number for each axis, and a spare. Stored as one vector and indexed with no branch.
+type Axes = [f32; 4];
+
 impl Beam {
-    /// `extent` is half the size of the moving box. A ray's is only rounding, and it is thin.
+    /// `extent` is half the size of the moving box. A ray's is only rounding.
     #[inline(always)]
-    pub fn new(origin: Vec3A, direction: Vec3A, extent: Vec3A, is_ray: bool) -> Self {
+    pub fn new(origin: Vec3A, direction: Vec3A, extent: Vec3A) -> Self {
+        let axes = |v: Vec3A| v.extend(0.0).to_array();
         let speed = direction.abs().max(Vec3A::splat(LEAST_STEP));
-        let per_step = speed.recip().copysign(direction);
+        let per_step = Vec3A::ONE / speed.copysign(direction);
         let extent = extent + (origin.abs() + extent) * CULL_SLACK;
         let ahead = extent.copysign(direction);
-        let signs = direction.is_negative_bitmask();
 
-        let y_leads = speed.y > speed.x;
-        let z_leads = speed.z > speed.x.max(speed.y);
-        let lead = if z_leads { 2 } else { usize::from(y_leads) };
-        let axes = [[1, 2, 0], [0, 2, 1], [0, 1, 2]][lead];
-        let slope = direction * per_step[lead];
-        let offset = origin - slope * origin[lead];
-        let width = extent + slope.abs() * extent[lead];
-        let across = |v: Vec3A| [v[usize::from(axes[0])], v[usize::from(axes[1])]];
+        let fastest = speed.max(speed.yzx()).max(speed.zxy());
+        let lead = (speed.cmpeq(fastest).bitmask() | 4).trailing_zeros();
+        let on_lead = |v: Vec3A| axes(v)[lead as usize % 4];
+        let slope = direction * -on_lead(per_step);
         Self {
-            per_step: per_step.into(),
-            entry: ((origin + ahead) * per_step).into(),
-            exit: ((origin - ahead) * per_step).into(),
-            backwards: [0, 1, 2].map(|axis| (signs >> axis & 1) as u8),
-            axes,
-            slope: across(slope),
-            offset: across(offset),
-            width: across(width),
-            is_ray,
+            per_step: axes(per_step),
+            entry: axes((origin + ahead) * per_step),
+            exit: axes((origin - ahead) * per_step),
+            slope: axes(slope),
+            offset: axes(origin + slope * on_lead(origin)),
+            width: axes(extent + slope.abs() * on_lead(extent)),
+            backwards: direction.is_negative_bitmask(),
+            lead,
         }
+    }
+
+    #[inline(always)]
+    fn near_face(&self, axis: usize) -> usize {
+        (self.backwards >> axis & 1) as usize
     }
 
     /// `faces` gives the face where the line enters and the one where it leaves, for an axis.
@@ -93,14 +95,24 @@ impl Beam {
         corner: usize,
         which: usize,
     ) -> f32x8<S> {
-        let along = load(simd, &corners.0[self.axis(2)][corner]);
-        let across = load(simd, &corners.0[self.axis(which)][corner]);
-        along.mul_add(-self.slope[which], across - self.offset[which])
+        let axis = self.axis(which);
+        let (along, across) = (&corners.0[self.axis(2)][corner], &corners.0[axis][corner]);
+        load(simd, along).mul_add(self.slope[axis], load(simd, across) - self.offset[axis])
+    }
+
+    /// The two axes across the line, the one in the plane first, and then the lead.
+    #[inline(always)]
+    fn axis(&self, which: usize) -> usize {
+        match which {
+            0 => usize::from(self.lead == 0),
+            1 => 1 + usize::from(self.lead < 2),
+            _ => (self.lead as usize).min(2),
+        }
     }
 
     #[inline(always)]
-    fn axis(&self, which: usize) -> usize {
-        usize::from(self.axes[which]).min(2)
+    fn width(&self, which: usize) -> f32 {
+        self.width[self.axis(which)]
     }
 
     /// Which side of the edge from `a` to `b` the line passes, and how much of that could be the
@@ -124,7 +136,7 @@ impl Beam {
         bound: f32,
     ) -> Survivors<S> {
         let (a, b) = (self.across(simd, ends, 0, 0), self.across(simd, ends, 1, 0));
-        let width = reach.mul_add(1.0 + self.slope[0].abs(), self.width[0]);
+        let width = reach.mul_add(1.0 + self.slope[self.axis(0)].abs(), self.width(0));
         let straddles = a.min(b).simd_le(width) & a.max(b).simd_ge(-width);
 
         let lead = self.axis(2);
@@ -155,7 +167,7 @@ impl Cull for Beam {
             simd,
             #[inline(always)]
             |axis| {
-                let near = usize::from(self.backwards[axis] & 1);
+                let near = self.near_face(axis);
                 [faces[axis][near], faces[axis][near ^ 1]]
             },
             bound,
@@ -168,7 +180,7 @@ impl Cull for Beam {
             simd,
             #[inline(always)]
             |axis| {
-                let near = usize::from(self.backwards[axis] & 1);
+                let near = self.near_face(axis);
                 [load(simd, &boxes.0[axis][near]), load(simd, &boxes.0[axis][near ^ 1])]
             },
             bound,
@@ -188,10 +200,10 @@ impl Cull for Beam {
         }
         let a = [self.across(simd, ends, 0, 0), self.across(simd, ends, 0, 1)];
         let b = [self.across(simd, ends, 1, 0), self.across(simd, ends, 1, 1)];
-        let width = [reach.mul_add(2.0, self.width[0]), reach.mul_add(2.0, self.width[1])];
+        let width = [reach.mul_add(2.0, self.width(0)), reach.mul_add(2.0, self.width(1))];
         let [side, doubt] = Self::side(a, b, width);
         self.faces::<S, D>(simd, faces_around(simd, ends, reach), bound)
-            .among(side.abs().simd_le(doubt + f32::MIN_POSITIVE).to_bitmask() as u32)
+            .among(side.abs().simd_le(doubt + f32::MIN_POSITIVE))
     }
 
     #[inline(always)]
@@ -200,15 +212,15 @@ impl Cull for Beam {
         simd: S,
         corners: &Corners<3>,
         slack: f32,
-        bound: f32,
+        _: f32,
     ) -> Survivors<S> {
         let [a, b, c] = three(
             #[inline(always)]
             |corner| [self.across(simd, corners, corner, 0), self.across(simd, corners, corner, 1)],
         );
         let width = [
-            f32x8::splat(simd, self.width[0] + 2.0 * slack),
-            f32x8::splat(simd, self.width[1] + 2.0 * slack),
+            f32x8::splat(simd, self.width(0) + 2.0 * slack),
+            f32x8::splat(simd, self.width(1) + 2.0 * slack),
         ];
         let [ab, bc, ca] =
             [Self::side(a, b, width), Self::side(b, c, width), Self::side(c, a, width)];
@@ -216,11 +228,7 @@ impl Cull for Beam {
         let left = (ab[0] - ab[1]).max(bc[0] - bc[1]).max(ca[0] - ca[1]);
         let right = (ab[0] + ab[1]).min(bc[0] + bc[1]).min(ca[0] + ca[1]);
         let inside = left.min(-right).simd_le(f32::MIN_POSITIVE);
-        if self.is_ray {
-            // A line pierces so few of a leaf's triangles that ordering them does not pay.
-            return Survivors::new(f32x8::splat(simd, 0.0), inside);
-        }
-        let faces = faces_around(simd, corners, f32x8::splat(simd, slack));
-        self.faces::<S, 3>(simd, faces, bound).among(inside.to_bitmask() as u32)
+        // A line pierces so few of a leaf's triangles that ordering them does not pay.
+        Survivors::new(f32x8::splat(simd, 0.0), inside)
     }
 }

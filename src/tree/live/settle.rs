@@ -14,15 +14,28 @@ const LEEWAY: f32 = 0.125;
 /// kept until their population changes, so that steady motion never costs a long frame.
 const SMALL_SUBTREE: usize = 256;
 
+/// Scratch space for more residents than this is given back once it is not needed.
+pub(super) const LARGE_BUFFER: usize = 4096;
+
 pub(super) fn leeway(bounds: Bounds) -> [Vec3; 2] {
     let grown = bounds.grown(bounds.size().max_element() * LEEWAY);
     [grown.min.into(), grown.max.into()]
 }
 
 impl<L: Bucket> LiveTree<L> {
-    /// Makes every insertion and removal so far visible to queries.
-    pub fn settle(&mut self) {
+    /// Makes every insertion and removal so far visible to queries. Calls `changed` with the key
+    /// of each resident that is new, or differs from what it replaced.
+    pub fn settle(&mut self, mut changed: impl FnMut(usize)) {
+        self.arriving.iter().for_each(|resident| changed(resident.key()));
+        for applied in self.moves.apply(&mut self.tree.leaves) {
+            applied.changed.iter().for_each(|&key| changed(key as usize));
+            for (leaf, summary) in applied.leaves {
+                self.refit_leaf(leaf, summary);
+                self.mark_stale(self.branches[self.twigs[leaf].parent.index()].parent);
+            }
+        }
         self.refit(Child::ROOT.index());
+
         let has_shrunk = self.len < self.branches[0].built_for as usize / 4;
         if self.arriving.is_empty() && !has_shrunk {
             return;
@@ -33,8 +46,7 @@ impl<L: Bucket> LiveTree<L> {
             self.house_below(0, &mut self.entries_from(0));
         }
         self.arriving.clear();
-        // One large spawn must not hold on to its memory.
-        if self.arriving.capacity() > SMALL_SUBTREE * 16 {
+        if self.arriving.capacity() > LARGE_BUFFER {
             self.arriving = Vec::new();
             self.plan = Plan::default();
         }
@@ -52,24 +64,32 @@ impl<L: Bucket> LiveTree<L> {
     fn is_worn_out(&self, node: usize, arrivals: usize) -> bool {
         let branch = &self.branches[node];
         let population = self.population(node) + arrivals;
-        let has_turned_over = branch.arrivals as usize + arrivals > 2 * population;
+        let has_turned_over = branch.arrivals as usize + arrivals > population;
         population > 2 * branch.built_for as usize
             || arrivals > population / 2
             || (has_turned_over && population <= SMALL_SUBTREE)
     }
 
-    /// Recomputes the stale boxes under a node, and sends strays to the arrivals.
+    /// Recomputes the stale boxes under a node.
     fn refit(&mut self, node: usize) {
         for lane in lanes(core::mem::take(&mut self.branches[node].stale).into()) {
-            let (slot, child) = (Slot::new(node, lane), self.tree.nodes[node].child(lane));
-            if !child.is_leaf() {
+            let child = self.tree.nodes[node].child(lane);
+            if child.is_leaf() {
+                self.refit_leaf(child.index(), self.tree.leaves[child.index()].summary());
+            } else {
                 self.refit(child.index());
             }
-            let bounds = self.summarise(slot);
-            if child.is_leaf() && !self.twigs[child.index()].allows(bounds) {
-                self.evict_strays(child.index(), self.branches[node].cells.get(lane));
-                self.twigs[child.index()].leeway = leeway(self.summarise(slot));
-            }
+            self.summarise(Slot::new(node, lane));
+        }
+    }
+
+    /// Takes in a leaf's new summary, and sends its strays to the arrivals.
+    fn refit_leaf(&mut self, leaf: usize, (bounds, layers): (Bounds, u32)) {
+        let slot = self.twigs[leaf].parent;
+        self.tree.nodes[slot.index()].describe(slot.lane(), bounds, layers);
+        if !self.twigs[leaf].allows(bounds) {
+            self.evict_strays(leaf, self.branches[slot.index()].cells.get(slot.lane()));
+            self.twigs[leaf].leeway = leeway(self.summarise(slot));
         }
     }
 
@@ -96,9 +116,7 @@ impl<L: Bucket> LiveTree<L> {
             let layers = node.layers.iter().fold(0, |all, layers| all | layers);
             ((node.boxes.union(), layers), self.population(child.index()))
         };
-        let node = &mut self.tree.nodes[slot.index()];
-        node.boxes.set(slot.lane(), bounds);
-        node.layers[slot.lane()] = layers;
+        self.tree.nodes[slot.index()].describe(slot.lane(), bounds, layers);
         self.branches[slot.index()].residents[slot.lane()] = population as u32;
         bounds
     }

@@ -1,0 +1,383 @@
+//! The search through a scene that every query starts from.
+//!
+//! The busiest queries each get their own copy of it, with a [`Visitor`] inlined. The rest share
+//! one copy for each kind of region, and pass a closure.
+
+use super::{
+    Path, Region, Scene, Tag,
+    capsule::CapsuleLeaf,
+    instance::Instance,
+    scene::{Engine, Instances},
+};
+use crate::{
+    part::{Body, Part},
+    shapes::Layers,
+    tree::{Beam, Cull, Flight, PartLanes, SegmentLanes, Simplices, Space, Survivors, dispatch},
+};
+use bevy::math::DVec3;
+use core::ops::ControlFlow;
+use fearless_simd::Simd;
+
+/// With more polylines and meshes than this, each ray of a batch finds its own way to them.
+const FEW_INSTANCES: usize = 4;
+
+/// One part of one shape.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Found {
+    pub tag: Tag,
+    pub number: u32,
+    pub part: Part,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Shape<'a> {
+    /// A segment or a plane.
+    Single(&'a Found),
+    Polyline(&'a Instance<2>),
+    Mesh(&'a Instance<3>),
+}
+
+/// Is offered what may be within the limit, roughly nearest first. Each call gets the limit so far
+/// and gives the new one, or `STOP`.
+pub(crate) trait Visitor {
+    /// Breaks to pass over the shape's parts.
+    fn enter(&mut self, shape: Shape, limit: f32) -> ControlFlow<f32>;
+    fn visit(&mut self, found: &Found, limit: f32) -> f32;
+}
+
+/// Visits whole shapes, and none of their parts.
+struct EachShape<'a>(&'a mut dyn FnMut(Shape, f32) -> f32);
+
+impl Visitor for EachShape<'_> {
+    #[inline(always)]
+    fn enter(&mut self, shape: Shape, limit: f32) -> ControlFlow<f32> {
+        ControlFlow::Break(self.0(shape, limit))
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, _: &Found, limit: f32) -> f32 {
+        limit
+    }
+}
+
+/// Visits every part.
+struct EachPart<'a>(&'a mut dyn FnMut(&Found, f32) -> f32);
+
+impl Visitor for EachPart<'_> {
+    #[inline(always)]
+    fn enter(&mut self, _: Shape, _: f32) -> ControlFlow<f32> {
+        ControlFlow::Continue(())
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, found: &Found, limit: f32) -> f32 {
+        self.0(found, limit)
+    }
+}
+
+/// Rays that are searched for together: at most `IN_FLIGHT`, each with its limit.
+pub(crate) struct Batch {
+    pub paths: Vec<Path>,
+    pub limits: Vec<f32>,
+    pub(super) beams: Vec<Beam>,
+    pub(super) flight: Flight,
+}
+
+impl Batch {
+    pub fn new(rays: usize) -> Self {
+        Self {
+            paths: Vec::with_capacity(rays),
+            limits: Vec::with_capacity(rays),
+            beams: Vec::with_capacity(rays),
+            flight: Flight::new(rays),
+        }
+    }
+}
+
+/// Which shapes a search covers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kinds {
+    All,
+    Segments,
+    AllButSegments,
+}
+
+impl Shape<'_> {
+    #[inline(always)]
+    pub fn tag(self) -> Tag {
+        match self {
+            Self::Single(found) => found.tag,
+            Self::Polyline(instance) => instance.tag,
+            Self::Mesh(instance) => instance.tag,
+        }
+    }
+
+    /// Calls `visit` as a [`Visitor`] is called, and returns the last limit.
+    #[inline]
+    pub fn visit_parts(
+        self,
+        engine: Engine,
+        region: &impl Region,
+        limit: f32,
+        mut visit: impl FnMut(&Found, f32) -> f32,
+    ) -> f32 {
+        match self {
+            Self::Single(found) => visit(found, limit),
+            _ => self.search(engine, region, limit, &mut EachPart(&mut visit)),
+        }
+    }
+
+    #[inline(never)]
+    fn search(
+        self,
+        engine: Engine,
+        region: &impl Region,
+        limit: f32,
+        visitor: &mut EachPart,
+    ) -> f32 {
+        match self {
+            Self::Single(found) => visitor.visit(found, limit),
+            Self::Polyline(polyline) => dispatch!(engine.level, engine.space, |simd, D| polyline
+                .search::<_, D>(simd, region, limit, visitor)),
+            Self::Mesh(mesh) => {
+                dispatch!(engine.level, |simd| mesh.search::<_, 3>(simd, region, limit, visitor))
+            }
+        }
+    }
+
+    /// Whether the shape has an inside, and the point is in it or on its surface.
+    pub fn contains(self, engine: Engine, point: DVec3) -> bool {
+        let seam = match self {
+            Self::Single(Found { part, .. }) => {
+                let body = Body::point(point);
+                return part.radius() > 0.0 && part.distance(&body) <= part.tolerance(&body);
+            }
+            Self::Polyline(polyline) if engine.space == Space::Planar => polyline.seam(),
+            Self::Polyline(_) => None,
+            Self::Mesh(mesh) => mesh.seam(),
+        };
+        seam.is_some_and(|seam| super::inside::is_inside(self, engine, point, seam))
+    }
+}
+
+#[inline(always)]
+fn visit_single(tag: Tag, part: Part, limit: f32, visitor: &mut impl Visitor) -> f32 {
+    let found = Found { tag, number: 0, part };
+    match visitor.enter(Shape::Single(&found), limit) {
+        ControlFlow::Continue(()) => visitor.visit(&found, limit),
+        ControlFlow::Break(limit) => limit,
+    }
+}
+
+impl Scene {
+    /// Calls `visit` with each shape on `layers`, as a [`Visitor`] is called.
+    #[inline]
+    pub fn visit_shapes(
+        &self,
+        kinds: Kinds,
+        region: &impl Region,
+        layers: Layers,
+        limit: f32,
+        mut visit: impl FnMut(Shape, f32) -> f32,
+    ) {
+        self.search_shapes(kinds, region, layers, limit, &mut EachShape(&mut visit));
+    }
+
+    #[inline(never)]
+    fn search_shapes(
+        &self,
+        kinds: Kinds,
+        region: &impl Region,
+        layers: Layers,
+        limit: f32,
+        visitor: &mut EachShape,
+    ) {
+        dispatch!(self.engine.level, self.space(), |simd, D| self
+            .search::<_, D>(simd, kinds, region, layers, limit, visitor));
+    }
+
+    #[inline(always)]
+    pub fn search<S: Simd, const D: usize>(
+        &self,
+        simd: S,
+        kinds: Kinds,
+        region: &impl Region,
+        layers: Layers,
+        mut limit: f32,
+        visitor: &mut impl Visitor,
+    ) {
+        if kinds != Kinds::Segments && !self.planes.is_empty() {
+            limit = self.search_planes(layers, limit, visitor);
+        }
+        if kinds != Kinds::AllButSegments && self.segments.len() > 0 && limit >= 0.0 {
+            let cull = region.cull();
+            limit = self.segments.tree().walk::<S, D>(
+                simd,
+                &cull,
+                layers.0,
+                limit,
+                #[inline(always)]
+                |leaf, limit| {
+                    let leaf = &self.segments.tree().leaves()[leaf];
+                    let survivors = leaf.cull_on::<S, D>(simd, &cull, layers.0, cull.bound(limit));
+                    visit_segments::<S, D>(simd, &cull, leaf, survivors, limit, visitor)
+                },
+            );
+        }
+        if kinds != Kinds::Segments {
+            limit = search_instances::<S, D, 2>(
+                simd,
+                &self.polylines,
+                |one| Shape::Polyline(one),
+                region,
+                layers,
+                limit,
+                visitor,
+            );
+            if D == 3 {
+                search_instances::<S, D, 3>(
+                    simd,
+                    &self.meshes,
+                    |one| Shape::Mesh(one),
+                    region,
+                    layers,
+                    limit,
+                    visitor,
+                );
+            }
+        }
+    }
+
+    /// [`search`](Self::search) for many rays at once, each with its limit and its visitor.
+    /// What is left for each to search alone is passed to `finish`.
+    #[inline(always)]
+    pub fn search_many<S: Simd, const D: usize, V: Visitor>(
+        &self,
+        simd: S,
+        batch: &mut Batch,
+        layers: Layers,
+        visitors: &mut [V],
+        mut finish: impl FnMut(f32, &mut V),
+    ) {
+        if self.segments.len() > 0 {
+            let Batch { paths, limits, beams, flight } = batch;
+            beams.clear();
+            for path in paths {
+                beams.push(path.cull());
+            }
+            let leaves = self.segments.tree().leaves();
+            self.segments.tree().walk_many::<S, D>(
+                simd,
+                (beams, limits),
+                layers.0,
+                flight,
+                #[inline(always)]
+                |ray, leaf, limit| leaves[leaf].cull_on::<S, D>(simd, &beams[ray], layers.0, limit),
+                #[inline(always)]
+                |ray, leaf, survivors, limit| {
+                    visit_segments::<S, D>(
+                        simd,
+                        &beams[ray],
+                        &leaves[leaf],
+                        survivors,
+                        limit,
+                        &mut visitors[ray],
+                    )
+                },
+            );
+        }
+        if self.polylines.len() + self.meshes.len() > FEW_INSTANCES {
+            return visitors
+                .iter_mut()
+                .zip(&batch.limits)
+                .for_each(|(visitor, limit)| finish(*limit, visitor));
+        }
+        for shape in self.instances().filter(|shape| shape.tag().is_on(layers)) {
+            // The rays of a batch share a filter, so one can answer for all.
+            match shape {
+                _ if visitors
+                    .first_mut()
+                    .is_none_or(|first| first.enter(shape, batch.limits[0]).is_break()) => {}
+                Shape::Polyline(polyline) => polyline.search_many::<S, D>(simd, batch, visitors),
+                Shape::Mesh(mesh) if D == 3 => mesh.search_many::<S, D>(simd, batch, visitors),
+                _ => {}
+            }
+        }
+        if !self.planes.is_empty() {
+            visitors
+                .iter_mut()
+                .zip(&batch.limits)
+                .for_each(|(visitor, limit)| _ = self.search_planes(layers, *limit, visitor));
+        }
+    }
+
+    #[inline(never)]
+    fn search_planes(&self, layers: Layers, mut limit: f32, visitor: &mut impl Visitor) -> f32 {
+        for plane in self.planes.values() {
+            if plane.tag.is_on(layers) && limit >= 0.0 {
+                limit = visit_single(plane.tag, plane.part(self.space()), limit, visitor);
+            }
+        }
+        limit
+    }
+}
+
+#[inline(always)]
+fn visit_segments<S: Simd, const D: usize>(
+    simd: S,
+    cull: &impl Cull,
+    leaf: &CapsuleLeaf,
+    survivors: Survivors<S>,
+    limit: f32,
+    visitor: &mut impl Visitor,
+) -> f32 {
+    survivors.visit(
+        simd,
+        cull,
+        limit,
+        #[inline(always)]
+        |lane, limit| {
+            let capsule = leaf.get_in::<D>(lane);
+            visit_single(capsule.tag, capsule.part(Space::with_axes(D)), limit, visitor)
+        },
+    )
+}
+
+#[inline(always)]
+fn search_instances<S: Simd, const D: usize, const CORNERS: usize>(
+    simd: S,
+    instances: &Instances<CORNERS>,
+    shape: impl Fn(&Instance<CORNERS>) -> Shape<'_>,
+    region: &impl Region,
+    layers: Layers,
+    limit: f32,
+    visitor: &mut impl Visitor,
+) -> f32
+where
+    Simplices<CORNERS>: PartLanes,
+{
+    match instances.tree().leaves() {
+        _ if instances.len() == 0 || limit < 0.0 => limit,
+        // The root of the one instance's own tree does the same culling.
+        [Some(only)] if only.tag.is_on(layers) => match visitor.enter(shape(only), limit) {
+            ControlFlow::Continue(()) => only.search::<S, D>(simd, region, limit, visitor),
+            ControlFlow::Break(limit) => limit,
+        },
+        leaves => instances.tree().walk::<S, D>(
+            simd,
+            &region.cull(),
+            layers.0,
+            limit,
+            #[inline(always)]
+            |leaf, limit| {
+                let Some(instance) = &leaves[leaf] else { return limit };
+                match visitor.enter(shape(instance), limit) {
+                    ControlFlow::Continue(()) => {
+                        instance.search::<S, D>(simd, region, limit, visitor)
+                    }
+                    ControlFlow::Break(limit) => limit,
+                }
+            },
+        ),
+    }
+}
