@@ -16,7 +16,9 @@ pub use hit::{Hit, Side};
 pub(crate) use rank::{Rank, Ranked};
 pub(crate) use rays::line_in;
 pub(crate) use sweep::{Crowding, Obstacle};
-pub(crate) use trace::{QueryTrace, TracedQuery};
+pub(crate) use trace::QueryTrace;
+#[cfg(feature = "gizmos")]
+pub(crate) use trace::TracedQuery;
 
 use crate::{
     index::{Fault, Found, FreshnessWanted, GeometryIndex, Kinds, Region, Scene, Shape, Tag},

@@ -14,6 +14,7 @@ use core::ops::ControlFlow;
 pub(crate) enum Outline {
     Segment(Capsule),
     PolylinePart([Vec3; 2]),
+    #[cfg_attr(not(feature = "gizmos"), expect(dead_code, reason = "only the gizmos read it"))]
     Triangle([Vec3; 3]),
 }
 
@@ -37,6 +38,7 @@ impl GeometryIndex {
         self.scene.space() == Space::Planar
     }
 
+    #[cfg(feature = "gizmos")]
     pub fn segment(&self, entity: Entity) -> Option<Capsule> {
         self.scene.segment(entity)
     }

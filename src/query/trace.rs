@@ -9,6 +9,7 @@ use std::sync::{Mutex, PoisonError};
 const MOST_QUERIES: usize = 10_000;
 
 #[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "gizmos"), expect(dead_code, reason = "only the gizmos read it"))]
 pub(crate) struct TracedQuery {
     /// Around each point of the path, for sweeps and slides.
     pub body: Option<Segment>,
@@ -29,10 +30,12 @@ impl QueryTrace {
         self.is_recording
     }
 
+    #[cfg(feature = "gizmos")]
     pub fn set_recording(&mut self, is_recording: bool) {
         self.is_recording = is_recording;
     }
 
+    #[cfg(feature = "gizmos")]
     pub fn drain(&self) -> Vec<TracedQuery> {
         core::mem::take(&mut self.queries.lock().unwrap_or_else(PoisonError::into_inner))
     }
