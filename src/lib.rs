@@ -1,9 +1,68 @@
 //! Exact, fast geometry queries for Bevy games, in 2D and 3D, without a physics engine.
+//!
+//! Add [`GeometryProbePlugin`], give entities shapes, and ask a [`GeometryQuery`] about them:
+//!
+//! ```
+//! use bevy::prelude::*;
+//! use bevy_geometry_probe::prelude::*;
+//!
+//! fn build(mut commands: Commands) {
+//!     commands.spawn(Plane::new(Dir3::Y));
+//!     commands.spawn((Segment::capsule(0.5, 1.0), Transform::from_xyz(4.0, 1.0, 0.0)));
+//! }
+//!
+//! fn look(geometry: GeometryQuery) {
+//!     let hit = geometry.cast_ray(Ray3d::new(Vec3::Y, Dir3::X), 100.0, Layers::ALL).unwrap();
+//!     assert_eq!((hit.distance, hit.normal), (3.5, Dir3::NEG_X));
+//!
+//!     let slide = geometry.move_and_slide(Segment::ball(0.5), Vec3::Y, vec3(1.0, -9.0, 0.0), Layers::ALL);
+//!     assert!(slide.position.abs_diff_eq(vec3(1.0, 0.5, 0.0), 0.001));
+//! }
+//!
+//! App::new()
+//!     .add_plugins((MinimalPlugins, GeometryProbePlugin::default()))
+//!     .add_systems(Update, (build, look).chain())
+//!     .update();
+//! ```
+//!
+//! `look` sees what `build` spawned a moment before. That holds for every change made by a system
+//! ordered earlier, with nothing to annotate.
+//!
+//! # Shapes
+//!
+//! A [`Segment`] is a wall, a capsule or a ball, and a [`Polyline`] is many walls. A [`Plane`] is
+//! endless. `MeshShape` makes a mesh or a whole glTF scene hittable. [`Layers`] and a [`Filter`]
+//! choose what a query looks at, and a [`Zone`] is a trigger that stops nothing.
+//!
+//! # Measured for you
+//!
+//! Each frame a [`Probe`] gets its [`Feet`] and [`PlaneProjections`], and [`Intersections`] lists
+//! where segments meet other shapes. [`IntersectionStarted`] and [`IntersectionEnded`] announce them.
+//!
+//! # 2D
+//!
+//! Use [`GeometryProbePlugin::planar`]. Queries that are given 2D types give 2D types back.
+//!
+//! # Without an app
+//!
+//! [`math`] has the geometry as plain functions.
+//!
+//! # Cargo features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `mesh` | `MeshShape` |
+//! | `gizmos` | Drawing of shapes, measurements and queries |
+//! | `picking` | Hover, click and drag observers on shapes that have `Pickable` |
+//! | `inspector` | An egui editor, which F1 hides, and scene files |
+//!
+//! All are on by default. With none, the crate needs no renderer or window.
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
 // Each module uses only those above it.
+mod compat;
 mod parallel;
 mod stopwatch;
 
@@ -36,6 +95,12 @@ pub mod inspector;
 
 #[cfg(test)]
 mod tests;
+
+/// Compiles the manual's code with the tests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/guide.md")]
+mod manual {}
 
 use bevy::prelude::*;
 use tree::Space;

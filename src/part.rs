@@ -111,7 +111,7 @@ impl Part {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn magnitude(&self) -> f64 {
         match &self.form {
             Form::Capsule(body) => body.magnitude(),

@@ -25,7 +25,15 @@ const FAR: f32 = f32::INFINITY;
 fn levels() -> Vec<Level> {
     let best = Level::new();
     #[cfg(target_arch = "x86_64")]
-    return [best.as_avx512().map(Level::Avx512), best.as_avx2().map(Level::Avx2), best.as_sse4_2().map(Level::Sse4_2), best.as_sse2().map(Level::Sse2)].into_iter().flatten().collect();
+    return [
+        best.as_avx512().map(Level::Avx512),
+        best.as_avx2().map(Level::Avx2),
+        best.as_sse4_2().map(Level::Sse4_2),
+        best.as_sse2().map(Level::Sse2),
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
     #[cfg(not(target_arch = "x86_64"))]
     vec![best]
 }
@@ -60,16 +68,25 @@ fn fingerprint(plugin: GeometryProbePlugin, level: Level, detour: bool) -> u64 {
             #[cfg(feature = "mesh")]
             4 => entity.insert((MeshShape, Mesh3d(mesh.clone()))),
             5..30 => entity.insert(Probe::default()),
-            _ => entity.insert(Segment::new(Vec3::ZERO, point(rng, 1.5).round()).with_radius((i % 3 / 2) as f32 * 0.3)),
+            _ => entity.insert(
+                Segment::new(Vec3::ZERO, point(rng, 1.5).round())
+                    .with_radius((i % 3 / 2) as f32 * 0.3),
+            ),
         };
         // Whole numbers make many ties.
         let turn = Quat::from_rotation_z(rng.f32() * (i % 2) as f32);
-        poses.push((entity.id(), Transform::from_translation((point(rng, 90.0) * vec3(1.0, 1.0, 0.03)).round()).with_rotation(turn)));
+        poses.push((
+            entity.id(),
+            Transform::from_translation((point(rng, 90.0) * vec3(1.0, 1.0, 0.03)).round())
+                .with_rotation(turn),
+        ));
     }
     for step in (0..if detour { 8 } else { 2 }).rev() {
         let rng = &mut Rng::with_seed(step);
         for &(entity, pose) in &poses {
-            app.world_mut().entity_mut(entity).insert(pose.with_translation(pose.translation + point(rng, step as f32)));
+            app.world_mut()
+                .entity_mut(entity)
+                .insert(pose.with_translation(pose.translation + point(rng, step as f32)));
         }
         app.update();
     }
@@ -79,18 +96,41 @@ fn fingerprint(plugin: GeometryProbePlugin, level: Level, detour: bool) -> u64 {
     let intersections = app.world().resource::<Intersections>();
     assert!(intersections.len() > 300);
     intersections.iter().for_each(|found| note(&found));
-    app.world_mut().query::<(&Feet, &PlaneProjections)>().iter(app.world()).for_each(|results| note(&results));
+    app.world_mut()
+        .query::<(&Feet, &PlaneProjections)>()
+        .iter(app.world())
+        .for_each(|results| note(&results));
     let (geometry, body) = (geometry(&mut app), Segment::capsule(0.4, 1.0));
-    let ray = |_| Ray3d::new((point(rng, 180.0) * vec3(1.0, 1.0, 0.03)).round() / 2.0, Dir3::new(point(rng, 2.4).round()).unwrap_or(Dir3::X));
+    let ray = |_| {
+        Ray3d::new(
+            (point(rng, 180.0) * vec3(1.0, 1.0, 0.03)).round() / 2.0,
+            Dir3::new(point(rng, 2.4).round()).unwrap_or(Dir3::X),
+        )
+    };
     let (rays, mut hits) = (Vec::from_iter((0..5000).map(ray)), Vec::new());
     geometry.cast_rays(&rays, FAR, ALL, &mut hits);
     note(&hits);
     for &ray in &rays[..300] {
         let (at, motion) = (ray.origin, ray.direction * 5.0);
-        note(&(geometry.cast_ray(ray, FAR, ALL), geometry.cast_ray_all(ray, 30.0, ALL), geometry.line_of_sight(at, at + motion, ALL)));
-        note(&(geometry.nearest(at, FAR, ALL), geometry.nearest_k(at, 5, FAR, ALL), geometry.containing(at, ALL)));
-        note(&(geometry.overlaps(body, at, ALL), geometry.sweep(body, at, motion, ALL), Vec::from_iter(geometry.ricochet(ray, FAR, ALL).take(5))));
-        note(&(geometry.move_and_slide(body, at, motion, ALL), geometry.walk(body, at, motion, Gait::new(0.3), ALL)));
+        note(&(
+            geometry.cast_ray(ray, FAR, ALL),
+            geometry.cast_ray_all(ray, 30.0, ALL),
+            geometry.line_of_sight(at, at + motion, ALL),
+        ));
+        note(&(
+            geometry.nearest(at, FAR, ALL),
+            geometry.nearest_k(at, 5, FAR, ALL),
+            geometry.containing(at, ALL),
+        ));
+        note(&(
+            geometry.overlaps(body, at, ALL),
+            geometry.sweep(body, at, motion, ALL),
+            Vec::from_iter(geometry.ricochet(ray, FAR, ALL).take(5)),
+        ));
+        note(&(
+            geometry.move_and_slide(body, at, motion, ALL),
+            geometry.walk(body, at, motion, Gait::new(0.3), ALL),
+        ));
         note(&geometry.visible_area(at.xy(), 20.0, FieldOfView::Circle, ALL).outline());
     }
     hasher.finish()
@@ -113,14 +153,25 @@ fn answers_are_the_same_at_every_simd_level_and_after_any_history() {
 fn answers_are_the_same_on_one_thread_and_on_two() {
     const THREADS: &str = "GEOMETRY_TEST_THREADS";
     if let Ok(threads) = std::env::var(THREADS) {
-        ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(threads.parse().unwrap()).build());
+        ComputeTaskPool::get_or_init(|| {
+            TaskPoolBuilder::new().num_threads(threads.parse().unwrap()).build()
+        });
         assert_eq!(crate::parallel::pool().is_some(), threads != "1");
         return println!("\nfingerprints {:?}", fingerprints(Level::new(), false));
     }
     let [one, two] = ["1", "2"].map(|threads| {
         let mut test = std::process::Command::new(std::env::current_exe().unwrap());
-        let output = test.args(["on_one_thread_and_on_two", "--nocapture"]).env(THREADS, threads).output().unwrap();
-        String::from_utf8(output.stdout).unwrap().lines().find(|line| line.starts_with("fingerprints")).unwrap().to_owned()
+        let output = test
+            .args(["on_one_thread_and_on_two", "--nocapture"])
+            .env(THREADS, threads)
+            .output()
+            .unwrap();
+        String::from_utf8(output.stdout)
+            .unwrap()
+            .lines()
+            .find(|line| line.starts_with("fingerprints"))
+            .unwrap()
+            .to_owned()
     });
     assert_eq!(one, two);
 }
@@ -130,14 +181,24 @@ fn answers_are_the_same_on_one_thread_and_on_two() {
 fn every_level_finds_what_a_scan_finds_on_every_segment_set() {
     for (name, walls) in data::segment_sets() {
         for level in levels() {
-            let (mut app, rng) = (app(GeometryProbePlugin::planar(), level), &mut Rng::with_seed(0));
-            let entities: Vec<Entity> = walls.iter().map(|&[a, b]| app.world_mut().spawn(Segment::new(a, b)).id()).collect();
+            let (mut app, rng) =
+                (app(GeometryProbePlugin::planar(), level), &mut Rng::with_seed(0));
+            let entities: Vec<Entity> = walls
+                .iter()
+                .map(|&[a, b]| app.world_mut().spawn(Segment::new(a, b)).id())
+                .collect();
             sync_geometry(app.world_mut());
             let scene = &app.world().resource::<GeometryIndex>().scene;
-            let parts: Vec<(Entity, Part)> = entities.iter().map(|&entity| (entity, scene.segment(entity).unwrap().part(scene.space()))).collect();
+            let parts: Vec<(Entity, Part)> = entities
+                .iter()
+                .map(|&entity| (entity, scene.segment(entity).unwrap().part(scene.space())))
+                .collect();
             let first = |distance: &dyn Fn(&Part) -> Option<f64>| {
-                let distances = parts.iter().filter_map(|(entity, part)| Some((distance(part)? as f32, *entity)));
-                distances.min_by_key(|(distance, entity)| (distance.abs().to_bits(), entity.index_u32()))
+                let distances = parts
+                    .iter()
+                    .filter_map(|(entity, part)| Some((distance(part)? as f32, *entity)));
+                distances
+                    .min_by_key(|(distance, entity)| (distance.abs().to_bits(), entity.index_u32()))
             };
             let geometry = geometry(&mut app);
             for _ in 0..(5_000_000 / walls.len()).min(3000) {
@@ -148,8 +209,15 @@ fn every_level_finds_what_a_scan_finds_on_every_segment_set() {
                 let [origin, direction] = [from, *ray.direction].map(|v| v.extend(0.0).as_dvec3());
                 let line = Line { origin, direction, length: f64::INFINITY, end: None };
                 let found = [geometry.cast_ray(ray, FAR, ALL), geometry.nearest(from, FAR, ALL)];
-                let expected = [first(&|part| Some(part.strike(&line)?.distance)), first(&|part| Some(part.nearest_to(origin).0))];
-                assert_eq!(found.map(|hit| hit.map(|hit| (hit.distance, hit.entity))), expected, "{name} at {level:?}: {ray:?}");
+                let expected = [
+                    first(&|part| Some(part.strike(&line)?.distance)),
+                    first(&|part| Some(part.nearest_to(origin).0)),
+                ];
+                assert_eq!(
+                    found.map(|hit| hit.map(|hit| (hit.distance, hit.entity))),
+                    expected,
+                    "{name} at {level:?}: {ray:?}"
+                );
             }
         }
     }

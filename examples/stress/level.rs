@@ -54,10 +54,12 @@ fn read(path: &Path) -> Result<Vec<[Vec2; 2]>, String> {
 
 /// A blank line has no wall.
 fn parse(line: &str) -> Result<Option<[Vec2; 2]>, String> {
-    let numbers = line.split_whitespace().map(|word| match word.parse::<f32>() {
-        Ok(number) if number.abs() <= LIMIT => Ok(number),
-        Ok(_) => Err(format!("{word:?} is not between -{LIMIT:e} and {LIMIT:e}")),
-        Err(_) => Err(format!("{word:?} is not a number")),
+    let numbers = line.trim_start_matches('\u{feff}').split_whitespace().map(|word| {
+        match word.parse::<f32>() {
+            Ok(number) if number.abs() <= LIMIT => Ok(number),
+            Ok(_) => Err(format!("{word:?} is not between -{LIMIT:e} and {LIMIT:e}")),
+            Err(_) => Err(format!("{word:?} is not a number")),
+        }
     });
     match numbers.collect::<Result<Vec<_>, _>>()?[..] {
         [] => Ok(None),

@@ -2,6 +2,7 @@
 //! shapes, as Bevy does with `ApplyDeferred` for commands.
 
 use super::{changes::watched_components, sync::sync};
+use crate::compat;
 use bevy::{
     app::Main,
     ecs::{
@@ -85,6 +86,8 @@ impl ScheduleBuildPass for InsertSyncs {
         let wanted = world.register_component::<FreshnessWanted>();
         let (sorted, edges) =
             order.toposort_and_graph().map_err(ScheduleBuildError::FlatDependencySort)?;
+        // Bevy's own pass has just added systems.
+        graph.systems.initialize(world);
         for &system in sorted {
             self.roles
                 .entry(system)
@@ -142,16 +145,13 @@ fn role(
     watched: &[ComponentId],
     wanted: ComponentId,
 ) -> Role {
-    let system = &mut graph.systems[system];
-    // Only initialising a system tells its access, and that also makes it forget when it last ran.
-    let last_run = system.get_last_run();
-    let access = system.initialize(world);
-    system.set_last_run(last_run);
-    Role {
-        // Exclusive systems and `ApplyDeferred` report no access, and can do anything.
-        writes: system.is_exclusive()
-            || watched.iter().any(|&id| access.combined_access().has_write(id)),
-        reads: asks_for(&access, wanted),
+    match compat::system_access(&mut graph.systems[system], world) {
+        Some(access) => Role {
+            writes: watched.iter().any(|&id| access.combined_access().has_write(id)),
+            reads: asks_for(&access, wanted),
+        },
+        // An exclusive system, as `ApplyDeferred` is, can change anything.
+        None => Role { writes: true, reads: false },
     }
 }
 
@@ -168,6 +168,9 @@ fn conditions_read(graph: &ScheduleGraph, node: NodeId, wanted: ComponentId) -> 
         NodeId::Set(set) => graph.system_sets.get_conditions(set),
     };
     let mut sets = graph.hierarchy().graph().neighbors_directed(node, Direction::Incoming);
-    conditions.into_iter().flatten().any(|condition| asks_for(&condition.access, wanted))
+    conditions
+        .into_iter()
+        .flatten()
+        .any(|condition| asks_for(&compat::condition_access(condition), wanted))
         || sets.any(|set| conditions_read(graph, set, wanted))
 }

@@ -1,7 +1,7 @@
 //! Infinite planes, which in 2D are lines.
 
 use super::{Along, Vector, closest, exact, project::projection};
-use bevy::math::{DVec3, prelude::*};
+use bevy::{math::DVec3, prelude::*};
 
 /// A plane as plain data. The component is [`Plane`](crate::prelude::Plane).
 ///

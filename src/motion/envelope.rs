@@ -68,15 +68,16 @@ impl Envelope {
         Some([span.wall, next.wall])
     }
 
-    /// How far the farthest visible point is.
-    pub fn depth(&self) -> f64 {
+    /// How far the farthest visible point is, if that is less than `most`.
+    pub fn depth_below(&self, most: f64) -> Option<f64> {
         let squared = |bearing: f64, wall: DVec2| {
             direction(bearing).length_squared() / wall.dot(direction(bearing)).max(0.0).powi(2)
         };
-        self.spans()
-            .map(|(start, span)| squared(start, span.wall).max(squared(span.end, span.wall)))
-            .fold(0.0, f64::max)
-            .sqrt()
+        let mut ends = self
+            .spans()
+            .flat_map(|(start, span)| [squared(start, span.wall), squared(span.end, span.wall)]);
+        ends.try_fold(0.0, |deepest: f64, end| (end < most * most).then(|| deepest.max(end)))
+            .map(f64::sqrt)
     }
 
     /// Adds a wall that runs anticlockwise from one direction to another, by up to half a turn.

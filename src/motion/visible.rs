@@ -4,14 +4,17 @@ use super::envelope::{self, Envelope, FULL_TURN};
 use crate::{
     index::Place,
     part::{Body, Form, Part},
-    query::{Filter, GeometryQuery, Search, Zones},
-    tree::{MAX_COORDINATE, STOP, Space},
+    query::{Filter, GeometryQuery, Rank, Ranked, Search, Zones},
+    tree::{MAX_COORDINATE, Space},
 };
 use bevy::{math::DVec2, prelude::*};
 use core::f64::consts::{PI, TAU};
 
 /// The angle of one side of a curve, which keeps within 0.01% of its radius.
 const ARC_STEP: f64 = TAU / 224.0;
+
+/// How many parts are tried before the first look at whether they close the view.
+const FIRST_ROUND: usize = 64;
 
 /// Which directions [`GeometryQuery::visible_area`] looks in.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -234,29 +237,37 @@ fn visible_area(search: Search, eye: Vec2, range: f32, field: FieldOfView) -> Vi
     let Some(centre) = search.point(eye.extend(0.0)).filter(|_| is_valid) else { return nothing };
 
     let mut area = VisibleArea { envelope: Envelope::open(last_bearing), ..nothing.clone() };
-    let (body, mut is_blind) = (Body::point(centre), false);
-    let mut since_measured = 0;
-    search.visit_parts(&Place::of(&body), Zones::OnRequest, range, |found, limit| {
-        is_blind = found.part.distance(&body) <= found.part.tolerance(&body);
-        if is_blind {
-            return STOP;
+    // Parts go in nearest first, in ever larger rounds, until the rest are all behind them. Any
+    // other order would give the same area, but not to the last digit.
+    let (body, mut reach, mut added) = (Body::point(centre), range, None);
+    for count in (0..).map(|round| FIRST_ROUND << (2 * round)) {
+        let mut next = Ranked::new(count);
+        search.visit_parts(&Place::of(&body), Zones::OnRequest, reach, |found, limit| {
+            let distance = found.part.nearest_to(centre).0.max(0.0);
+            let rank = Rank::new(distance, found.tag.entity, found.number);
+            if Some(rank) <= added || rank.distance() > limit {
+                return limit;
+            }
+            next.offer(rank, limit, || (rank, distance, found.part))
+        });
+        let next = next.into_sorted();
+        let is_last = next.len() < count;
+        for (rank, distance, part) in next {
+            if distance <= part.tolerance(&body) {
+                return nothing;
+            }
+            area.add(&part);
+            added = Some(rank);
         }
-        area.add(&found.part);
-        // Nothing beyond the farthest visible point can show. Finding that point takes a pass.
-        since_measured += 1;
-        if since_measured < 16 {
-            return limit;
+        reach = area.envelope.depth_below(reach.into()).map_or(reach, |depth| depth as f32);
+        if is_last || added.is_some_and(|last| last.distance() > reach) {
+            break;
         }
-        since_measured = 0;
-        limit.min(area.envelope.depth() as f32)
-    });
-    if is_blind {
-        return nothing;
     }
     let horizon = || {
-        Some(2.0 * area.envelope.depth())
-            .filter(|&depth| depth < 1e13)
-            .unwrap_or_else(|| search.scene().horizon(centre).max(1.0))
+        area.envelope
+            .depth_below(MAX_COORDINATE.into())
+            .map_or_else(|| search.scene().horizon(centre).max(1.0), |depth| 2.0 * depth)
     };
     let radius = if range <= 4.0 * MAX_COORDINATE { range.into() } else { horizon() };
     area.trace_outline(radius, last_bearing < FULL_TURN);

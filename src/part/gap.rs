@@ -1,6 +1,6 @@
 //! How far a body is from a part, or how deep in it, and in which direction.
 
-use super::{Body, Form, NOISE, Part};
+use super::{Body, Form, NOISE, Part, magnitude};
 use crate::{math::closest, tree::Space};
 use bevy::math::DVec3;
 
@@ -43,7 +43,9 @@ impl Part {
             Form::Triangle(corners) => closest::on_triangle(corners, point),
             Form::Plane { .. } => self.nearest_points([point; 2])[1],
         };
-        (point.distance(nearest) - self.radius(), nearest)
+        let apart = point.distance(nearest);
+        let is_noise = apart <= NOISE * (self.magnitude() + magnitude(&[point]));
+        (if is_noise { 0.0 } else { apart } - self.radius(), nearest)
     }
 
     /// Where either direction would do for the normal, it leans towards `hint`.

@@ -58,7 +58,7 @@ impl<T> Ranked<T> {
             .map_or(limit, |last| last.0.distance())
     }
 
-    pub fn into_sorted(self) -> impl Iterator<Item = T> {
+    pub fn into_sorted(self) -> impl ExactSizeIterator<Item = T> {
         let mut entries = self.kept.into_vec();
         entries.sort_unstable();
         entries.into_iter().map(|entry| entry.1)

@@ -43,7 +43,7 @@ impl GeometryQuery<'_> {
     }
 
     /// Replaces `hits` with exactly what [`cast_ray`](Self::cast_ray) gives for each ray, in order.
-    /// It is faster from a few dozen rays up, and shares thousands across Bevy's task pool.
+    /// It is faster for hundreds of rays, and shares thousands across Bevy's task pool.
     pub fn cast_rays<'f, R: AnyRay>(
         &self,
         rays: &[R],

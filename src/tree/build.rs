@@ -162,7 +162,7 @@ impl Plan {
                 cost: [0.0; LANES],
             }
         } else {
-            let (cut, middle) = cut_in_two(space, entries, leaf_size, depth);
+            let (cut, middle) = cut_in_two(space, entries, depth);
             let (low, high) = entries.split_at_mut(middle);
             let halves = [
                 self.divide(space, low, start, leaf_size, depth + 1),
@@ -179,20 +179,20 @@ impl Plan {
 }
 
 /// Reorders the entries into two halves, neither empty. Returns the cut and the first one's length.
-fn cut_in_two(space: Space, entries: &mut [Entry], leaf_size: usize, depth: u32) -> (Cut, usize) {
+fn cut_in_two(space: Space, entries: &mut [Entry], depth: u32) -> (Cut, usize) {
     let stride = (entries.len() / SAMPLES).max(1);
     let centres = entries.iter().step_by(stride).fold(Bounds::EMPTY, |bounds, entry| {
         let centre = entry.centre();
         bounds.union(Bounds { min: centre, max: centre })
     });
-    if depth < MAX_FREE_DEPTH && entries.len() > 2 * leaf_size {
+    if depth < MAX_FREE_DEPTH && entries.len() > 2 * LANES {
         let best_cut = match (space, entries.len() > 64) {
             (Space::Planar, false) => best_cut::<2, 8>,
             (Space::Planar, true) => best_cut::<2, 16>,
             (Space::Spatial, false) => best_cut::<3, 8>,
             (Space::Spatial, true) => best_cut::<3, 16>,
         };
-        if let Some(cut) = best_cut(entries, stride, centres, leaf_size) {
+        if let Some(cut) = best_cut(entries, stride, centres) {
             let middle = partition(entries, |entry| {
                 entry.min[cut.axis] + entry.max[cut.axis] < 2.0 * cut.at
             });
@@ -241,12 +241,12 @@ pub(super) fn partition(entries: &mut [Entry], passes: impl Fn(&Entry) -> bool) 
     passed
 }
 
-/// The cheapest boundary between bins, on any axis. A part-filled leaf costs as much as a full one.
+/// The cheapest boundary between bins, on any axis. Entries are counted in eights, as a
+/// part-filled leaf or node costs as much as a full one.
 fn best_cut<const D: usize, const BINS: usize>(
     entries: &[Entry],
     stride: usize,
     centres: Bounds,
-    leaf_size: usize,
 ) -> Option<Cut> {
     /// Added to a small float, this leaves its nearest integer in the low bits.
     const ROUNDER: f32 = (3 << 22) as f32;
@@ -265,8 +265,7 @@ fn best_cut<const D: usize, const BINS: usize>(
     }
 
     let sampled = entries.len().div_ceil(stride) as u32;
-    let shift = leaf_size.trailing_zeros();
-    let leaves = |count: u32| ((count * stride as u32 + leaf_size as u32 - 1) >> shift) as f32;
+    let leaves = |count: u32| (count * stride as u32).div_ceil(LANES as u32) as f32;
     let mut best = (f32::INFINITY, 0, 0);
     for axis in 0..D {
         let mut high = Bounds::EMPTY;

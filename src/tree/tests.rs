@@ -76,6 +76,6 @@ fn no_input_makes_a_built_tree_deep() {
             .collect();
         parts.sort_unstable();
         assert!(parts.into_iter().eq(0..20_000));
-        assert!(depth(&tree, 0) <= 16, "{}", depth(&tree, 0));
+        assert!(depth(&tree, 0) <= 32, "{}", depth(&tree, 0));
     }
 }

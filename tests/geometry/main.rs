@@ -9,6 +9,9 @@ mod bad_input;
 mod cases;
 mod churn;
 mod freshness;
+// The tests for Bevy 0.20 leave out the glTF loader, which takes minutes to build.
+#[cfg(all(feature = "mesh", not(bevy_0_20)))]
+mod gltf;
 mod math;
 mod measuring;
 mod memory;

@@ -220,6 +220,22 @@ fn ties_go_to_the_lower_entity_index_and_part() {
 }
 
 #[test]
+fn a_trail_sets_off_a_tripwire_that_the_body_jumps() {
+    for has_trail in [false, true] {
+        let mut game = Game::planar();
+        game.spawn((Segment::new(vec2(1500.0, -9.0), vec2(1500.0, 9.0)), Zone));
+        let bullet = game.spawn(
+            Segment::new(Vec2::X * -1000.0 * f32::from(has_trail), Vec2::ZERO).with_radius(1.0),
+        );
+        let met = [(); 3].map(|()| {
+            game.edit::<Transform>(bullet).translation.x += 1000.0;
+            kinds(&mut game).len()
+        });
+        assert_eq!(met, [0, has_trail.into(), 0]);
+    }
+}
+
+#[test]
 fn despawning_on_contact_ends_the_contact() {
     check_despawn_on_contact();
 }

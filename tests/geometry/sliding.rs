@@ -183,8 +183,12 @@ fn speed_kept(
             );
             slide.position
         });
+        // Far from the origin the pieces are visibly kinked, and the last one sets the heading.
+        let kinks = if from.length() > 1e4 { 0.15 * along.length() } else { 0.0 };
+        let sunk = (end - from).dot(press.normalize());
         assert!(
-            (end - from).dot(press.normalize()).abs() < 0.3 * body.radius + 0.01 * along.length()
+            (-0.2 * body.radius - kinks..0.1 * body.radius).contains(&sunk),
+            "{sunk} from {from} by {along}"
         );
         (end - from).dot(along) / (along.length_squared() * steps as f32)
     })

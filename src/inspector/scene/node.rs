@@ -126,8 +126,10 @@ pub(super) fn other_components<'a>(
     let hierarchy = [TypeId::of::<ChildOf>(), TypeId::of::<Children>()];
     let mut covered = HashSet::new();
     for id in SAVED.iter().map(|saved| (saved.id)()).chain(hierarchy) {
-        if let Some(info) = components.get_id(id).and_then(|id| components.get_info(id)) {
-            covered.insert(info.id());
+        if let Some(id) = components.get_id(id)
+            && let Some(info) = components.get_info(id)
+        {
+            covered.insert(id);
             covered.extend(info.required_components().iter_ids());
         }
     }
