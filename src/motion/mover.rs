@@ -16,7 +16,9 @@ use bevy::math::{DVec3, Vec3};
 use smallvec::SmallVec;
 
 /// Turns in one slide. What is left of the motion after them is dropped, which is always safe.
-const MOST_TURNS: usize = 64;
+const MOST_TURNS: usize = 256;
+/// After this many, the body leaves curves along their tangents, which takes fewer.
+const CAREFUL_TURNS: usize = 128;
 const MOST_PUSHES: usize = 16;
 /// How many units past the end of its motion a body looks, so that a slow one stops as a fast one does.
 const LOOK_AHEAD: f64 = 16.0;
@@ -36,6 +38,8 @@ struct Constraint {
     part: Part,
     normal: DVec3,
     ramp: Option<DVec3>,
+    /// How far the normal holds. That of a corner or a ball turns as the body goes round it.
+    span: f64,
 }
 
 /// A moment of a move, to go back to.
@@ -178,7 +182,7 @@ impl<'a> Mover<'a> {
     ) -> Option<Obstacle> {
         let mut constraints = SmallVec::<[Constraint; 4]>::new();
         let mut share_left = 1.0;
-        for _ in 0..MOST_TURNS {
+        for turn in 0..MOST_TURNS {
             let climbing =
                 constraints.iter().fold(motion, |wish, constraint| match constraint.ramp {
                     Some(up) => {
@@ -189,7 +193,12 @@ impl<'a> Mover<'a> {
                 });
             let velocity = clip(climbing, constraints.iter().map(|constraint| constraint.normal));
             let (direction, speed) = velocity.normalize_and_length();
-            let length = (speed * share_left).min(self.space_ahead(direction));
+            let whole = (speed * share_left).min(self.space_ahead(direction));
+            let spans = constraints
+                .iter()
+                .map(|constraint| constraint.span)
+                .filter(|_| turn < CAREFUL_TURNS);
+            let length = spans.fold(whole, f64::min);
             if length <= 0.0 {
                 break;
             }
@@ -200,19 +209,30 @@ impl<'a> Mover<'a> {
                 part.obstructs(&body, direction, clearance, limit)
             });
             let free = obstacle.map_or(length, |obstacle| self.free_travel(&obstacle, direction));
-            self.advance(direction, free.min(length));
-            let Some(obstacle) = obstacle.filter(|_| free < length) else { break };
+            let (obstacle, free) = (obstacle.filter(|_| free < length), free.min(length));
+            self.advance(direction, free);
+            if free == whole {
+                break;
+            }
 
             share_left -= free / speed;
-            self.note(&obstacle);
             if free > 0.0 {
                 self.note_corner();
                 let (body, unit) = (self.body(), self.unit());
                 constraints
                     .retain(|old| old.part.room(&body, old.part.distance(&body)) <= 5.0 * unit);
             }
+            let Some(obstacle) = obstacle else {
+                // What is still touching after its span is straight in this direction.
+                constraints.iter_mut().for_each(|constraint| constraint.span = f64::INFINITY);
+                continue;
+            };
+            self.note(&obstacle);
+            let (part, normal) = (obstacle.found.part, obstacle.gap.normal);
+            let curve = Some(self.shape.radius + part.radius())
+                .filter(|&radius| radius > 0.0 && !obstacle.is_on_face());
             let constraint =
-                Constraint { part: obstacle.found.part, normal: obstacle.gap.normal, ramp: None };
+                Constraint { part, normal, ramp: None, span: curve.unwrap_or(f64::INFINITY) };
             match respond(self, &obstacle) {
                 Response::Stop => return Some(obstacle),
                 Response::Slide => constraints.push(constraint),

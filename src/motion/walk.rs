@@ -246,8 +246,7 @@ impl Walker {
         let (part, normal, body) = (&obstacle.found.part, obstacle.gap.normal, mover.body());
         let contact = Hit::across(&obstacle.found, &obstacle.gap, 0.0);
         let rise = normal.dot(self.up);
-        let is_edge = part.radius() == 0.0
-            && part.face_normal().is_none_or(|face| face.dot(normal).abs() < 1.0 - 1e-6);
+        let is_edge = part.radius() == 0.0 && !obstacle.is_on_face();
         let is_low = body.radius * (1.0 - rise) <= self.step_height + 2.0 * mover.unit();
         if is_edge && rise > 0.0 && (is_low || rise >= self.least_rise) {
             // A round foot meets an edge at any angle. What counts is the tread just beyond it.

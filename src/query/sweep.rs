@@ -38,6 +38,16 @@ pub(crate) struct Obstacle {
     pub gap: Gap,
 }
 
+impl Obstacle {
+    /// Whether the body meets a flat side, and not an edge, a corner or something round.
+    pub fn is_on_face(&self) -> bool {
+        self.found
+            .part
+            .face_normal()
+            .is_some_and(|face| face.dot(self.gap.normal).abs() >= 1.0 - 1e-6)
+    }
+}
+
 /// A part that is close to a body at rest.
 #[derive(Clone, Copy)]
 pub(crate) struct Crowding {

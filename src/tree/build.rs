@@ -61,7 +61,7 @@ enum Below {
 struct Split {
     bounds: Bounds,
     below: Below,
-    /// The least total exposure of the nodes under here, given 1 to 8 lanes in the node above.
+    /// The least total cost of the nodes under here, given 1 to 8 lanes in the node above.
     cost: [f32; LANES],
 }
 
@@ -170,7 +170,9 @@ impl Plan {
             ];
             let bounds = self.bounds(halves[0]).union(self.bounds(halves[1]));
             let mut cost: [f32; LANES] = core::array::from_fn(|i| self.best_share(halves, i + 1).0);
-            cost[0] = bounds.exposure(space) + cost[LANES - 1];
+            // With one entry to a leaf, nodes are much of the memory, so the fewest are best.
+            let own = if leaf_size == 1 { 1.0 } else { bounds.exposure(space) };
+            cost[0] = own + cost[LANES - 1];
             Split { bounds, below: Below::Halves(halves, cut), cost }
         };
         self.splits.push(split);

@@ -216,7 +216,9 @@ fn a_wall_of_a_thousand_pieces_does_not_snag() {
                 [along * 5.0 + along.perp() * 0.5 + offset, along * speed, -along.perp() * speed]
                     .map(|v| v.extend(0.0));
             let kept = speed_kept(&mut game, Segment::ball(0.5), from, along, press, steps);
-            assert!(kept >= 0.99, "{kept} at angle {angle}, offset {offset}, speed {speed}");
+            // Rounding at 100,000 tilts a piece by up to a hundredth, and one step may follow just one piece.
+            let least = if offset > 0.0 && steps == 1 { 0.98 } else { 0.99 };
+            assert!(kept >= least, "{kept} at angle {angle}, offset {offset}, speed {speed}");
         }
     }
 }
@@ -252,6 +254,21 @@ fn a_body_settles_in_a_corner_and_leaves_it() {
             );
         });
     }
+}
+
+#[test]
+fn a_fast_body_goes_round_a_post_and_along_a_rail() {
+    let mut game = Game::spatial();
+    game.spawn(Segment::new(Vec3::NEG_Y * 900.0, Vec3::Y * 900.0).with_radius(1.0));
+    game.ask(|geometry| {
+        let end =
+            |from, motion| geometry.move_and_slide(Segment::ball(1.0), from, motion, ALL).position;
+        let past = end(vec3(-5.0, 0.0, 1.0), Vec3::X * 100.0);
+        assert!(past.x > 90.0 && (2.0..3.0).contains(&past.z), "{past}");
+        assert!(
+            end(Vec3::X * 2.0, vec3(-50.0, 800.0, 0.0)).abs_diff_eq(vec3(2.0, 800.0, 0.0), 0.01)
+        );
+    });
 }
 
 #[test]
