@@ -24,7 +24,7 @@ pub use fault::Fault;
 pub(crate) use freshness::FreshnessWanted;
 pub(crate) use key_set::KeySet;
 pub(crate) use pose::Lineage;
-pub(crate) use region::{Inside, Passage, Path, Place, Region};
+pub(crate) use region::{Inside, Passage, Path, Place, Region, Sight};
 pub(crate) use scene::{Scene, WorldPlane};
 pub(crate) use search::{Batch, Found, Kinds, Shape, Visitor};
 pub use sync::sync_geometry;

@@ -140,18 +140,29 @@ impl Part {
     /// The unit normal of its front, if it is a surface with two sides.
     #[inline(always)]
     pub fn face_normal(&self) -> Option<DVec3> {
+        let front = self.front()?;
+        Some(if matches!(self.form, Form::Plane { .. }) {
+            front
+        } else {
+            front * front.length_recip()
+        })
+    }
+
+    /// The same, of any length.
+    #[inline(always)]
+    pub fn front(&self) -> Option<DVec3> {
         let normal = match self.form {
             Form::Capsule(Body { axis: [a, b], radius: 0.0 })
                 if self.space == Space::Planar && a != b =>
             {
-                (b - a).cross(DVec3::Z)
+                DVec3::new(b.y - a.y, a.x - b.x, 0.0)
             }
             Form::Capsule(_) => return None,
             Form::Triangle(corners) => Some(closest::area_normal(corners))
                 .filter(|&normal| !closest::is_sliver(corners, normal))?,
             Form::Plane { normal, .. } => return Some(normal),
         };
-        Some(normal * (if self.mirrored { -1.0 } else { 1.0 } / normal.length()))
+        Some(if self.mirrored { -normal } else { normal })
     }
 
     /// Any point of the surface that [`face_normal`](Self::face_normal) belongs to.

@@ -14,7 +14,7 @@ mod walk;
 
 pub(crate) use batch::{Flight, IN_FLIGHT};
 pub(crate) use bounds::{Bounds, CULL_SLACK, MAX_COORDINATE};
-pub(crate) use cull::{Around, Beam, Cull, Hull, Survivors, Sweep, on_layers};
+pub(crate) use cull::{Around, Beam, Cull, Hull, Survivors, Sweep, Unhidden, on_layers};
 pub(crate) use leaf::{Corners, Leaf, PartLanes, SegmentLanes, Simplices};
 pub(crate) use live::{Bucket, LiveTree, Resident};
 pub(crate) use walk::STOP;

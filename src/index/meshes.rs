@@ -158,28 +158,40 @@ fn read(mesh: &Mesh) -> Result<Option<Surface<3>>, Fault> {
         Some(Indices::U16(list)) => (!is_strip || list[i] != u16::MAX).then(|| list[i].into()),
         Some(Indices::U32(list)) => (!is_strip || list[i] != u32::MAX).then(|| list[i] as usize),
     };
-    for index in (0..count).filter_map(index) {
-        let position =
-            positions.get(index).ok_or(Fault::MeshBadIndex { index, vertices: positions.len() })?;
-        check_points(&[Vec3::from(*position)])?;
+    if let Some(index) = (0..count).filter_map(index).find(|&index| index >= positions.len()) {
+        return Err(Fault::MeshBadIndex { index, vertices: positions.len() });
     }
-    let corners = |[a, b, c]: [usize; 3]| {
-        Some([index(a)?, index(b)?, index(c)?].map(|index| Vec3::from(positions[index])))
+    // A bad vertex does no harm unless it is used.
+    let check = |position: &[f32; 3]| check_points(&[Vec3::from(*position)]);
+    if positions.iter().try_for_each(check).is_err() {
+        (0..count).filter_map(index).try_for_each(|index| check(&positions[index]))?;
+    }
+    let triangles: Vec<[usize; 3]> = if is_strip {
+        // Every second triangle of a strip runs the other way round.
+        let mut is_reversed = true;
+        let triangle = |first: usize| {
+            is_reversed = index(first).is_none() || !is_reversed;
+            let [a, b, c] = [first, first + 1, first + 2].map(|i| index(i).unwrap_or(usize::MAX));
+            if is_reversed { [b, a, c] } else { [a, b, c] }
+        };
+        (0..count.saturating_sub(2)).map(triangle).collect()
+    } else {
+        let corner = |i: usize| index(i).unwrap_or(usize::MAX);
+        (0..count / 3)
+            .map(|part| [corner(3 * part), corner(3 * part + 1), corner(3 * part + 2)])
+            .collect()
     };
-    if !is_strip {
-        return Surface::build(Space::Spatial, count / 3, |part| {
-            corners([3 * part, 3 * part + 1, 3 * part + 2])
-        });
-    }
-    // Every second triangle of a strip runs the other way round.
-    let is_reversed: Vec<bool> = (0..count)
-        .scan(false, |next, i| Some(core::mem::replace(next, index(i).is_some() && !*next)))
-        .collect();
-    Surface::build(Space::Spatial, count.saturating_sub(2), |part| {
-        corners(if is_reversed[part] {
-            [part + 1, part, part + 2]
-        } else {
-            [part, part + 1, part + 2]
-        })
-    })
+    Surface::build(
+        Space::Spatial,
+        triangles.len(),
+        #[inline(always)]
+        |part| {
+            let [a, b, c] = triangles[part];
+            Some([
+                Vec3::from(*positions.get(a)?),
+                Vec3::from(*positions.get(b)?),
+                Vec3::from(*positions.get(c)?),
+            ])
+        },
+    )
 }

@@ -3,7 +3,7 @@
 use super::frame::Frame;
 use crate::{
     part::{Body, Line},
-    tree::{Around, Beam, Bounds, CULL_SLACK, Cull, Hull, MAX_COORDINATE, Sweep},
+    tree::{Around, Beam, Bounds, CULL_SLACK, Cull, Hull, MAX_COORDINATE, Sweep, Unhidden},
 };
 use bevy::math::{BVec3A, DVec3, Mat3A, Vec3A, Vec4};
 
@@ -106,6 +106,28 @@ impl Region for Place {
             weight.max(LEAST_WEIGHT),
             self.radius + slack,
         )
+    }
+}
+
+/// Around a point, but for the boxes that a closure says are hidden from it.
+pub(crate) struct Sight<'a> {
+    pub place: Place,
+    pub is_hidden: &'a dyn Fn(Bounds) -> bool,
+}
+
+impl<'a> Region for Sight<'a> {
+    type Cull = Unhidden<Box<dyn Fn(Bounds) -> bool + 'a>>;
+
+    fn cull(&self) -> Self::Cull {
+        Unhidden { around: self.place.cull(), is_hidden: Box::new(self.is_hidden) }
+    }
+
+    fn cull_in(&self, frame: &Frame) -> Self::Cull {
+        let (frame, is_hidden) = (*frame, self.is_hidden);
+        Unhidden {
+            around: self.place.cull_in(&frame),
+            is_hidden: Box::new(move |local| is_hidden(frame.bounds_around(local))),
+        }
     }
 }
 

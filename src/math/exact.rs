@@ -7,11 +7,13 @@ use robust::{Coord, Coord3D};
 const LITTLE_CANCELLED: f64 = 1.0 / (1u64 << 22) as f64;
 
 /// `(b - a) × (d - c)`, with the right sign and more digits than an `f32` holds.
-#[inline]
+#[inline(always)]
 pub(crate) fn cross([a, b]: [Vec2; 2], [c, d]: [Vec2; 2]) -> f64 {
     let (u, v) = (b.as_dvec2() - a.as_dvec2(), d.as_dvec2() - c.as_dvec2());
     let (left, right) = (u.x * v.y, u.y * v.x);
-    if (left - right).abs() >= (left.abs() + right.abs()) * LITTLE_CANCELLED {
+    // Joined walls share ends, and a vector crossed with itself is exactly zero.
+    let is_same = (a.cmpeq(c) & b.cmpeq(d)).all();
+    if is_same | ((left - right).abs() >= (left.abs() + right.abs()) * LITTLE_CANCELLED) {
         return left - right;
     }
     sum_of_products([[a.x, b.x, c.y, d.y], [b.y, a.y, c.x, d.x]])

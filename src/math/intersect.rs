@@ -1,6 +1,10 @@
 //! Where two segments, or the lines through them, meet in the plane.
 
-use super::exact::{cross, same_side};
+use super::{
+    closest,
+    exact::{cross, same_side},
+    vector::Lift,
+};
 use bevy::math::Vec2;
 
 /// How two segments meet. `t` is along the first and `u` along the second.
@@ -74,27 +78,24 @@ pub fn intersect_segments(a: [Vec2; 2], b: [Vec2; 2]) -> Option<SegmentIntersect
 
 #[inline]
 pub(crate) fn intersect_finite(a: [Vec2; 2], b: [Vec2; 2]) -> Option<SegmentIntersection> {
-    let b_sides = sides(a, b);
-    if same_side(b_sides[0], b_sides[1]) {
+    let (a_sides, b_sides) = (sides(b, a), sides(a, b));
+    if same_side(a_sides[0], a_sides[1]) | same_side(b_sides[0], b_sides[1]) {
         return None;
     }
-    let a_sides = sides(b, a);
-    if same_side(a_sides[0], a_sides[1]) {
-        return None;
-    }
-    if a_sides[0] == a_sides[1] || b_sides[0] == b_sides[1] {
+    if (a_sides[0] == a_sides[1]) | (b_sides[0] == b_sides[1]) {
         return intersect_collinear(a, b);
     }
     // Each pair of sides has opposite signs, so these differences lose nothing.
     let [t, u] = [a_sides, b_sides].map(|[start, end]| (start / (start - end)).abs());
     let sides = [a_sides[0], a_sides[1], b_sides[0], b_sides[1]];
-    Some(match sides.iter().position(|&side| side == 0.0) {
-        Some(end) => SegmentIntersection::Touch {
+    let touching = sides.iter().rev().fold(0u32, |bits, &side| bits << 1 | u32::from(side == 0.0));
+    Some(match touching.trailing_zeros() as usize {
+        end @ 0..4 => SegmentIntersection::Touch {
             point: [a[0], a[1], b[0], b[1]][end],
             t: t as f32,
             u: u as f32,
         },
-        None => SegmentIntersection::Cross {
+        _ => SegmentIntersection::Cross {
             point: point_on_both(a, t, b, u),
             t: t as f32,
             u: u as f32,
@@ -155,10 +156,9 @@ fn all_finite(a: [Vec2; 2], b: [Vec2; 2]) -> bool {
 }
 
 /// How far left of `line` each end of `other` is, times the line's length.
-#[inline]
+#[inline(always)]
 fn sides(line: [Vec2; 2], other: [Vec2; 2]) -> [f64; 2] {
-    // Joined walls share ends, and those are on the line with no arithmetic.
-    other.map(|end| if end == line[1] { 0.0 } else { cross(line, [line[0], end]) })
+    [cross(line, [line[0], other[0]]), cross(line, [line[0], other[1]])]
 }
 
 /// Takes each coordinate from the nearest end on that axis, which keeps a small coordinate precise
@@ -183,7 +183,9 @@ fn intersect_collinear(a: [Vec2; 2], b: [Vec2; 2]) -> Option<SegmentIntersection
     if precedes(high, low) {
         None
     } else if low == high {
-        let [t, u] = [a, b].map(|segment| super::nearest_on_segment(segment, low).t);
+        let [t, u] = [a, b].map(|segment| {
+            closest::held_parameter(segment.map(Vec2::widen), low.widen()) as f32 + 0.0
+        });
         Some(SegmentIntersection::Touch { point: low, t, u })
     } else {
         let (start, end) = if a_low == a[0] { (low, high) } else { (high, low) };

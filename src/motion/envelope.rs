@@ -90,6 +90,9 @@ impl Envelope {
     /// Whether a disc is surely out of sight: a wall that touches its near side would be.
     pub fn hides(&self, centre: DVec2, radius: f64) -> bool {
         let distance = centre.length();
+        if distance <= 1.01 * radius {
+            return false;
+        }
         let wall = centre / (distance * (distance - radius));
         let across = centre.perp() * (radius / (distance * distance - radius * radius).sqrt());
         bearings_between(centre - across, centre + across).all(|(from, to)| {

@@ -2,10 +2,10 @@
 
 use super::envelope::{self, Envelope, FULL_TURN};
 use crate::{
-    index::Place,
+    index::{Place, Sight},
     part::{Body, Form, Part},
     query::{Filter, GeometryQuery, Rank, Ranked, Search, Zones},
-    tree::{MAX_COORDINATE, Space},
+    tree::{Bounds, MAX_COORDINATE, Space},
 };
 use bevy::{math::DVec2, prelude::*};
 use core::f64::consts::{PI, TAU};
@@ -14,7 +14,7 @@ use core::f64::consts::{PI, TAU};
 const ARC_STEP: f64 = TAU / 224.0;
 
 /// How many parts are tried before the first look at whether they close the view.
-const FIRST_ROUND: usize = 64;
+const FIRST_ROUND: usize = 32;
 
 /// Which directions [`GeometryQuery::visible_area`] looks in.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -240,9 +240,14 @@ fn visible_area(search: Search, eye: Vec2, range: f32, field: FieldOfView) -> Vi
     // Parts go in nearest first, in ever larger rounds, until the rest are all behind them. Any
     // other order would give the same area, but not to the last digit.
     let (body, mut reach, mut added) = (Body::point(centre), range, None);
-    for count in (0..).map(|round| FIRST_ROUND << (2 * round)) {
+    for count in (0..).map(|round| FIRST_ROUND << round) {
         let mut next = Ranked::new(count);
-        search.visit_parts(&Place::of(&body), Zones::OnRequest, reach, |found, limit| {
+        let is_hidden = |bounds: Bounds| {
+            let radius = f64::from(bounds.size().truncate().length()) * 0.501;
+            area.envelope.hides(area.local(bounds.centre().truncate().as_dvec2()), radius)
+        };
+        let sight = Sight { place: Place::of(&body), is_hidden: &is_hidden };
+        search.visit_parts(&sight, Zones::OnRequest, reach, |found, limit| {
             let distance = found.part.nearest_to(centre).0.max(0.0);
             let rank = Rank::new(distance, found.tag.entity, found.number);
             if Some(rank) <= added || rank.distance() > limit {
@@ -259,7 +264,10 @@ fn visible_area(search: Search, eye: Vec2, range: f32, field: FieldOfView) -> Vi
             area.add(&part);
             added = Some(rank);
         }
-        reach = area.envelope.depth_below(reach.into()).map_or(reach, |depth| depth as f32);
+        reach = area
+            .envelope
+            .depth_below(reach.into())
+            .map_or(reach, |depth| reach.min(depth as f32 * 1.01));
         if is_last || added.is_some_and(|last| last.distance() > reach) {
             break;
         }

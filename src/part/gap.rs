@@ -1,6 +1,6 @@
 //! How far a body is from a part, or how deep in it, and in which direction.
 
-use super::{Body, Form, NOISE, Part, magnitude};
+use super::{Body, Form, NOISE, Part};
 use crate::{math::closest, tree::Space};
 use bevy::math::DVec3;
 
@@ -35,6 +35,12 @@ impl Part {
         on_body.distance(on_part) - self.radius() - body.radius
     }
 
+    /// Whether a distance from the part to something at `from` is only rounding.
+    #[inline(always)]
+    fn is_noise(&self, distance: f64, from: DVec3) -> bool {
+        distance <= NOISE * (self.anchor().abs() + from.abs()).element_sum()
+    }
+
     /// [`distance`](Self::distance) for a point, with the part's nearest point short of its radius.
     #[inline(always)]
     pub fn nearest_to(&self, point: DVec3) -> (f64, DVec3) {
@@ -44,8 +50,7 @@ impl Part {
             Form::Plane { .. } => self.nearest_points([point; 2])[1],
         };
         let apart = point.distance(nearest);
-        let is_noise = apart <= NOISE * (self.magnitude() + magnitude(&[point]));
-        (if is_noise { 0.0 } else { apart } - self.radius(), nearest)
+        (if self.is_noise(apart, point) { 0.0 } else { apart } - self.radius(), nearest)
     }
 
     /// Where either direction would do for the normal, it leans towards `hint`.
@@ -57,7 +62,7 @@ impl Part {
     #[inline(always)]
     pub fn gap_between(&self, body: &Body, [on_body, on_part]: [DVec3; 2], hint: DVec3) -> Gap {
         let apart = on_body.distance(on_part);
-        let (apart, normal) = if apart > NOISE * (self.magnitude() + body.magnitude()) {
+        let (apart, normal) = if !self.is_noise(apart, body.axis[0]) {
             (apart, (on_body - on_part) / apart)
         } else {
             self.way_out(*body, hint)

@@ -71,7 +71,7 @@ impl Hit {
     /// The hit for a body that is `gap` away from a part, having come `distance`.
     #[inline]
     pub(crate) fn across(found: &Found, gap: &Gap, distance: f64) -> Self {
-        let is_behind = found.part.face_normal().is_some_and(|front| front.dot(gap.normal) < 0.0);
+        let is_behind = found.part.front().is_some_and(|front| front.dot(gap.normal) < 0.0);
         let side = if is_behind { Side::Back } else { Side::Front };
         Self {
             depth: (0.0 - gap.distance).max(0.0) as f32,

@@ -170,7 +170,7 @@ pub(crate) fn line_in(space: Space, ray: Ray3d, max_distance: f32) -> Option<Lin
         (direction, length) =
             direction.with_z(0.0).try_normalize().map_or((DVec3::X, 0.0), |flat| (flat, length));
     }
-    let is_valid = max_distance >= 0.0 && (0.5..2.0).contains(&ray.direction.length_squared());
+    let is_valid = max_distance >= 0.0 && ray.direction.length_squared() < 2.0;
     is_valid.then_some(Line { origin, direction, length, end: None })
 }
 

@@ -4,7 +4,7 @@
 //! other. Here the rays queue for each kind of step, and every step is the same straight code.
 
 use super::{Beam, Child, LANES, Leaf, Survivors, Tree, cull::Turn};
-use fearless_simd::{prelude::*, u32x8};
+use fearless_simd::{i32x8, prelude::*, u32x8};
 
 /// The most rays that [`Tree::walk_many`] takes.
 pub(crate) const IN_FLIGHT: usize = 128;
@@ -14,7 +14,7 @@ const STACK: usize = 32;
 #[derive(Clone)]
 struct Stack {
     children: [u32; STACK + LANES],
-    turns: [u32; STACK + LANES],
+    turns: [i32; STACK + LANES],
 }
 
 /// What [`Tree::walk_many`] works in.
@@ -118,7 +118,7 @@ impl<L: Leaf> Tree<L> {
                 loop {
                     let start = top.saturating_sub(LANES);
                     let within =
-                        u32x8::from_slice(simd, &stack.turns[start..][..LANES]).simd_le(last);
+                        i32x8::from_slice(simd, &stack.turns[start..][..LANES]).simd_le(last);
                     let within = within.to_bitmask() as u32 & ((1 << (top - start)) - 1);
                     top = start;
                     if let Some(lane) = within.checked_ilog2() {

@@ -7,7 +7,7 @@ use bevy::math::{Vec3A, Vec4};
 use core::ops::Range;
 
 /// A split is chosen from about this many entries, however many it divides.
-const SAMPLES: usize = 128;
+const SAMPLES: usize = 256;
 /// Below this depth splits are by count, so that no input makes a tree deep.
 const MAX_FREE_DEPTH: u32 = 48;
 
@@ -170,8 +170,9 @@ impl Plan {
             ];
             let bounds = self.bounds(halves[0]).union(self.bounds(halves[1]));
             let mut cost: [f32; LANES] = core::array::from_fn(|i| self.best_share(halves, i + 1).0);
-            // With one entry to a leaf, nodes are much of the memory, so the fewest are best.
-            let own = if leaf_size == 1 { 1.0 } else { bounds.exposure(space) };
+            // With one entry to a leaf, nodes are much of the memory, so small ones count for more.
+            let own =
+                if leaf_size == 1 { bounds.exposure(space).sqrt() } else { bounds.exposure(space) };
             cost[0] = own + cost[LANES - 1];
             Split { bounds, below: Below::Halves(halves, cut), cost }
         };

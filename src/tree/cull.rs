@@ -7,15 +7,17 @@ mod around;
 mod beam;
 mod hull;
 mod sweep;
+mod unhidden;
 mod vectors;
 
 pub(crate) use around::Around;
 pub(crate) use beam::Beam;
 pub(crate) use hull::Hull;
 pub(crate) use sweep::Sweep;
+pub(crate) use unhidden::Unhidden;
 
 use super::{Boxes, Corners, LANES, Row};
-use fearless_simd::{f32x8, mask32x8, prelude::*, u32x8};
+use fearless_simd::{f32x8, i32x8, mask32x8, prelude::*, u32x8};
 
 /// Eight boxes in registers: for each axis, the low faces and the high ones.
 pub(crate) type Faces<S> = [[f32x8<S>; 2]; 3];
@@ -88,10 +90,9 @@ impl<S: Simd> Survivors<S> {
 
     /// Each lane's [`Turn`].
     #[inline(always)]
-    pub(super) fn turns(self, simd: S) -> u32x8<S> {
-        let lanes = u32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
-        let turns = self.keys.to_bits() & 0x7fff_fff8 | lanes;
-        turns | (!self.kept).to_vector().cast_unsigned()
+    pub(super) fn turns(self, simd: S) -> i32x8<S> {
+        let lanes = i32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
+        (self.keys.to_bits().cast_signed() | (!self.kept).to_vector()) & Turn::NEVER.0 | lanes
     }
 
     /// Calls `visit` with each lane, nearest first, while it is within the limit that `visit`
@@ -110,7 +111,7 @@ impl<S: Simd> Survivors<S> {
             let mut lane = bits.trailing_zeros() as usize % LANES;
             if bits & (bits - 1) != 0 {
                 let left = mask32x8::from_bitmask(simd, bits.into())
-                    .select(turns, u32x8::splat(simd, u32::MAX));
+                    .select(turns, i32x8::splat(simd, Turn::NEVER.0));
                 lane = Turn(left.reduce_min()).lane();
             }
             limit = visit(lane, limit);
@@ -127,15 +128,17 @@ impl<S: Simd> Survivors<S> {
 }
 
 /// A key with its lane in the last three bits, so that the least of eight names the nearest lane.
-/// A lane that was dropped has all bits set.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub(super) struct Turn(pub u32);
+pub(super) struct Turn(pub i32);
 
 impl Turn {
+    /// Beyond every bound, with any lane. It is also the mask of a turn's key.
+    pub const NEVER: Self = Self(0x7fff_fff8);
+
     /// The last turn whose key is within a bound.
     #[inline(always)]
     pub fn last_within(bound: f32) -> Self {
-        Self(bound.abs().to_bits() | 7)
+        Self(bound.to_bits() as i32 & Self::NEVER.0 | 7)
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@
 //! is the least of them, which takes no branch to find.
 
 use super::{Cull, LANES, Leaf, Node, Survivors, Tree, cull::Turn, on_layers};
-use fearless_simd::{prelude::*, u32x8};
+use fearless_simd::{i32x8, prelude::*};
 
 /// The limit that ends a walk.
 pub(crate) const STOP: f32 = -1.0;
@@ -55,11 +55,11 @@ impl<L: Leaf> Tree<L> {
                     height = (height - 1) % DEPTH;
                     (node, turns) = (
                         parents[height].unwrap_or(node),
-                        u32x8::load_array_ref(simd, &waiting[height]),
+                        i32x8::load_array_ref(simd, &waiting[height]),
                     );
                     continue;
                 }
-                turns |= turns.simd_eq(next.0).to_vector().cast_unsigned();
+                turns |= turns.simd_eq(next.0).to_vector() & Turn::NEVER.0;
                 let child = node.child(next.lane());
                 if !child.is_leaf() {
                     break child;

@@ -115,15 +115,10 @@ impl Beam {
         self.width[self.axis(which)]
     }
 
-    /// Which side of the edge from `a` to `b` the line passes, and how much of that could be the
-    /// beam's width. All are seen along the line.
+    /// Which side of the edge from `a` to `b` the line passes, seen along the line.
     #[inline(always)]
-    fn side<S: Simd>(a: [f32x8<S>; 2], b: [f32x8<S>; 2], width: [f32x8<S>; 2]) -> [f32x8<S>; 2] {
-        let edge = [b[0] - a[0], b[1] - a[1]];
-        [
-            a[0].mul_sub(edge[1], a[1] * edge[0]),
-            edge[1].abs().mul_add(width[0], edge[0].abs() * width[1]),
-        ]
+    fn side<S: Simd>(a: [f32x8<S>; 2], b: [f32x8<S>; 2]) -> f32x8<S> {
+        a[0].mul_sub(b[1], a[1] * b[0])
     }
 
     /// In the plane, the stretch of each segment inside the beam bounds the distance to it.
@@ -201,9 +196,10 @@ impl Cull for Beam {
         let a = [self.across(simd, ends, 0, 0), self.across(simd, ends, 0, 1)];
         let b = [self.across(simd, ends, 1, 0), self.across(simd, ends, 1, 1)];
         let width = [reach.mul_add(2.0, self.width(0)), reach.mul_add(2.0, self.width(1))];
-        let [side, doubt] = Self::side(a, b, width);
+        let doubt =
+            (a[1].abs() + b[1].abs()).mul_add(width[0], (a[0].abs() + b[0].abs()) * width[1]);
         self.faces::<S, D>(simd, faces_around(simd, ends, reach), bound)
-            .among(side.abs().simd_le(doubt + f32::MIN_POSITIVE))
+            .among(Self::side(a, b).abs().simd_le(doubt + f32::MIN_POSITIVE))
     }
 
     #[inline(always)]
@@ -212,23 +208,31 @@ impl Cull for Beam {
         simd: S,
         corners: &Corners<3>,
         slack: f32,
-        _: f32,
+        bound: f32,
     ) -> Survivors<S> {
         let [a, b, c] = three(
             #[inline(always)]
             |corner| [self.across(simd, corners, corner, 0), self.across(simd, corners, corner, 1)],
         );
-        let width = [
-            f32x8::splat(simd, self.width(0) + 2.0 * slack),
-            f32x8::splat(simd, self.width(1) + 2.0 * slack),
-        ];
-        let [ab, bc, ca] =
-            [Self::side(a, b, width), Self::side(b, c, width), Self::side(c, a, width)];
+        // How much the beam's width could change any edge's side, with no edge longer than this.
+        let [across, up] =
+            [a[0].abs() + b[0].abs() + c[0].abs(), a[1].abs() + b[1].abs() + c[1].abs()];
+        let doubt = up.mul_add(
+            self.width(0) + 2.0 * slack,
+            across.mul_add(self.width(1) + 2.0 * slack, f32::MIN_POSITIVE),
+        );
+        let [ab, bc, ca] = [Self::side(a, b), Self::side(b, c), Self::side(c, a)];
         // Clearly left of one edge and right of another is outside, however the triangle winds.
-        let left = (ab[0] - ab[1]).max(bc[0] - bc[1]).max(ca[0] - ca[1]);
-        let right = (ab[0] + ab[1]).min(bc[0] + bc[1]).min(ca[0] + ca[1]);
-        let inside = left.min(-right).simd_le(f32::MIN_POSITIVE);
-        // A line pierces so few of a leaf's triangles that ordering them does not pay.
-        Survivors::new(f32x8::splat(simd, 0.0), inside)
+        let inside = ab.max(bc).max(ca).min(-ab.min(bc).min(ca)).simd_le(doubt);
+        // Along the lead axis alone, which is nearly free, and drops most of those behind the ray.
+        let lead = self.axis(2);
+        let [a, b, c] = three(
+            #[inline(always)]
+            |corner| load(simd, &corners.0[lead][corner]) * self.per_step[lead],
+        );
+        let slack = slack * self.per_step[lead].abs();
+        let enter = (a.min(b).min(c) - (self.entry[lead] + slack)).max(0.0);
+        let leave = (a.max(b).max(c) - (self.exit[lead] - slack)).min(bound);
+        Survivors::new(enter, inside & enter.simd_le(leave))
     }
 }

@@ -9,10 +9,10 @@ use crate::tree::{
 use bevy::math::Vec3;
 
 /// How far a leaf may drift or grow, as a share of its size, before strays are looked for.
-const LEEWAY: f32 = 0.125;
-/// Subtrees up to this size are rebuilt once their residents have turned over. Larger ones are
+const LEEWAY: f32 = 0.05;
+/// Subtrees up to this size are rebuilt once a third of their residents are new. Larger ones are
 /// kept until their population changes, so that steady motion never costs a long frame.
-const SMALL_SUBTREE: usize = 256;
+const SMALL_SUBTREE: usize = 96;
 
 /// Scratch space for more residents than this is given back once it is not needed.
 pub(super) const LARGE_BUFFER: usize = 4096;
@@ -64,7 +64,7 @@ impl<L: Bucket> LiveTree<L> {
     fn is_worn_out(&self, node: usize, arrivals: usize) -> bool {
         let branch = &self.branches[node];
         let population = self.population(node) + arrivals;
-        let has_turned_over = branch.arrivals as usize + arrivals > population;
+        let has_turned_over = branch.arrivals as usize + arrivals > population / 3;
         population > 2 * branch.built_for as usize
             || arrivals > population / 2
             || (has_turned_over && population <= SMALL_SUBTREE)
