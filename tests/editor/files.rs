@@ -266,3 +266,55 @@ fn the_sandboxs_scene_file_loads_with_nothing_skipped() {
     assert_eq!(summary.entities, 8);
     assert!(rig.shows("Health") && !rig.world().resource::<Intersections>().is_empty());
 }
+
+/// Deletes, repeats or replaces a few words or lines.
+fn damage(text: &str, rng: &mut fastrand::Rng) -> String {
+    const JUNK: [&str; 14] =
+        ["", "0", "1", "-1", "NaN", "inf", "1e39", "4294967296", "(", ")", "[", "\"", "\\", "扉"];
+    let is_by_line = rng.u8(..4) == 0;
+    let ends_piece = |c: char| if is_by_line { c == '\n' } else { " ,:()[]\n".contains(c) };
+    let mut pieces: Vec<String> = text.split_inclusive(ends_piece).map(String::from).collect();
+    for _ in 0..rng.usize(1..3) {
+        let is_number = |piece: &String| piece.starts_with(|c: char| c.is_ascii_digit());
+        let numbers: Vec<usize> = (0..pieces.len()).filter(|&i| is_number(&pieces[i])).collect();
+        let (at, other) = (rng.usize(..pieces.len()), rng.usize(..pieces.len()));
+        match (rng.u8(..6), rng.choice(numbers)) {
+            (0, _) => drop(pieces.remove(at)),
+            (1, _) => pieces.insert(at, pieces[other].clone()),
+            (2, _) | (_, None) => pieces.swap(at, other),
+            (_, Some(at)) => {
+                let ending = pieces[at].pop().unwrap();
+                pieces[at] = format!("{}{ending}", rng.choice(JUNK).unwrap());
+            }
+        }
+    }
+    pieces.concat()
+}
+
+#[test]
+fn a_damaged_file_is_refused_at_a_line_or_loads_and_saves_again() {
+    let rounds: u64 = std::env::var("GEOMETRY_ROUNDS").map_or(1, |factor| factor.parse().unwrap());
+    let (mut refused, mut loaded) = (0, 0);
+    for seed in 0..4 * rounds {
+        let (mut rig, mut rng) = (Rig::spatial(), fastrand::Rng::with_seed(seed));
+        let path = rig.path();
+        for _ in 0..50 {
+            let (text, before) = (damage(FORMAT_1, &mut rng), describe(&mut rig));
+            fs::write(&path, &text).unwrap();
+            if let Err(error) = load_scene(rig.world_mut(), &path) {
+                assert!(error.line.is_some(), "{error} for\n{text}");
+                assert_eq!(describe(&mut rig), before, "{text}");
+                refused += 1;
+                continue;
+            }
+            rig.frames(1);
+            let first = describe(&mut rig);
+            save_scene(rig.world_mut(), &path).unwrap();
+            load_scene(rig.world_mut(), &path)
+                .unwrap_or_else(|error| panic!("{error} after\n{text}"));
+            assert_eq!(describe(&mut rig), first, "{text}");
+            loaded += 1;
+        }
+    }
+    assert!(refused > 20 && loaded > 20, "{refused} refused, {loaded} loaded");
+}
