@@ -32,7 +32,7 @@ pub struct GeometrySettings {
     /// [`Layers::NONE`] switches tracking off.
     pub tracked: Layers,
     /// With more intersections than this, tracking [pauses](Intersections::is_paused).
-    /// By default 1,048,576, which take about 200 MB.
+    /// By default 1,048,576.
     pub max_intersections: usize,
 }
 

@@ -13,7 +13,7 @@ mod tests;
 mod walk;
 
 pub(crate) use batch::{Flight, IN_FLIGHT};
-pub(crate) use bounds::{Bounds, CULL_SLACK, MAX_COORDINATE};
+pub(crate) use bounds::{Bounds, CULL_SLACK, LEAST_SLACK, MAX_COORDINATE};
 pub(crate) use cull::{Around, Beam, Cull, Hull, Survivors, Sweep, Unhidden, on_layers};
 pub(crate) use leaf::{Corners, Leaf, PartLanes, SegmentLanes, Simplices};
 pub(crate) use live::{Bucket, LiveTree, Resident};

@@ -4,7 +4,7 @@
 //! zero included, and the inverse has to be good enough only to cull with.
 
 use super::{Fault, pose::Pose};
-use crate::tree::{Bounds, CULL_SLACK, MAX_COORDINATE};
+use crate::tree::{Bounds, CULL_SLACK, LEAST_SLACK, MAX_COORDINATE};
 use bevy::math::{BVec3, DMat3, DVec3, Mat3, Mat3A, Vec3, Vec3A};
 
 /// A scale below this squashes any surface to less than the least slack.
@@ -49,7 +49,7 @@ impl Frame {
             collapsed,
             mirrored: pose.matrix.determinant() < 0.0,
             squareness,
-            slack: drift + turn * arm.length() + 2.0 * magnitude * CULL_SLACK + 1e-16,
+            slack: drift + turn * arm.length() + 2.0 * magnitude * CULL_SLACK + LEAST_SLACK,
             drift,
             turn,
         })

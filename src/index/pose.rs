@@ -114,6 +114,8 @@ pub(crate) struct Lineage {
     parents: Vec<Option<Entity>>,
     /// Entities that a pose has been composed through. Old marks cost a little time and no more.
     ancestors: FixedBitSet,
+    /// Set when a parent is found to have changed.
+    pub(super) is_rearranged: bool,
 }
 
 impl Lineage {
@@ -134,7 +136,7 @@ impl Lineage {
             self.parents.resize(key(entity) + 1, None);
         }
         if let Some(recorded) = self.parents.get_mut(key(entity)) {
-            *recorded = parent;
+            self.is_rearranged |= core::mem::replace(recorded, parent) != parent;
         }
     }
 }

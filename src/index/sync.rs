@@ -133,6 +133,12 @@ pub(super) fn sync(
             changed_probes.insert(key(entity));
         }
     });
+    // A probe ignores its descendants, and a shape can join or leave them without moving.
+    if core::mem::take(&mut lineage.is_rearranged) {
+        for &probe in probes.keys().filter(|&&probe| lineage.is_ancestor(probe)) {
+            changed_probes.insert(key(probe));
+        }
+    }
 }
 
 fn polyline_surface(polyline: &Polyline, space: Space) -> Result<Option<Surface<2>>, Fault> {

@@ -1,17 +1,17 @@
 //! The working for a pair of selected things: the numbers behind a result, and where to draw them.
 
-use bevy::math::Vec3Swizzles;
+use bevy::math::{DVec3, Vec3Swizzles};
 use bevy::prelude::*;
 
 use super::InspectorSelection;
 use crate::gizmos::lines::Lines;
-use crate::math::{self, Along};
+use crate::math::{self, Along, FlatPlane, PlaneCrossing, closest};
 
 /// A selected thing, reduced to its world geometry.
 #[derive(Clone, Copy)]
 enum Subject {
     Line([Vec3; 2]),
-    Plane(Vec3, Dir3),
+    Plane(FlatPlane),
     Point(Vec3),
 }
 
@@ -37,7 +37,7 @@ impl Subject {
         };
         let plane = || lines.index.plane(entity);
         line()
-            .or_else(|| plane().map(|plane| Self::Plane(plane.point, plane.normal)))
+            .or_else(|| plane().map(|plane| Self::Plane(FlatPlane::new(plane.point, plane.normal))))
             .or_else(|| lines.index.probe_position(entity).map(Self::Point))
     }
 }
@@ -52,7 +52,7 @@ impl Subjects {
     pub fn lines(&self) -> impl Iterator<Item = [Vec3; 2]> {
         self.pair.into_iter().filter_map(|subject| match subject {
             Subject::Line(ends) => Some(ends),
-            Subject::Plane(..) | Subject::Point(_) => None,
+            Subject::Plane(_) | Subject::Point(_) => None,
         })
     }
 
@@ -61,15 +61,18 @@ impl Subjects {
         match self.pair {
             [Line(ab), Line(cd)] => self.two_lines(ab, cd),
             [Line(ab), Point(p)] | [Point(p), Line(ab)] => self.foot(ab, p),
-            [Line(ab), Plane(o, n)] | [Plane(o, n), Line(ab)] => self.line_and_plane(ab, o, n),
-            [Point(p), Plane(o, n)] | [Plane(o, n), Point(p)] => self.projection(p, o, n),
+            [Line(ab), Plane(plane)] | [Plane(plane), Line(ab)] => self.line_and_plane(ab, plane),
+            [Point(p), Plane(plane)] | [Plane(plane), Point(p)] => self.projection(p, plane),
             [Point(p), Point(q)] => Working {
                 rows: vec![("distance", number(p.distance(q)))],
                 points: vec![("p", p), ("q", q)],
                 guides: vec![[p, q]],
             },
-            [Plane(_, m), Plane(_, n)] => Working {
-                rows: vec![("angle", format!("{}°", number(m.angle_between(*n).to_degrees())))],
+            [Plane(m), Plane(n)] => Working {
+                rows: vec![(
+                    "angle",
+                    format!("{}°", number(m.normal.angle_between(n.normal).to_degrees())),
+                )],
                 ..default()
             },
         }
@@ -119,9 +122,8 @@ impl Subjects {
         }
     }
 
-    fn projection(&self, p: Vec3, origin: Vec3, normal: Dir3) -> Working {
-        let distance = normal.dot(p - origin);
-        let projection = p - distance * normal;
+    fn projection(&self, p: Vec3, plane: FlatPlane) -> Working {
+        let (distance, projection) = (plane.signed_distance(p), plane.project_point(p));
         Working {
             rows: vec![
                 ("signed distance s", signed(distance)),
@@ -132,25 +134,22 @@ impl Subjects {
         }
     }
 
-    fn line_and_plane(&self, [a, b]: [Vec3; 2], origin: Vec3, normal: Dir3) -> Working {
-        let [from, to] = [a, b].map(|end| normal.dot(end - origin));
+    fn line_and_plane(&self, [a, b]: [Vec3; 2], plane: FlatPlane) -> Working {
+        let [from, to] = [a, b].map(|end| plane.signed_distance(end));
         let mut working = Working {
             rows: vec![
                 ("signed distance of a", signed(from)),
                 ("signed distance of b", signed(to)),
             ],
             points: vec![("a", a), ("b", b)],
-            guides: vec![[a, a - from * normal], [b, b - to * normal]],
+            guides: [a, b].map(|end| [end, plane.project_point(end)]).into(),
         };
-        let t = from / (from - to);
-        if t.is_finite() {
-            let e = a.lerp(b, t);
-            working.rows.extend([
-                ("t along ab", along(t, place_of(t))),
-                ("e = a + t·ab", point(e, self.planar)),
-            ]);
+        if let Some(PlaneCrossing { point: e, t, along: place }) = plane.intersect_line([a, b]) {
+            working
+                .rows
+                .extend([("t along ab", along(t, place)), ("e = a + t·ab", point(e, self.planar))]);
             working.points.push(("e", e));
-            working.guides.extend(extension([a, b], e, place_of(t)));
+            working.guides.extend(extension([a, b], e, place));
         } else {
             working.rows.push(("t along ab", "none: parallel to the plane".into()));
         }
@@ -164,12 +163,12 @@ fn meet(ab: [Vec3; 2], cd: [Vec3; 2]) -> Option<[(f32, Along); 2]> {
         let lines = math::intersect_lines(ab.map(Vec3::xy), cd.map(Vec3::xy))?;
         return Some([(lines.t, lines.along[0]), (lines.u, lines.along[1])]);
     }
-    let [a, b, c, d] = [ab[0], ab[1], cd[0], cd[1]].map(|end| end.as_dvec3());
-    let normal = (b - a).cross(d - c);
-    let [t, u] =
-        [d - c, b - a].map(|other| (c - a).cross(other).dot(normal) / normal.length_squared());
-    let [t, u] = [t as f32, u as f32];
-    (t.is_finite() && u.is_finite()).then(|| [(t, place_of(t)), (u, place_of(u))])
+    let [ab, cd] = [ab, cd].map(|ends| ends.map(|end| end.as_dvec3()));
+    let approach = |[start, end]: [DVec3; 2], other| {
+        let t = closest::approach(start, end - start, other)? as f32;
+        t.is_finite().then(|| (t, place_of(t)))
+    };
+    Some([approach(ab, cd)?, approach(cd, ab)?])
 }
 
 /// The stretch of line from the segment out to a point beyond it.
@@ -182,13 +181,7 @@ fn extension([start, end]: [Vec3; 2], point: Vec3, place: Along) -> Option<[Vec3
 }
 
 pub(super) fn place_of(t: f32) -> Along {
-    if t < 0.0 {
-        Along::Before
-    } else if t > 1.0 {
-        Along::Past
-    } else {
-        Along::On
-    }
+    Along::of(t.into(), f64::from(t) - 1.0)
 }
 
 pub(super) fn along(t: f32, place: Along) -> String {
@@ -261,7 +254,7 @@ mod tests {
 
     #[test]
     fn a_point_under_a_plane_is_behind_it() {
-        let floor = Subject::Plane(Vec3::Y, Dir3::Y);
+        let floor = Subject::Plane(FlatPlane::new(Vec3::Y, Dir3::Y));
         let p = Subject::Point(vec3(1.0, -2.0, 3.0));
         assert_eq!(rows([floor, p], false), ["-3 (behind)", "(1, 1, 3)"]);
     }

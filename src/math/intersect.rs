@@ -130,7 +130,7 @@ pub fn intersect_lines(a: [Vec2; 2], b: [Vec2; 2]) -> Option<LineIntersection> {
 
 impl Along {
     /// From `t` and `t - 1`, of which only the signs need be right.
-    pub(super) fn of(from_start: f64, from_end: f64) -> Self {
+    pub(crate) fn of(from_start: f64, from_end: f64) -> Self {
         if from_start < 0.0 {
             Self::Before
         } else if from_end > 0.0 {

@@ -174,12 +174,8 @@ impl<'a> Mover<'a> {
         ((edge - self.position).abs() / direction.abs().max(DVec3::splat(1e-30))).min_element()
     }
 
-    /// Moves by `motion`, less what obstacles take away. Returns the one that it was told to stop at.
-    pub fn slide(
-        &mut self,
-        motion: DVec3,
-        mut respond: impl FnMut(&Self, &Obstacle) -> Response,
-    ) -> Option<Obstacle> {
+    /// Moves by `motion`, less what obstacles take away.
+    pub fn slide(&mut self, motion: DVec3, mut respond: impl FnMut(&Self, &Obstacle) -> Response) {
         let mut constraints = SmallVec::<[Constraint; 4]>::new();
         let mut share_left = 1.0;
         for turn in 0..MOST_TURNS {
@@ -234,7 +230,7 @@ impl<'a> Mover<'a> {
             let constraint =
                 Constraint { part, normal, ramp: None, span: curve.unwrap_or(f64::INFINITY) };
             match respond(self, &obstacle) {
-                Response::Stop => return Some(obstacle),
+                Response::Stop => break,
                 Response::Slide => constraints.push(constraint),
                 Response::Wall(normal) => {
                     constraints.extend([Constraint { normal, ..constraint }, constraint])
@@ -242,7 +238,6 @@ impl<'a> Mover<'a> {
                 Response::Ramp(up) => constraints.push(Constraint { ramp: Some(up), ..constraint }),
             }
         }
-        None
     }
 
     /// How far to go to be set down before an obstacle.

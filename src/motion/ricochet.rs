@@ -70,7 +70,8 @@ impl<V: Vector> Iterator for Ricochet<'_, V> {
     }
 }
 
-/// Bounces in a row that get nowhere, after which the ray counts as trapped. A corner of 0.01° takes 18,000 to leave.
+/// Bounces in a row that get nowhere, after which the ray counts as trapped.
+/// A corner of 0.01° takes 18,000 to leave.
 const MOST_IDLE_BOUNCES: u32 = 20_000;
 
 struct Flight {

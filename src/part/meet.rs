@@ -60,7 +60,14 @@ impl Part {
             Form::Capsule(own) => meet_within(segment.axis, own.axis, part.tolerance(segment)),
             _ => part.meet_surface(segment),
         }?;
-        let along = |axis| closest::held_parameter(axis, stretch[0]);
+        let tolerance = part.tolerance(segment);
+        let along = |axis: [DVec3; 2]| {
+            // What touches an end within rounding is at that end.
+            let t = closest::held_parameter(axis, stretch[0]);
+            let end = usize::from(t > 0.5);
+            let is_at_end = axis[end].distance_squared(stretch[0]) <= tolerance * tolerance;
+            if is_at_end { end as f64 } else { t }
+        };
         let t = [
             along(segment.axis),
             if let Form::Capsule(own) = part.form { along(own.axis) } else { 0.0 },

@@ -11,7 +11,7 @@ pub(crate) const MAX_COORDINATE: f32 = 1e12;
 pub(crate) const CULL_SLACK: f32 = 16.0 * f32::EPSILON;
 
 /// Slack for coordinates so small that their squares underflow.
-pub(super) const LEAST_SLACK: f32 = 1e-16;
+pub(crate) const LEAST_SLACK: f32 = 1e-16;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Bounds {

@@ -133,7 +133,28 @@ fn turned_walls_that_meet_on_paper_touch() {
             RegularPolygon::new(40.0, 23).vertices(0.1).into_iter().map(|corner| corner + centre),
         )));
         assert_eq!(kinds(&mut game), [Touch; 23]);
+        let mut places = game.intersections().iter().flat_map(|found| found.t);
+        assert!(places.all(|t| t == 0.0 || t == 1.0));
     }
+}
+
+#[test]
+fn a_probe_notices_a_shape_that_joins_or_leaves_it_without_moving() {
+    let mut game = Game::spatial();
+    let probe = game.spawn(Probe::default());
+    let arm = game.spawn(Transform::IDENTITY);
+    game.spawn((Segment::new(Vec3::X, Vec3::Y), ChildOf(arm)));
+    game.spawn((Plane::new(Dir3::Z), ChildOf(arm)));
+    let mut seen_under = |parent: Option<Entity>| {
+        game.entity(arm).remove::<ChildOf>();
+        if let Some(parent) = parent {
+            game.entity(arm).insert(ChildOf(parent));
+        }
+        game.update();
+        let probe = game.world().entity(probe);
+        [probe.get::<Feet>().unwrap().len(), probe.get::<PlaneProjections>().unwrap().len()]
+    };
+    assert_eq!([None, Some(probe), None].map(&mut seen_under), [[1, 1], [0, 0], [1, 1]]);
 }
 
 #[test]

@@ -333,7 +333,11 @@ pub fn measurements(game: &mut Game, tolerance: f64) {
                 );
             }
             let reach = ours.get(probe.limit - 1).map_or(probe.range, |last| last.2);
-            assert!(distances.values().all(|&distance| distance >= f64::from(reach) - tolerance));
+            distances.retain(|_, distance| *distance < f64::from(reach) - tolerance);
+            assert!(
+                distances.is_empty(),
+                "{probe:?} at {point} has {ours:?} but not {distances:?}"
+            );
         };
         check(
             feet.iter().map(|foot| (foot.entity, foot.part, foot.distance, foot.point)).collect(),
