@@ -15,6 +15,8 @@ use bevy::{math::DVec3, prelude::*};
 
 /// A long move is taken in strides of about a radius, so that it can take several stairs.
 const MOST_STRIDES: f64 = 32.0;
+/// How often a stride is halved when it would take more than one stair.
+const MOST_HALVINGS: u32 = 2;
 
 /// What a character can walk on and over.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,7 +25,8 @@ pub struct Gait<V: Vector = Vec3> {
     pub up: V::Dir,
     /// The steepest slope that is ground, in radians. Steeper ones are walls, and are slid down.
     pub max_slope: f32,
-    /// The tallest ledge that it steps onto.
+    /// The tallest ledge that it steps onto. A round foot also stands on an edge that is up to
+    /// this far above its sole.
     pub step_height: f32,
     /// The deepest drop that it follows without leaving the ground.
     pub snap_distance: f32,
@@ -55,14 +58,24 @@ pub struct Walk<V: Vector = Vec3> {
 
 impl<V: Vector> Walk<V> {
     /// The velocity to keep for the next frame. On the ground it has no rise or fall, and is
-    /// otherwise left alone. In the air it is as [`Slide::clip`] gives, but gains no lift from a slope.
+    /// otherwise left alone. In the air it loses what runs into walls and ceilings. It gains no lift
+    /// from a steep slope, and keeps its fall while sliding down one.
     pub fn clip(&self, velocity: V) -> V {
         let (up, rise) = (self.up.as_dvec3(), velocity.widen().dot(self.up.as_dvec3()));
         if self.ground.is_some() {
             return V::narrow(velocity.widen() - up * rise);
         }
-        let clipped = self.slide.clip(velocity).widen();
-        V::narrow(clipped - up * (clipped.dot(up) - rise.max(0.0)).max(0.0))
+        let clip = |velocity| self.slide.clip(V::narrow(velocity)).widen();
+        let clipped = clip(velocity.widen() - up * rise.min(0.0));
+        let is_wedged = || clip(-up).dot(up) > -1e-3;
+        let kept = if rise > 0.0 {
+            clipped.dot(up).min(rise)
+        } else if is_wedged() {
+            0.0
+        } else {
+            rise
+        };
+        V::narrow(clipped.reject_from_normalized(up) + up * kept)
     }
 }
 
@@ -152,7 +165,7 @@ impl Walker {
         if level.length_squared() > 1e-12 * motion.length_squared() {
             let strides = (level.length() / mover.body().radius).ceil().clamp(1.0, MOST_STRIDES);
             for _ in 0..strides as usize {
-                ground = self.stride(mover, level / strides, ground);
+                ground = self.stride(mover, level / strides, ground, MOST_HALVINGS);
             }
         }
         if ground.is_none() && !is_jump {
@@ -161,18 +174,32 @@ impl Walker {
         ground
     }
 
-    fn stride(&self, mover: &mut Mover, stride: DVec3, ground: Option<Hit>) -> Option<Hit> {
+    fn stride(
+        &self,
+        mover: &mut Mover,
+        stride: DVec3,
+        ground: Option<Hit>,
+        halvings: u32,
+    ) -> Option<Hit> {
         let (start, from) = (mover.mark(), mover.position);
         let is_blocked = self.go_level(mover, stride);
         let ground = ground?;
         if is_blocked && self.step_height > 0.0 {
             let mut stepper = mover.clone();
             stepper.rewind(start);
-            let landing = self.step(&mut stepper, stride, &ground);
+            let landing = self.step(&mut stepper, stride);
             let gain = (stepper.position - mover.position).dot(stride.normalize());
-            if landing.is_some() && gain > mover.unit() {
-                *mover = stepper;
-                return landing;
+            if let Some(landing) = landing.filter(|_| gain > mover.unit()) {
+                if self.height_between(&ground, &landing) <= self.step_height + 2.0 * stepper.unit()
+                {
+                    *mover = stepper;
+                    return Some(landing);
+                }
+                if let Some(halvings) = halvings.checked_sub(1) {
+                    mover.rewind(start);
+                    let halfway = self.stride(mover, stride / 2.0, Some(ground), halvings);
+                    return self.stride(mover, stride / 2.0, halfway, halvings);
+                }
             }
         }
         // Running off the top of a ramp lifts the body, and a downward slope falls away from it.
@@ -206,24 +233,28 @@ impl Walker {
         is_blocked
     }
 
-    /// Goes up, along and down. Returns the ground there, if it is within a step of the old.
-    fn step(&self, mover: &mut Mover, stride: DVec3, old: &Hit) -> Option<Hit> {
+    /// Goes up, along and down. Returns the ground there.
+    fn step(&self, mover: &mut Mover, stride: DVec3) -> Option<Hit> {
         let from = mover.position;
         mover.slide(self.up * self.step_height, |_, _| Response::Stop);
         mover.note_corner();
         self.go_level(mover, stride);
         let raised = (mover.position - from).dot(self.up);
-        self.fall(mover, raised + self.snap_distance).filter(|new| {
-            let (offset, normal) = ((new.point - old.point).as_dvec3(), old.normal.as_dvec3());
-            let height = offset.dot(self.up).min(offset.dot(normal) / self.up.dot(normal));
-            height <= self.step_height + 2.0 * mover.unit()
-        })
+        self.fall(mover, raised + self.snap_distance)
+    }
+
+    /// How far up a step goes, less what the slope of the old ground accounts for.
+    fn height_between(&self, old: &Hit, new: &Hit) -> f64 {
+        let (offset, normal) = ((new.point - old.point).as_dvec3(), old.normal.as_dvec3());
+        offset.dot(self.up).min(offset.dot(normal) / self.up.dot(normal))
     }
 
     /// Falls to the ground if it is within `distance`, and otherwise stays.
     fn snap(&self, mover: &mut Mover, distance: f64) -> Option<Hit> {
         let start = mover.mark();
-        let ground = self.fall(mover, distance + 64.0 * mover.unit());
+        // Resting on an edge by its side, the body is furthest from touching it straight down.
+        let skin = 64.0 * mover.unit() + (8.0 * mover.body().radius * mover.unit()).sqrt();
+        let ground = self.fall(mover, distance + skin);
         if ground.is_none() {
             mover.rewind(start);
         }

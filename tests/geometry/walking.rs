@@ -67,6 +67,62 @@ fn it_goes_up_and_down_stairs_without_leaving_them() {
     }
 }
 
+/// A pixel game's loop, which sets the level speed in every frame.
+fn platform(game: &mut Game, mut at: Vec2, speed: f32, frames: usize) -> Vec<(Vec2, bool)> {
+    game.ask(|geometry| {
+        let mut velocity = Vec2::ZERO;
+        let frame = |_| {
+            velocity = vec2(speed, velocity.y - 1000.0 / 64.0);
+            let body = Segment::capsule(10.0, 20.0);
+            let walk = geometry.walk(body, at, velocity / 64.0, Gait::new(12.0), ALL);
+            (at, velocity) = (walk.position, walk.clip(velocity));
+            (at, walk.ground.is_some())
+        };
+        (0..frames).map(frame).collect()
+    })
+}
+
+#[test]
+fn it_takes_whole_numbered_stairs_as_tall_as_its_radius() {
+    for (rise, tread) in [(8.0, 8.0), (10.0, 10.0), (10.0, 12.0), (12.0, 12.0), (12.0, 30.0)] {
+        let mut game = Game::planar();
+        let steps = (0..10)
+            .flat_map(|i| [i, i + 1].map(|level| vec2(tread * i as f32, rise * level as f32)));
+        let ends = [vec2(-900.0, 0.0), vec2(900.0, 10.0 * rise)];
+        game.spawn(Polyline::open([ends[0]].into_iter().chain(steps).chain([ends[1]])));
+        for speed in [40.0, 64.0, 128.0, 200.0, 320.0, 640.0] {
+            let frames = (64.0 * (10.0 * tread + 120.0) / speed) as usize;
+            let up = platform(&mut game, vec2(-50.0, 20.0), speed, frames);
+            let top = vec2(10.0 * tread + 20.0, 10.0 * rise + 20.0);
+            let down = platform(&mut game, top, -speed, frames);
+            assert_near(up[frames - 1].0.y, top.y, 0.01);
+            assert_near(down[frames - 1].0.y, 20.0, 0.01);
+            assert!(up.iter().chain(&down).all(|frame| frame.1), "{rise} by {tread} at {speed}");
+        }
+    }
+}
+
+#[test]
+fn it_slides_down_a_steep_slope_however_it_is_steered() {
+    for (degrees, speed) in [(47f32, 0.0), (47.0, 200.0), (60.0, 200.0), (80.0, 0.0)] {
+        let (mut game, slope) = (Game::planar(), Vec2::from_angle(degrees.to_radians()));
+        game.spawn(Segment::new(slope * -900.0, slope * 900.0));
+        let from = vec2(0.0, 10.0 + 10.1 / slope.x);
+        let drop = from.y - platform(&mut game, from, speed, 64)[63].0.y;
+        assert_near(drop, 0.5 * 1000.0 * slope.y * slope.y, 10.0);
+    }
+}
+
+#[test]
+fn a_fall_does_not_build_up_in_a_wedge() {
+    let mut game = Game::planar();
+    game.spawn(Polyline::open([vec2(-1.0, 3.0), Vec2::ZERO, vec2(1.0, 3.0)]));
+    game.ask(|geometry| {
+        let walk = geometry.walk(BODY, Vec2::Y * 3.0, Vec2::NEG_Y * 3.0, Gait::new(0.3), ALL);
+        assert_eq!((walk.ground, walk.clip(Vec2::NEG_Y)), (None, Vec2::ZERO));
+    });
+}
+
 #[test]
 fn a_ledge_over_the_step_height_is_a_wall() {
     for (rise, speed) in [(0.31, 0.05), (0.45, 0.3), (0.31, 2.0), (3.0, 0.05)] {
