@@ -185,7 +185,7 @@ fn delete(world: &mut World, entity: Entity) -> Status {
     Status::Done(format!("Deleted {name}."))
 }
 
-type Contexts = QueryState<&'static mut EguiContext, With<PrimaryEguiContext>>;
+pub(super) type Contexts = QueryState<&'static mut EguiContext, With<PrimaryEguiContext>>;
 
 pub(super) fn primary_context(world: &mut World, contexts: &mut Contexts) -> Option<egui::Context> {
     Some(contexts.single_mut(world).ok()?.get_mut().clone())

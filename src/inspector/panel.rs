@@ -9,13 +9,11 @@ mod options;
 mod results;
 mod widgets;
 
-use bevy::ecs::query::QueryState;
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Ui};
-use bevy_egui::{EguiContext, PrimaryEguiContext};
 
-use super::actions::{self, Action, Template};
+use super::actions::{self, Action, Contexts, Template};
 use super::guard::PanelArea;
 use super::{InspectorSettings, Status};
 use crate::index::GeometryIndex;
@@ -51,10 +49,7 @@ impl Panel {
     }
 }
 
-pub(super) fn show_window(
-    world: &mut World,
-    contexts: &mut QueryState<&'static mut EguiContext, With<PrimaryEguiContext>>,
-) {
+pub(super) fn show_window(world: &mut World, contexts: &mut Contexts) {
     let settings = world.resource::<InspectorSettings>();
     if !settings.own_window {
         return;

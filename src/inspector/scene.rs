@@ -173,11 +173,7 @@ fn drop_saved_originals(
 ) {
     if let Ok(Saved(originals)) = saved.get(ready.entity) {
         for &original in originals {
-            commands.queue(move |world: &mut World| {
-                if let Ok(original) = world.get_entity_mut(original) {
-                    original.despawn();
-                }
-            });
+            commands.entity(original).try_despawn();
         }
         commands.entity(ready.entity).remove::<Saved>();
     }
