@@ -2,6 +2,7 @@
 
 pub mod checks;
 pub mod exact;
+pub mod paths;
 mod solid;
 
 pub use solid::{Core, Solid};

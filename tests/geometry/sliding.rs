@@ -1,45 +1,18 @@
 //! `move_and_slide`: never through, never stuck, never snagged.
 
+#[cfg(feature = "mesh")]
+mod meshes;
+
 use crate::{
     data,
     game::*,
-    reference::{Core, Solid},
+    reference::{
+        Core, Solid,
+        paths::{Grid, path},
+    },
 };
-use bevy::{math::DVec3, prelude::*};
+use bevy::prelude::*;
 use bevy_geometry_probe::{math, prelude::*};
-use std::collections::HashMap;
-
-pub fn path<V: math::Vector>(from: V, slide: &Slide<V>) -> Vec<V> {
-    [&[from], &slide.corners[..], &[slide.position]].concat()
-}
-
-/// Things filed by the cubes that their boxes touch.
-pub struct Grid<T> {
-    size: f32,
-    cells: HashMap<IVec3, Vec<T>>,
-}
-
-impl<T: Copy> Grid<T> {
-    pub fn new(size: f32, things: &[T], bounds: impl Fn(T) -> (Vec3, Vec3)) -> Self {
-        let mut grid = Self { size, cells: HashMap::new() };
-        for &thing in things {
-            Self::cubes(size, bounds(thing))
-                .for_each(|cube| grid.cells.entry(cube).or_default().push(thing));
-        }
-        grid
-    }
-
-    fn cubes(size: f32, (low, high): (Vec3, Vec3)) -> impl Iterator<Item = IVec3> {
-        let [low, high] = [low, high].map(|corner| (corner / size).floor().as_ivec3());
-        (low.x..=high.x).flat_map(move |x| {
-            (low.y..=high.y).flat_map(move |y| (low.z..=high.z).map(move |z| IVec3::new(x, y, z)))
-        })
-    }
-
-    pub fn near(&self, bounds: (Vec3, Vec3)) -> impl Iterator<Item = T> {
-        Self::cubes(self.size, bounds).filter_map(|cube| self.cells.get(&cube)).flatten().copied()
-    }
-}
 
 /// Steers `circles` at random, and judges every leg of every path: exactly for crossing, and in
 /// `f64` with no tolerance for sinking.
@@ -329,146 +302,4 @@ fn a_body_is_pushed_out_of_a_wedge_and_slides_in_a_slot_of_its_own_width() {
                 .abs_diff_eq(vec2(17.0, 101.0), 1e-3)
         );
     });
-}
-
-#[cfg(feature = "mesh")]
-pub mod meshes {
-    use super::*;
-
-    /// Checks that a body's path keeps clear of every triangle, by their distance function.
-    pub struct Referee(Grid<[Vec3; 3]>);
-
-    impl Referee {
-        pub fn new(triangles: &[[Vec3; 3]], cell: f32) -> Self {
-            Self(Grid::new(cell, triangles, bounds))
-        }
-
-        /// The balls at the body's ends and middle cover its axis, so none of it can pass through.
-        pub fn check(&self, body: Segment, path: &[Vec3]) {
-            let reach = body.radius + body.start.length().max(body.end.length());
-            for leg in path.windows(2) {
-                for triangle in
-                    self.0.near((leg[0].min(leg[1]) - reach, leg[0].max(leg[1]) + reach))
-                {
-                    let (solid, radius) = (
-                        Solid {
-                            core: Core::Triangle(triangle.map(|corner| corner.as_dvec3())),
-                            radius: 0.0,
-                        },
-                        f64::from(body.radius),
-                    );
-                    for offset in [body.start, body.start.midpoint(body.end), body.end] {
-                        let track: [DVec3; 2] =
-                            [leg[0], leg[1]].map(|at| at.as_dvec3() + offset.as_dvec3());
-                        let is_far = solid.at_least(track, radius) > 0.0
-                            || solid.to_point(track[0]) > radius + track[0].distance(track[1]);
-                        assert!(
-                            is_far || solid.to_body(track, radius) >= 0.0,
-                            "{body:?} sinks into {triangle:?} on {leg:?}"
-                        );
-                    }
-                }
-            }
-        }
-    }
-
-    fn throw_about(triangles: &[[Vec3; 3]], steps: usize) {
-        let (mut game, mut dice) = (Game::spatial(), Dice::new(0));
-        game.spawn_mesh(mesh_of(triangles), default());
-        let region = bounds(triangles.as_flattened().iter().copied());
-        let size = region.0.distance(region.1) / 100.0;
-        let referee = Referee::new(triangles, 3.0 * size);
-        game.ask(|geometry| {
-            for body in [
-                Segment::ball(size),
-                Segment::ball(3.0 * size),
-                Segment::capsule(size, 3.0 * size),
-                Segment::ball(size / 100.0),
-            ] {
-                let fits = |at: &Vec3| {
-                    !geometry.containing(*at, ALL).is_empty()
-                        && geometry.overlaps(body, *at, ALL).is_empty()
-                };
-                let mut at = core::iter::repeat_with(|| dice.among(region)).find(fits).unwrap();
-                let mut travelled = 0.0;
-                for step in 0..steps {
-                    let slide = geometry.move_and_slide(
-                        body,
-                        at,
-                        dice.dir3() * size * dice.pick(&[1.0, 10.0, 100.0, 1e4]),
-                        ALL,
-                    );
-                    if step % 50 == 0 {
-                        referee.check(body, &path(at, &slide));
-                    }
-                    (travelled, at) = (travelled + at.distance(slide.position), slide.position);
-                    assert!(fits(&at), "{body:?} at {at}");
-                }
-                assert!(travelled > 3.0 * size * steps as f32);
-            }
-        });
-    }
-
-    #[test]
-    fn bodies_stay_inside_a_torus() {
-        throw_about(
-            &Vec::from_iter(
-                Mesh::from(Torus::new(1.0, 3.0))
-                    .triangles()
-                    .unwrap()
-                    .map(|triangle| triangle.vertices),
-            ),
-            500,
-        );
-    }
-
-    #[test]
-    #[ignore = "needs the data sets"]
-    fn bodies_stay_inside_spot_and_the_koala() {
-        throw_about(&data::triangles("spot"), 10_000);
-        throw_about(&data::triangles("koala"), 5000);
-    }
-
-    #[test]
-    fn a_floor_of_ten_thousand_triangles_does_not_snag() {
-        for pose in [
-            Transform::IDENTITY,
-            Transform::from_rotation(Quat::from_rotation_z(0.3)),
-            Transform::from_xyz(1e5, 0.0, 1e5),
-        ] {
-            let mut game = Game::spatial();
-            game.spawn_mesh(Plane3d::default().mesh().size(71.0, 71.0).subdivisions(70), pose);
-            for (body, heading) in
-                [(Segment::ball(0.5), Vec3::X), (Segment::capsule(0.5, 1.0), vec3(0.8, 0.0, 0.6))]
-            {
-                for (speed, steps) in [(0.25, 200), (50.0, 1)] {
-                    let from = pose * vec3(-30.0, 0.5 + body.end.y, -20.5);
-                    let kept = speed_kept(
-                        &mut game,
-                        body,
-                        from,
-                        pose.rotation * heading * speed,
-                        pose.down() * speed,
-                        steps,
-                    );
-                    assert!(kept >= 0.99, "{kept} at {pose:?}");
-                }
-            }
-        }
-    }
-
-    #[test]
-    fn a_capsule_sunk_in_a_floor_rises_out_of_it() {
-        let mut game = Game::spatial();
-        game.spawn_mesh(Plane3d::default().mesh().size(4.0, 4.0).subdivisions(20), default());
-        let slide = game.ask(|geometry| {
-            geometry.move_and_slide(
-                Segment::capsule(0.4, 1.0),
-                vec3(0.03, 0.1, 0.07),
-                Vec3::ZERO,
-                ALL,
-            )
-        });
-        assert!(slide.position.abs_diff_eq(vec3(0.03, 0.9, 0.07), 1e-3), "{slide:?}");
-    }
 }

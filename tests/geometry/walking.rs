@@ -203,7 +203,7 @@ fn it_jumps_falls_off_cliffs_and_takes_any_up() {
 #[test]
 #[ignore = "needs the data sets"]
 fn a_capsule_walks_the_dungeon() {
-    use crate::sliding::{meshes::Referee, path};
+    use crate::reference::paths::{Referee, path};
     let (triangles, mut game, mut dice) =
         (crate::data::triangles("recast_dungeon"), Game::spatial(), Dice::new(0));
     game.spawn_mesh(mesh_of(&triangles), default());
