@@ -10,6 +10,7 @@ mod instance;
 mod key_set;
 #[cfg(feature = "mesh")]
 mod meshes;
+mod parts;
 mod pose;
 mod region;
 mod scene;
@@ -24,9 +25,9 @@ pub use fault::Fault;
 pub(crate) use freshness::FreshnessWanted;
 pub(crate) use key_set::KeySet;
 pub(crate) use pose::Lineage;
-pub(crate) use region::{Inside, Passage, Path, Place, Region, Sight};
+pub(crate) use region::{Inside, Passage, Path, Place, Region, Sight, Spot};
 pub(crate) use scene::{Scene, WorldPlane};
-pub(crate) use search::{Batch, Found, Kinds, Shape, Visitor};
+pub(crate) use search::{Found, Kinds, Shape, Visitor};
 pub use sync::sync_geometry;
 #[cfg(any(feature = "gizmos", feature = "picking"))]
 pub(crate) use view::Outline;

@@ -4,14 +4,16 @@
 //! which the tree offers its parts.
 
 mod gap;
+mod glance;
 mod meet;
 mod ray;
 mod sweep;
 
 pub(crate) use gap::Gap;
+pub(crate) use glance::{Crossing, Glance};
 pub use meet::IntersectionKind;
 pub(crate) use meet::Meeting;
-pub(crate) use ray::{Line, Strike};
+pub(crate) use ray::Line;
 
 use crate::{math::closest, tree::Space};
 use bevy::math::DVec3;

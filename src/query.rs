@@ -3,6 +3,7 @@
 //! The public methods are thin generic shells. They lift their arguments to three axes and call a
 //! [`Search`], which is not generic and so is compiled with this crate's optimisation, not the game's.
 
+mod aim;
 mod filter;
 mod hit;
 mod proximity;
@@ -11,10 +12,10 @@ mod rays;
 mod sweep;
 mod trace;
 
+pub(crate) use aim::Aim;
 pub use filter::Filter;
 pub use hit::{Hit, Side};
 pub(crate) use rank::{Rank, Ranked};
-pub(crate) use rays::line_in;
 pub(crate) use sweep::{Crowding, Obstacle};
 pub(crate) use trace::QueryTrace;
 #[cfg(feature = "gizmos")]
@@ -153,19 +154,17 @@ impl<'a> Search<'a> {
     /// A caller's point, if it is within the limits.
     #[inline(always)]
     pub fn point(self, point: Vec3) -> Option<DVec3> {
-        Self::point_in(self.scene().space(), point)
+        let point = self.scene().space().keep(point);
+        Self::is_in_range(point.into()).then(|| point.as_dvec3())
     }
 
     #[inline(always)]
-    fn point_in(space: Space, point: Vec3) -> Option<DVec3> {
-        let point = space.keep(point);
-        if point.to_vec3a().abs().cmple(Vec3A::splat(MAX_COORDINATE)).all() {
-            return Some(point.as_dvec3());
-        }
-        if point.is_finite() {
+    fn is_in_range(point: Vec3A) -> bool {
+        let is_in_range = point.abs().cmple(Vec3A::splat(MAX_COORDINATE)).all();
+        if !is_in_range && point.is_finite() {
             warn_of_far_query();
         }
-        None
+        is_in_range
     }
 
     /// A caller's motion, shortened if it would cross the whole range of coordinates.

@@ -8,18 +8,23 @@ mod cull;
 mod leaf;
 mod live;
 mod pairs;
+mod shortlist;
 #[cfg(test)]
 mod tests;
+mod turns;
 mod walk;
+mod wide;
 
 pub(crate) use batch::{Flight, IN_FLIGHT};
 pub(crate) use bounds::{Bounds, CULL_SLACK, LEAST_SLACK, MAX_COORDINATE};
-pub(crate) use cull::{Around, Beam, Cull, Hull, Survivors, Sweep, Unhidden, on_layers};
+pub(crate) use cull::{Around, Beam, Cull, Hull, Point, Survivors, Sweep, Unhidden, on_layers};
 pub(crate) use leaf::{Corners, Leaf, PartLanes, SegmentLanes, Simplices};
 pub(crate) use live::{Bucket, LiveTree, Resident};
+pub(crate) use turns::Turns;
 pub(crate) use walk::STOP;
+pub(crate) use wide::{Mask, out_of_line};
 
-use bevy::math::{Vec3, Vec3A};
+use bevy::math::{BVec3A, Vec3, Vec3A};
 use build::{Entry, Plan};
 
 /// Children in a node, and primitives in a leaf.
@@ -30,7 +35,7 @@ pub(crate) type Row = [f32; LANES];
 
 /// Runs `$body` at a SIMD level, with the constant `$d` set to the number of axes in use.
 ///
-/// SSE4.2 runs the SSE2 code. It gains next to nothing here, and would add a third to the build.
+/// On x86-64 there are two copies: AVX2, whose registers hold all eight lanes, and SSE2.
 macro_rules! dispatch {
     ($level:expr, $space:expr, |$simd:ident, $d:ident| $body:expr) => {
         match $space {
@@ -48,13 +53,11 @@ macro_rules! dispatch {
         #[cfg(not(target_arch = "x86_64"))]
         let result = fearless_simd::dispatch!($level, $simd => $body);
         #[cfg(target_arch = "x86_64")]
-        let result = match $level {
-            fearless_simd::Level::Avx512($simd) => $crate::tree::dispatch!(@with $simd, $body),
-            fearless_simd::Level::Avx2($simd) => $crate::tree::dispatch!(@with $simd, $body),
-            level => {
-                let $simd = level.as_sse2().expect("every x86-64 processor has SSE2");
-                $crate::tree::dispatch!(@with $simd, $body)
-            }
+        let result = if let Some($simd) = $level.as_avx2() {
+            $crate::tree::dispatch!(@with $simd, $body)
+        } else {
+            let $simd = $level.as_sse2().expect("every x86-64 processor has SSE2");
+            $crate::tree::dispatch!(@with $simd, $body)
         };
         result
     }};
@@ -82,6 +85,15 @@ impl Space {
     pub fn keep(self, v: Vec3) -> Vec3 {
         match self {
             Self::Planar => v.with_z(0.0),
+            Self::Spatial => v,
+        }
+    }
+
+    /// [`keep`](Self::keep), without taking the vector apart.
+    #[inline(always)]
+    pub fn keep_wide(self, v: Vec3A) -> Vec3A {
+        match self {
+            Self::Planar => Vec3A::select(BVec3A::new(true, true, false), v, Vec3A::ZERO),
             Self::Spatial => v,
         }
     }

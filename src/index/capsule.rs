@@ -1,16 +1,16 @@
 //! `Segment`s in world space, and the leaves that hold them.
 
-use super::{Fault, Tag, fault::check_points, key, pose::Pose};
+use super::{Fault, Found, Region, Tag, fault::check_points, key, parts::Parts, pose::Pose};
 use crate::{
     part::{Body, Form, Part},
-    shapes::Segment,
+    shapes::{Layers, Segment},
     tree::{
-        Bounds, Bucket, Corners, LANES, Leaf, MAX_COORDINATE, Resident, Row, SegmentLanes, Space,
-        on_layers,
+        Bounds, Bucket, Corners, Cull, LANES, Leaf, LiveTree, MAX_COORDINATE, Mask, Resident, Row,
+        SegmentLanes, Space, Survivors, Tree, on_layers,
     },
 };
 use bevy::prelude::*;
-use fearless_simd::{Simd, mask32x8};
+use fearless_simd::Simd;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Capsule {
@@ -157,7 +157,7 @@ impl SegmentLanes for CapsuleLeaf {
     }
 
     #[inline(always)]
-    fn lanes_on<S: Simd>(&self, simd: S, layers: u32) -> mask32x8<S> {
+    fn lanes_on<S: Simd>(&self, simd: S, layers: u32) -> Mask<S> {
         on_layers(simd, &self.layers, layers)
     }
 }
@@ -206,5 +206,38 @@ impl Bucket for CapsuleLeaf {
     #[inline]
     fn summary(&self) -> (Bounds, u32) {
         (self.ends.bounds(&self.reach), self.layers.iter().fold(0, |all, layers| all | layers))
+    }
+}
+
+impl Parts for LiveTree<CapsuleLeaf> {
+    type Leaf = CapsuleLeaf;
+    const ARE_SHAPES: bool = true;
+
+    #[inline(always)]
+    fn tree(&self) -> &Tree<CapsuleLeaf> {
+        self.tree()
+    }
+
+    #[inline(always)]
+    fn cull<R: Region>(&self, region: &R) -> R::Cull {
+        region.cull()
+    }
+
+    #[inline(always)]
+    fn cull_leaf<S: Simd, const D: usize>(
+        &self,
+        simd: S,
+        cull: &impl Cull,
+        leaf: usize,
+        layers: Layers,
+        bound: f32,
+    ) -> Survivors<S> {
+        self.tree().leaves()[leaf].cull_on::<S, D>(simd, cull, layers.0, bound)
+    }
+
+    #[inline(always)]
+    fn found<const D: usize>(&self, leaf: usize, lane: usize) -> Found {
+        let capsule = self.tree().leaves()[leaf].get_in::<D>(lane);
+        Found { tag: capsule.tag, number: 0, part: capsule.part(Space::with_axes(D)) }
     }
 }

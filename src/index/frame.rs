@@ -63,8 +63,11 @@ impl Frame {
     /// Corners in world space, and their margin. A corner always lands on the same point, so parts
     /// that share one still do.
     #[inline(always)]
-    pub(super) fn place<const N: usize>(&self, corners: [Vec3; N]) -> ([DVec3; N], f64) {
-        let mut corners = corners.map(|corner| corner.as_dvec3());
+    pub(super) fn place<const N: usize>(&self, local: [Vec3; N]) -> ([DVec3; N], f64) {
+        let mut corners = [DVec3::ZERO; N];
+        for i in 0..N {
+            corners[i] = local[i].as_dvec3();
+        }
         if self.is_identity() {
             return (corners, 0.0);
         }
@@ -84,6 +87,15 @@ impl Frame {
         let scales = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| axis.length() as f32);
         let weight = Vec3A::from(scales) * self.squareness;
         (weight, Mat3A::from_diagonal(weight.into()) * Mat3A::from(self.inverse))
+    }
+
+    /// How many times longer a distance can be in the world than in that weighted space.
+    pub(super) fn stretch(&self) -> f32 {
+        if self.collapsed.any() {
+            return f32::INFINITY;
+        }
+        // The squares of three unit axes' singular values add up to 3, and none is below the squareness.
+        (3.0 - 2.0 * self.squareness * self.squareness).sqrt() / self.squareness
     }
 
     pub(super) fn bounds_around(&self, local: Bounds) -> Bounds {

@@ -1,16 +1,19 @@
 //! A polyline or a mesh, placed in the world.
 
 use super::{
-    Batch, Fault, Found, Region, Tag, Visitor,
+    Fault, Found, Region, Shape, Tag, Visitor,
     frame::Frame,
     key,
+    parts::Parts,
     pose::Pose,
     surface::{Closure, Surface},
 };
 use crate::{
     part::{Body, Form, Part},
-    tree::{Bounds, Bucket, Cull, Leaf, PartLanes, Resident, Simplices, Space, Survivors},
+    shapes::Layers,
+    tree::{Bounds, Bucket, Cull, Leaf, PartLanes, Resident, Simplices, Space, Survivors, Tree},
 };
+use core::ops::ControlFlow;
 use fearless_simd::Simd;
 use std::sync::Arc;
 
@@ -43,59 +46,40 @@ where
         }
     }
 
+    /// Searches its parts, if the visitor enters it. `shape` is this instance.
     #[inline(always)]
-    pub(super) fn search<S: Simd, const D: usize>(
+    pub(super) fn offer_whole<S: Simd, const D: usize>(
         &self,
         simd: S,
+        shape: Shape,
         region: &impl Region,
         limit: f32,
         visitor: &mut impl Visitor,
     ) -> f32 {
-        let cull = region.cull_for(&self.frame);
-        self.surface.tree.walk::<S, D>(
-            simd,
-            &cull,
-            !0,
-            limit,
-            #[inline(always)]
-            |leaf, limit| {
-                let survivors = self.cull_leaf::<S, D>(simd, &cull, leaf, limit);
-                self.visit_leaf::<S, D>(simd, &cull, leaf, survivors, limit, visitor)
-            },
-        )
+        match visitor.enter(shape, limit) {
+            ControlFlow::Continue(()) => {
+                self.search::<S, D, _>(simd, region, Layers::ALL, limit, visitor)
+            }
+            ControlFlow::Break(limit) => limit,
+        }
+    }
+}
+
+impl<const CORNERS: usize> Parts for Instance<CORNERS>
+where
+    Simplices<CORNERS>: PartLanes,
+{
+    type Leaf = Simplices<CORNERS>;
+    const ARE_SHAPES: bool = false;
+
+    #[inline(always)]
+    fn tree(&self) -> &Tree<Self::Leaf> {
+        &self.surface.tree
     }
 
     #[inline(always)]
-    pub(super) fn search_many<S: Simd, const D: usize>(
-        &self,
-        simd: S,
-        batch: &mut Batch,
-        visitors: &mut [impl Visitor],
-    ) {
-        let Batch { paths, limits, beams, flight } = batch;
-        beams.clear();
-        for path in paths {
-            beams.push(path.cull_for(&self.frame));
-        }
-        self.surface.tree.walk_many::<S, D>(
-            simd,
-            (beams, limits),
-            !0,
-            flight,
-            #[inline(always)]
-            |ray, leaf, limit| self.cull_leaf::<S, D>(simd, &beams[ray], leaf, limit),
-            #[inline(always)]
-            |ray, leaf, survivors, limit| {
-                self.visit_leaf::<S, D>(
-                    simd,
-                    &beams[ray],
-                    leaf,
-                    survivors,
-                    limit,
-                    &mut visitors[ray],
-                )
-            },
-        );
+    fn cull<R: Region>(&self, region: &R) -> R::Cull {
+        if self.frame.is_identity() { region.cull() } else { region.cull_in(&self.frame) }
     }
 
     #[inline(always)]
@@ -104,44 +88,23 @@ where
         simd: S,
         cull: &impl Cull,
         leaf: usize,
-        limit: f32,
+        _: Layers,
+        bound: f32,
     ) -> Survivors<S> {
-        let leaf = &self.surface.tree.leaves()[leaf];
-        leaf.cull::<S, D>(simd, cull, self.surface.slack, cull.bound(limit))
-            .among(leaf.occupied(simd))
+        let leaf = &self.tree().leaves()[leaf];
+        leaf.cull::<S, D>(simd, cull, self.surface.slack, bound).among(leaf.occupied(simd))
     }
 
     #[inline(always)]
-    fn visit_leaf<S: Simd, const D: usize>(
-        &self,
-        simd: S,
-        cull: &impl Cull,
-        leaf: usize,
-        survivors: Survivors<S>,
-        limit: f32,
-        visitor: &mut impl Visitor,
-    ) -> f32 {
-        let leaf = &self.surface.tree.leaves()[leaf];
-        survivors.visit(
-            simd,
-            cull,
-            limit,
-            #[inline(always)]
-            |lane, limit| {
-                let (corners, margin) = self.frame.place(leaf.corners.get_in::<D>(lane));
-                let form = match corners[..] {
-                    [a, b, c] => Form::Triangle([a, b, c]),
-                    _ => Form::Capsule(Body { axis: [corners[0], corners[1]], radius: 0.0 }),
-                };
-                let part = Part {
-                    form,
-                    margin,
-                    space: Space::with_axes(D),
-                    mirrored: self.frame.mirrored,
-                };
-                visitor.visit(&Found { tag: self.tag, number: leaf.parts[lane], part }, limit)
-            },
-        )
+    fn found<const D: usize>(&self, leaf: usize, lane: usize) -> Found {
+        let leaf = &self.tree().leaves()[leaf];
+        let (corners, margin) = self.frame.place(leaf.corners.get_in::<D>(lane));
+        let form = match corners[..] {
+            [a, b, c] => Form::Triangle([a, b, c]),
+            _ => Form::Capsule(Body { axis: [corners[0], corners[1]], radius: 0.0 }),
+        };
+        let part = Part { form, margin, space: Space::with_axes(D), mirrored: self.frame.mirrored };
+        Found { tag: self.tag, number: leaf.parts[lane], part }
     }
 }
 

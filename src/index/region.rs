@@ -3,7 +3,7 @@
 use super::frame::Frame;
 use crate::{
     part::{Body, Line},
-    tree::{Around, Beam, Bounds, CULL_SLACK, Cull, Hull, MAX_COORDINATE, Sweep, Unhidden},
+    tree::{Around, Beam, Bounds, CULL_SLACK, Cull, Hull, MAX_COORDINATE, Point, Sweep, Unhidden},
 };
 use bevy::math::{BVec3A, DVec3, Mat3A, Vec3A, Vec4};
 
@@ -12,11 +12,6 @@ pub(crate) trait Region {
 
     fn cull(&self) -> Self::Cull;
     fn cull_in(&self, frame: &Frame) -> Self::Cull;
-
-    #[inline(always)]
-    fn cull_for(&self, frame: &Frame) -> Self::Cull {
-        if frame.is_identity() { self.cull() } else { self.cull_in(frame) }
-    }
 }
 
 /// Along a line, with limits measured along it.
@@ -32,13 +27,20 @@ impl Path {
     /// `radius` is for the margins of thin things.
     #[inline(always)]
     pub fn of_ray(line: &Line, radius: f32) -> Self {
-        Self::new(line.origin.as_vec3().into(), line.direction, Vec3A::ZERO, radius)
+        let [origin, direction] = [line.origin.as_vec3(), line.direction.as_vec3()];
+        Self::new(origin.into(), direction.into(), Vec3A::ZERO, radius)
     }
 
     #[inline(always)]
-    fn new(origin: Vec3A, direction: DVec3, half_axis: Vec3A, radius: f32) -> Self {
+    pub fn along(origin: Vec3A, direction: Vec3A) -> Self {
+        // Adding -0 changes nothing, so the compiler leaves it out.
+        Self::new(origin, direction, Vec3A::ZERO, -0.0)
+    }
+
+    #[inline(always)]
+    fn new(origin: Vec3A, direction: Vec3A, half_axis: Vec3A, radius: f32) -> Self {
         let radius = radius + (origin.abs() + half_axis.abs()).max_element() * CULL_SLACK * 0.5;
-        Self { origin, direction: direction.as_vec3().into(), half_axis, radius }
+        Self { origin, direction, half_axis, radius }
     }
 }
 
@@ -109,6 +111,31 @@ impl Region for Place {
     }
 }
 
+/// Around a point.
+#[derive(Clone, Copy)]
+pub(crate) struct Spot(pub Vec3A);
+
+impl Spot {
+    #[inline(always)]
+    fn place(self) -> Place {
+        Place { centre: self.0, half_axis: Vec3A::ZERO, radius: 0.0 }
+    }
+}
+
+impl Region for Spot {
+    type Cull = Point;
+
+    #[inline(always)]
+    fn cull(&self) -> Point {
+        Point { around: self.place().cull(), stretch: 1.0 }
+    }
+
+    #[inline(always)]
+    fn cull_in(&self, frame: &Frame) -> Point {
+        Point { around: self.place().cull_in(frame), stretch: frame.stretch() }
+    }
+}
+
 /// Around a point, but for the boxes that a closure says are hidden from it.
 pub(crate) struct Sight<'a> {
     pub place: Place,
@@ -141,7 +168,15 @@ impl Passage {
     /// `clearance` is kept all round the body.
     pub fn of(body: &Body, direction: DVec3, clearance: f64) -> Self {
         let start = Place::of(&Body { radius: body.radius + clearance, ..*body });
-        Self { start, path: Path::new(start.centre, direction, start.half_axis, start.radius) }
+        Self {
+            start,
+            path: Path::new(
+                start.centre,
+                direction.as_vec3().into(),
+                start.half_axis,
+                start.radius,
+            ),
+        }
     }
 }
 

@@ -5,14 +5,14 @@
 
 use super::{
     Path, Region, Scene, Tag,
-    capsule::CapsuleLeaf,
     instance::Instance,
+    parts::{Parts, offer_single},
     scene::{Engine, Instances},
 };
 use crate::{
     part::{Body, Part},
     shapes::Layers,
-    tree::{Beam, Cull, Flight, PartLanes, SegmentLanes, Simplices, Space, Survivors, dispatch},
+    tree::{Flight, PartLanes, Simplices, Space, dispatch, out_of_line},
 };
 use bevy::math::DVec3;
 use core::ops::ControlFlow;
@@ -43,6 +43,12 @@ pub(crate) trait Visitor {
     /// Breaks to pass over the shape's parts.
     fn enter(&mut self, shape: Shape, limit: f32) -> ControlFlow<f32>;
     fn visit(&mut self, found: &Found, limit: f32) -> f32;
+
+    /// If all that it wants is the part nearest to a point: which shapes it would enter.
+    #[inline(always)]
+    fn wants_only_nearest(&self) -> Option<impl Fn(Tag) -> bool + use<Self>> {
+        None::<fn(Tag) -> bool>
+    }
 }
 
 /// Visits whole shapes, and none of their parts.
@@ -72,25 +78,6 @@ impl Visitor for EachPart<'_> {
     #[inline(always)]
     fn visit(&mut self, found: &Found, limit: f32) -> f32 {
         self.0(found, limit)
-    }
-}
-
-/// Rays that are searched for together: at most `IN_FLIGHT`, each with its limit.
-pub(crate) struct Batch {
-    pub paths: Vec<Path>,
-    pub limits: Vec<f32>,
-    pub(super) beams: Vec<Beam>,
-    pub(super) flight: Flight,
-}
-
-impl Batch {
-    pub fn new(rays: usize) -> Self {
-        Self {
-            paths: Vec::with_capacity(rays),
-            limits: Vec::with_capacity(rays),
-            beams: Vec::with_capacity(rays),
-            flight: Flight::new(rays),
-        }
     }
 }
 
@@ -138,9 +125,15 @@ impl Shape<'_> {
         match self {
             Self::Single(found) => visitor.visit(found, limit),
             Self::Polyline(polyline) => dispatch!(engine.level, engine.space, |simd, D| polyline
-                .search::<_, D>(simd, region, limit, visitor)),
+                .search::<_, D, _>(simd, region, Layers::ALL, limit, visitor)),
             Self::Mesh(mesh) => {
-                dispatch!(engine.level, |simd| mesh.search::<_, 3>(simd, region, limit, visitor))
+                dispatch!(engine.level, |simd| mesh.search::<_, 3, _>(
+                    simd,
+                    region,
+                    Layers::ALL,
+                    limit,
+                    visitor
+                ))
             }
         }
     }
@@ -157,15 +150,6 @@ impl Shape<'_> {
             Self::Mesh(mesh) => mesh.seam(),
         };
         seam.is_some_and(|seam| super::inside::is_inside(self, engine, point, seam))
-    }
-}
-
-#[inline(always)]
-fn visit_single(tag: Tag, part: Part, limit: f32, visitor: &mut impl Visitor) -> f32 {
-    let found = Found { tag, number: 0, part };
-    match visitor.enter(Shape::Single(&found), limit) {
-        ControlFlow::Continue(()) => visitor.visit(&found, limit),
-        ControlFlow::Break(limit) => limit,
     }
 }
 
@@ -210,19 +194,7 @@ impl Scene {
             limit = self.search_planes(layers, limit, visitor);
         }
         if kinds != Kinds::AllButSegments && self.segments.len() > 0 && limit >= 0.0 {
-            let cull = region.cull();
-            limit = self.segments.tree().walk::<S, D>(
-                simd,
-                &cull,
-                layers.0,
-                limit,
-                #[inline(always)]
-                |leaf, limit| {
-                    let leaf = &self.segments.tree().leaves()[leaf];
-                    let survivors = leaf.cull_on::<S, D>(simd, &cull, layers.0, cull.bound(limit));
-                    visit_segments::<S, D>(simd, &cull, leaf, survivors, limit, visitor)
-                },
-            );
+            limit = self.segments.search::<S, D, _>(simd, region, layers, limit, visitor);
         }
         if kinds != Kinds::Segments {
             limit = search_instances::<S, D, 2>(
@@ -248,66 +220,47 @@ impl Scene {
         }
     }
 
-    /// [`search`](Self::search) for many rays at once, each with its limit and its visitor.
-    /// What is left for each to search alone is passed to `finish`.
+    /// [`search`](Self::search) for many rays at once, each with its visitor and, in the flight,
+    /// its limit. What is left for each to search alone is passed to `finish`.
     #[inline(always)]
     pub fn search_many<S: Simd, const D: usize, V: Visitor>(
         &self,
         simd: S,
-        batch: &mut Batch,
+        flight: &mut Flight,
         layers: Layers,
         visitors: &mut [V],
+        path: impl Fn(&V) -> Path + Copy,
         mut finish: impl FnMut(f32, &mut V),
     ) {
         if self.segments.len() > 0 {
-            let Batch { paths, limits, beams, flight } = batch;
-            beams.clear();
-            for path in paths {
-                beams.push(path.cull());
-            }
-            let leaves = self.segments.tree().leaves();
-            self.segments.tree().walk_many::<S, D>(
-                simd,
-                (beams, limits),
-                layers.0,
-                flight,
-                #[inline(always)]
-                |ray, leaf, limit| leaves[leaf].cull_on::<S, D>(simd, &beams[ray], layers.0, limit),
-                #[inline(always)]
-                |ray, leaf, survivors, limit| {
-                    visit_segments::<S, D>(
-                        simd,
-                        &beams[ray],
-                        &leaves[leaf],
-                        survivors,
-                        limit,
-                        &mut visitors[ray],
-                    )
-                },
-            );
+            self.segments.search_many::<S, D, V>(simd, flight, layers, visitors, path);
         }
         if self.polylines.len() + self.meshes.len() > FEW_INSTANCES {
             return visitors
                 .iter_mut()
-                .zip(&batch.limits)
-                .for_each(|(visitor, limit)| finish(*limit, visitor));
+                .zip(flight.limits)
+                .for_each(|(visitor, limit)| finish(limit, visitor));
         }
         for shape in self.instances().filter(|shape| shape.tag().is_on(layers)) {
             // The rays of a batch share a filter, so one can answer for all.
             match shape {
                 _ if visitors
                     .first_mut()
-                    .is_none_or(|first| first.enter(shape, batch.limits[0]).is_break()) => {}
-                Shape::Polyline(polyline) => polyline.search_many::<S, D>(simd, batch, visitors),
-                Shape::Mesh(mesh) if D == 3 => mesh.search_many::<S, D>(simd, batch, visitors),
+                    .is_none_or(|first| first.enter(shape, flight.limits[0]).is_break()) => {}
+                Shape::Polyline(polyline) => {
+                    polyline.search_many::<S, D, V>(simd, flight, layers, visitors, path)
+                }
+                Shape::Mesh(mesh) if D == 3 => {
+                    mesh.search_many::<S, D, V>(simd, flight, layers, visitors, path)
+                }
                 _ => {}
             }
         }
         if !self.planes.is_empty() {
             visitors
                 .iter_mut()
-                .zip(&batch.limits)
-                .for_each(|(visitor, limit)| _ = self.search_planes(layers, *limit, visitor));
+                .zip(flight.limits)
+                .for_each(|(visitor, limit)| _ = self.search_planes(layers, limit, visitor));
         }
     }
 
@@ -315,32 +268,12 @@ impl Scene {
     fn search_planes(&self, layers: Layers, mut limit: f32, visitor: &mut impl Visitor) -> f32 {
         for plane in self.planes.values() {
             if plane.tag.is_on(layers) && limit >= 0.0 {
-                limit = visit_single(plane.tag, plane.part(self.space()), limit, visitor);
+                let found = Found { tag: plane.tag, number: 0, part: plane.part(self.space()) };
+                limit = offer_single(&found, limit, visitor);
             }
         }
         limit
     }
-}
-
-#[inline(always)]
-fn visit_segments<S: Simd, const D: usize>(
-    simd: S,
-    cull: &impl Cull,
-    leaf: &CapsuleLeaf,
-    survivors: Survivors<S>,
-    limit: f32,
-    visitor: &mut impl Visitor,
-) -> f32 {
-    survivors.visit(
-        simd,
-        cull,
-        limit,
-        #[inline(always)]
-        |lane, limit| {
-            let capsule = leaf.get_in::<D>(lane);
-            visit_single(capsule.tag, capsule.part(Space::with_axes(D)), limit, visitor)
-        },
-    )
 }
 
 #[inline(always)]
@@ -359,10 +292,9 @@ where
     match instances.tree().leaves() {
         _ if instances.len() == 0 || limit < 0.0 => limit,
         // The root of the one instance's own tree does the same culling.
-        [Some(only)] if only.tag.is_on(layers) => match visitor.enter(shape(only), limit) {
-            ControlFlow::Continue(()) => only.search::<S, D>(simd, region, limit, visitor),
-            ControlFlow::Break(limit) => limit,
-        },
+        [Some(only)] if only.tag.is_on(layers) => {
+            only.offer_whole::<S, D>(simd, shape(only), region, limit, visitor)
+        }
         leaves => instances.tree().walk::<S, D>(
             simd,
             &region.cull(),
@@ -370,13 +302,13 @@ where
             limit,
             #[inline(always)]
             |leaf, limit| {
-                let Some(instance) = &leaves[leaf] else { return limit };
-                match visitor.enter(shape(instance), limit) {
-                    ControlFlow::Continue(()) => {
-                        instance.search::<S, D>(simd, region, limit, visitor)
-                    }
-                    ControlFlow::Break(limit) => limit,
-                }
+                let Some(one) = &leaves[leaf] else { return limit };
+                let (shape, visitor) = (&shape, &mut *visitor);
+                out_of_line(
+                    simd,
+                    #[inline(always)]
+                    move || one.offer_whole::<S, D>(simd, shape(one), region, limit, visitor),
+                )
             },
         ),
     }

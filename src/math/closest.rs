@@ -1,32 +1,35 @@
 //! Nearest points in `f64`, for the public functions and for queries alike.
 
 use bevy::math::DVec3;
+use core::hint::select_unpredictable;
 
 /// The parameter of the foot of `point` on a line; 0 if the line has no length.
-#[inline]
+#[inline(always)]
 pub(crate) fn foot_parameter([a, b]: [DVec3; 2], point: DVec3) -> f64 {
     let length_squared = (b - a).length_squared();
     if length_squared > 0.0 { (point - a).dot(b - a) / length_squared } else { 0.0 }
 }
 
 /// The point at `t`, which is exactly an end at 0 and 1.
-#[inline]
+#[inline(always)]
 pub(crate) fn point_at([a, b]: [DVec3; 2], t: f64) -> DVec3 {
-    if t == 1.0 { b } else { a + (b - a) * t }
+    let between = a + (b - a) * t;
+    let pick = |end: f64, between: f64| select_unpredictable(t == 1.0, end, between);
+    DVec3::new(pick(b.x, between.x), pick(b.y, between.y), pick(b.z, between.z))
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn held_parameter(segment: [DVec3; 2], point: DVec3) -> f64 {
     foot_parameter(segment, point).clamp(0.0, 1.0)
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn on_segment(segment: [DVec3; 2], point: DVec3) -> DVec3 {
     point_at(segment, held_parameter(segment, point))
 }
 
 /// How many `direction`s from `origin` a line comes nearest to another; `None` if they are parallel.
-#[inline]
+#[inline(always)]
 pub(crate) fn approach(origin: DVec3, direction: DVec3, [a, b]: [DVec3; 2]) -> Option<f64> {
     // Cross products keep their digits for nearly parallel lines, where dot products cancel.
     let across = direction.cross(b - a);
@@ -46,7 +49,7 @@ pub(crate) fn between_segments(a: [DVec3; 2], b: [DVec3; 2]) -> [DVec3; 2] {
 }
 
 /// The barycentric weights of the point's projection, times `normal`'s squared length.
-#[inline]
+#[inline(always)]
 pub(crate) fn scaled_weights([a, b, c]: [DVec3; 3], normal: DVec3, point: DVec3) -> DVec3 {
     let across = normal.cross(point - a);
     let (of_b, of_c) = (across.dot(c - a), -across.dot(b - a));
@@ -54,46 +57,56 @@ pub(crate) fn scaled_weights([a, b, c]: [DVec3; 3], normal: DVec3, point: DVec3)
 }
 
 /// Twice the area long, towards the side from which the corners run anticlockwise.
-#[inline]
+#[inline(always)]
 pub(crate) fn area_normal([a, b, c]: [DVec3; 3]) -> DVec3 {
     (b - a).cross(c - a)
 }
 
 /// Whether the area is lost in rounding, so that the triangle is only its edges.
-#[inline]
+#[inline(always)]
 pub(crate) fn is_sliver([a, b, c]: [DVec3; 3], normal: DVec3) -> bool {
     normal.length_squared() <= 1e-24 * (b - a).length_squared() * (c - a).length_squared()
 }
 
 /// Each edge, in the place of the corner opposite.
-#[inline]
+#[inline(always)]
 pub(crate) fn edges([a, b, c]: [DVec3; 3]) -> [[DVec3; 2]; 3] {
     [[b, c], [c, a], [a, b]]
 }
 
+#[inline(always)]
 pub(crate) fn on_triangle(corners: [DVec3; 3], point: DVec3) -> DVec3 {
     let normal = area_normal(corners);
-    let weights = if is_sliver(corners, normal) {
-        DVec3::NEG_ONE
-    } else {
-        scaled_weights(corners, normal, point)
-    };
+    if is_sliver(corners, normal) {
+        return on_rim(corners, point);
+    }
+    let weights = scaled_weights(corners, normal, point);
     if weights.min_element() >= 0.0 {
         return point - normal * (normal.dot(point - corners[0]) / normal.length_squared());
     }
-    let mut nearest = (f64::INFINITY, point);
-    for (edge, weight) in edges(corners).into_iter().zip(weights.to_array()) {
-        if weight < 0.0 {
-            let on_edge = on_segment(edge, point);
-            let distance = on_edge.distance_squared(point);
-            nearest = if distance < nearest.0 { (distance, on_edge) } else { nearest };
-        }
-    }
-    nearest.1
+    // The point is beyond one edge or two. Of two, the later is the nearer if the point is past
+    // the corner where it starts.
+    let [a, b, c] = corners;
+    let (beyond_bc, beyond_ca, beyond_ab) = (weights.x < 0.0, weights.y < 0.0, weights.z < 0.0);
+    let is_past = |start: DVec3, end: DVec3| (point - start).dot(end - start) > 0.0;
+    let (past_a, past_b, past_c) = (is_past(a, b), is_past(b, c), is_past(c, a));
+    let is_bc = beyond_bc & (!beyond_ab | past_b) & !(beyond_ca & past_c);
+    let is_ca = beyond_ca & (!beyond_bc | past_c) & !(beyond_ab & past_a);
+    let (start, round) = (usize::from(is_bc) | usize::from(is_ca) << 1, [a, b, c, a, b]);
+    on_segment([round[start], round[start + 1]], point)
+}
+
+#[cold]
+fn on_rim(corners: [DVec3; 3], point: DVec3) -> DVec3 {
+    let [first, second, third] = edges(corners).map(|edge| on_segment(edge, point));
+    let distance = |on_edge: DVec3| on_edge.distance_squared(point);
+    [second, third]
+        .into_iter()
+        .fold(first, |best, next| if distance(next) < distance(best) { next } else { best })
 }
 
 /// The point of a segment that is nearest to the plane through `point`.
-#[inline]
+#[inline(always)]
 pub(crate) fn lowest_point(segment: [DVec3; 2], point: DVec3, normal: DVec3) -> DVec3 {
     let [start, end] = segment.map(|end| normal.dot(end - point));
     let t = if start == end { 0.0 } else { (start / (start - end)).clamp(0.0, 1.0) };

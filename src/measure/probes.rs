@@ -1,7 +1,7 @@
 //! Feet and plane projections.
 
 use crate::{
-    index::{Found, GeometryIndex, Kinds, Place, Shape, Tag, key},
+    index::{Found, GeometryIndex, Kinds, Shape, Spot, Tag, key},
     math::closest,
     part::{Body, Form},
     query::{Rank, Ranked},
@@ -96,7 +96,7 @@ impl Gauge<'_> {
     }
 
     fn feet(self) -> Vec<Foot> {
-        let (scene, place) = (&self.index.scene, Place::of(&Body::point(self.point)));
+        let (scene, place) = (&self.index.scene, Spot(self.point.as_vec3a()));
         let mut ranked = Ranked::new(self.probe.limit);
         scene.visit_shapes(
             Kinds::All,

@@ -6,7 +6,7 @@
 use crate::{
     math::{AnyDirection, AnyRay, Vector},
     part::{Body, Gap, Line, PARALLEL, Part},
-    query::{Filter, GeometryQuery, Hit, Search, line_in},
+    query::{Aim, Filter, GeometryQuery, Hit, Search},
 };
 use bevy::{math::DVec3, prelude::*};
 use core::marker::PhantomData;
@@ -35,7 +35,7 @@ impl GeometryQuery<'_> {
     ) -> Ricochet<'a, R::Vector> {
         let filter = filter.into();
         let space = self.search::<R::Vector>(&filter).scene().space();
-        let flight = line_in(space, ray.lift(), max_distance).map(Flight::new);
+        let flight = Aim::new(ray.lift(), max_distance).line_in(space).map(Flight::new);
         Ricochet { geometry: self, filter, flight, vector: PhantomData }
     }
 }

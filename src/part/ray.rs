@@ -3,7 +3,7 @@
 //! Which side of a vertex or an edge the ray passes is decided exactly, and the same way for every
 //! part that shares it. That is why nothing slips between neighbours.
 
-use super::{Body, Form, NOISE, Part, magnitude, sweep};
+use super::{Body, Form, Glance, NOISE, Part, magnitude, sweep};
 use crate::{
     math::{
         closest,
@@ -29,14 +29,12 @@ pub(crate) struct Strike {
     pub distance: f64,
     /// It goes through the inside of the part, with none of its own ends and no edge involved.
     pub is_clean: bool,
-    /// [`Part::weights`] there, if the test came by them anyway.
-    pub weights: Option<DVec3>,
 }
 
 impl Strike {
     #[inline]
     fn touch(distance: f64) -> Self {
-        Self { distance, is_clean: false, weights: None }
+        Self { distance, is_clean: false }
     }
 }
 
@@ -102,11 +100,8 @@ impl Line {
             return (start == 0.0).then_some(Strike::touch(0.0));
         }
         let left = self.end.map_or(distance - self.length, ahead);
-        (left <= 0.0).then_some(Strike {
-            distance: distance.clamp(0.0, self.length),
-            is_clean: left < 0.0,
-            weights: None,
-        })
+        (left <= 0.0)
+            .then_some(Strike { distance: distance.clamp(0.0, self.length), is_clean: left < 0.0 })
     }
 
     /// The first of the places where the line comes nearest to a segment that is within `margin`.
@@ -125,17 +120,27 @@ impl Line {
 impl Part {
     #[inline(always)]
     pub fn strike(&self, line: &Line) -> Option<Strike> {
+        match self.glance(line) {
+            Glance::Misses => None,
+            Glance::Crosses(crossing) => {
+                Some(Strike { distance: crossing.distance, is_clean: true })
+            }
+            Glance::Unsure => self.strike_carefully(line),
+        }
+    }
+
+    /// For what a [`glance`](Self::glance) cannot tell.
+    pub fn strike_carefully(&self, line: &Line) -> Option<Strike> {
         match self.form {
             Form::Capsule(Body { axis, radius: 0.0 }) if self.space == Space::Planar => {
                 self.strike_wall(line, axis)
             }
             Form::Capsule(own) => self.strike_capsule(*line, own),
-            Form::Triangle(corners) => self.strike_triangle(line, corners),
+            Form::Triangle(corners) => self.strike_triangle(*line, corners),
             Form::Plane { point, normal, tilt } => self.strike_plane(line, point, normal, tilt),
         }
     }
 
-    #[inline(always)]
     fn strike_wall(&self, line: &Line, [a, b]: [DVec3; 2]) -> Option<Strike> {
         let (side_a, side_b) = (line.side(a), line.side(b));
         let margin = self.margin;
@@ -146,8 +151,8 @@ impl Part {
         if margin > 0.0 && (side_a.abs() <= margin || side_b.abs() <= margin) {
             return graze();
         }
-        let [to_a, to_b] =
-            [a, b].map(|end| (end - line.origin).truncate().dot(line.direction.truncate()));
+        let ahead = |end: DVec3| (end - line.origin).truncate().dot(line.direction.truncate());
+        let (to_a, to_b) = (ahead(a), ahead(b));
         if side_a == side_b {
             let is_past_end = |point: DVec3, to: f64| {
                 line.end.map_or(to - line.length, |end| (point - end).dot(line.direction)) > 0.0
@@ -165,7 +170,7 @@ impl Part {
             None if margin > 0.0 => graze(),
             strike => strike.map(|strike| Strike {
                 is_clean: strike.is_clean && side_a != 0.0 && side_b != 0.0,
-                weights: Some((DVec3::new(side_b, side_a, 0.0) / (side_b - side_a)).abs()),
+
                 ..strike
             }),
         }
@@ -206,45 +211,10 @@ impl Part {
         }
     }
 
-    /// Möller and Trumbore's test, trusted only where it is clear of its rounding and the margin.
-    #[inline(always)]
-    fn strike_triangle(&self, line: &Line, corners: [DVec3; 3]) -> Option<Strike> {
+    fn strike_triangle(self, line: Line, corners: [DVec3; 3]) -> Option<Strike> {
         let [a, b, c] = corners;
-        let (ab, ac, offset) = (b - a, c - a, line.origin - a);
-        let (across, around) = (line.direction.cross(ac), offset.cross(ab));
-        let area = ab.dot(across);
-        let side = 1f64.copysign(area);
-        let (of_b, of_c) = (offset.dot(across) * side, line.direction.dot(around) * side);
-        let weights = DVec3::new(area.abs() - of_b - of_c, of_b, of_c);
-        let least = weights.min_element();
-        let size = (ab.abs() + ac.abs()).element_sum();
-        let blur = self.margin + NOISE * (size + offset.abs().element_sum());
-        let doubt = blur * size;
-        if area.abs() > 4.0 * doubt {
-            if least < -doubt {
-                return None;
-            }
-            let (height, height_doubt) = (ac.dot(around) * side, doubt * size);
-            let past_end = height - line.length * area.abs();
-            if height < -height_doubt || past_end > height_doubt {
-                return None;
-            }
-            if least > doubt && height > height_doubt && past_end < -height_doubt {
-                let weights = Some(weights * area.abs().recip());
-                return Some(Strike { distance: height / area.abs(), is_clean: true, weights });
-            }
-        }
-        self.strike_triangle_exactly(*line, corners, area.abs() <= self.margin * size)
-    }
-
-    #[cold]
-    fn strike_triangle_exactly(
-        self,
-        line: Line,
-        corners: [DVec3; 3],
-        is_edge_on: bool,
-    ) -> Option<Strike> {
-        let [a, b, c] = corners;
+        let is_edge_on = closest::area_normal(corners).dot(line.direction).abs()
+            <= self.margin * ((b - a).abs() + (c - a).abs()).element_sum();
         let (through, edges) = (line.through(), closest::edges(corners));
         let weights =
             DVec3::from(edges.map(|[from, to]| exact::volume(line.origin, from, to, through)));

@@ -48,11 +48,10 @@ impl Hit {
         found: &Found,
         point: DVec3,
         normal: DVec3,
-        weights: DVec3,
+        weights: Vec3,
         side: Side,
         distance: f64,
     ) -> Self {
-        let weights = weights.as_vec3();
         let is_triangle = matches!(found.part.form, Form::Triangle(_));
         Self {
             entity: found.tag.entity,
@@ -69,17 +68,24 @@ impl Hit {
     }
 
     /// The hit for a body that is `gap` away from a part, having come `distance`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn across(found: &Found, gap: &Gap, distance: f64) -> Self {
         let is_behind = found.part.front().is_some_and(|front| front.dot(gap.normal) < 0.0);
         let side = if is_behind { Side::Back } else { Side::Front };
         Self {
             depth: (0.0 - gap.distance).max(0.0) as f32,
-            ..Self::new(found, gap.point, gap.normal, found.part.weights(gap.point), side, distance)
+            ..Self::new(
+                found,
+                gap.point,
+                gap.normal,
+                found.part.weights(gap.point).as_vec3(),
+                side,
+                distance,
+            )
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn lower<V: Vector>(self) -> Hit<V> {
         let Self { entity, part, point, normal, distance, depth, side, t, weights } = self;
         let (point, normal) = (V::lower(point), V::Dir::lower(normal));

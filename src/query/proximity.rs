@@ -2,7 +2,7 @@
 
 use super::{Filter, GeometryQuery, Hit, Rank, Ranked, Search, Zones};
 use crate::{
-    index::{Found, Kinds, Place, Shape, Visitor, key},
+    index::{Found, Kinds, Place, Shape, Spot, Tag, Visitor, key},
     math::Vector,
     part::{Body, Gap},
     shapes::Segment,
@@ -10,6 +10,7 @@ use crate::{
 };
 use bevy::{math::DVec3, prelude::*};
 use core::ops::ControlFlow;
+use fearless_simd::Simd;
 
 impl GeometryQuery<'_> {
     /// The nearest point on any shape's surface. Inside a ball or a capsule, that is the point
@@ -21,7 +22,9 @@ impl GeometryQuery<'_> {
         max_distance: f32,
         filter: impl Into<Filter<'f>>,
     ) -> Option<Hit<V>> {
-        self.search::<V>(&filter.into()).nearest(point.lift(), max_distance).map(Hit::lower)
+        let mut hit = None;
+        self.search::<V>(&filter.into()).nearest(&point.lift().into(), max_distance, &mut hit);
+        hit.map(Hit::lower)
     }
 
     /// The nearest point on each of the `k` nearest shapes, nearest first.
@@ -76,12 +79,21 @@ impl<'a> Nearest<'a> {
     #[inline(always)]
     fn hit(point: DVec3, (found, nearest): &(Found, DVec3)) -> Hit {
         let gap = found.part.gap_between(&Body::point(point), [point, *nearest], DVec3::ZERO);
-        let hit = Hit::across(found, &gap, gap.distance.max(0.0));
-        if gap.distance < 0.0 { Hit { point: point.as_vec3(), ..hit } } else { hit }
+        let point = if gap.distance < 0.0 { point } else { gap.point };
+        Hit { point: point.as_vec3(), ..Hit::across(found, &gap, gap.distance.max(0.0)) }
     }
 }
 
-impl Visitor for Nearest<'_> {
+impl<'a> Visitor for Nearest<'a> {
+    #[inline(always)]
+    fn wants_only_nearest(&self) -> Option<impl Fn(Tag) -> bool + use<'a>> {
+        let search = self.search;
+        Some(
+            #[inline(always)]
+            move |tag| search.admits(tag, Zones::Always),
+        )
+    }
+
     #[inline(always)]
     fn enter(&mut self, shape: Shape, limit: f32) -> ControlFlow<f32> {
         self.search.enter(shape, Zones::Always, limit)
@@ -99,26 +111,40 @@ impl Visitor for Nearest<'_> {
     }
 }
 
+/// All that [`GeometryQuery::nearest`] was given, behind one pointer.
+struct Question<'a> {
+    search: &'a Search<'a>,
+    spot: Spot,
+    max_distance: f32,
+    hit: &'a mut Option<Hit>,
+}
+
+impl Question<'_> {
+    #[inline(always)]
+    fn answer<S: Simd, const D: usize>(&mut self, simd: S) {
+        let Self { search, spot, max_distance, .. } = *self;
+        let (layers, point) = (search.filter.layers, spot.0.as_dvec3());
+        let mut nearest = Nearest::to(point, search);
+        search.scene().search::<S, D>(simd, Kinds::All, &spot, layers, max_distance, &mut nearest);
+        if let Some(best) = &nearest.best {
+            *self.hit = Some(Nearest::hit(point, best));
+        }
+    }
+}
+
 impl<'a> Search<'a> {
     #[inline(never)]
-    fn nearest(&self, point: Vec3, max_distance: f32) -> Option<Hit> {
-        let (scene, point) = (self.scene(), self.point(point).filter(|_| max_distance >= 0.0)?);
-        dispatch!(scene.engine.level, scene.space(), |simd, D| {
-            let (place, mut nearest) = (Place::of(&Body::point(point)), Nearest::to(point, self));
-            scene.search::<_, D>(
-                simd,
-                Kinds::All,
-                &place,
-                self.filter.layers,
-                max_distance,
-                &mut nearest,
-            );
-            nearest.best.as_ref().map(|best| Nearest::hit(point, best))
-        })
+    fn nearest(&self, point: &Vec3A, max_distance: f32, hit: &mut Option<Hit>) {
+        let scene = self.scene();
+        let spot = Spot(scene.space().keep_wide(*point));
+        if Self::is_in_range(spot.0) && max_distance >= 0.0 {
+            let mut question = Question { search: self, spot, max_distance, hit };
+            dispatch!(scene.engine.level, scene.space(), |simd, D| question.answer::<_, D>(simd));
+        }
     }
 
     fn nearest_part(&'a self, shape: Shape, point: DVec3, limit: f32) -> Nearest<'a> {
-        let (place, mut nearest) = (Place::of(&Body::point(point)), Nearest::to(point, self));
+        let (place, mut nearest) = (Spot(point.as_vec3a()), Nearest::to(point, self));
         shape.visit_parts(self.scene().engine, &place, limit, |found, limit| {
             nearest.visit(found, limit)
         });
@@ -129,7 +155,7 @@ impl<'a> Search<'a> {
         let Some(point) = self.point(point).filter(|_| max_distance >= 0.0 && k > 0) else {
             return Vec::new();
         };
-        let (place, mut ranked) = (Place::of(&Body::point(point)), Ranked::new(k));
+        let (place, mut ranked) = (Spot(point.as_vec3a()), Ranked::new(k));
         self.scene().visit_shapes(
             Kinds::All,
             &place,
@@ -151,7 +177,7 @@ impl<'a> Search<'a> {
         let Some(point) = self.point(point) else { return entities };
         self.scene().visit_shapes(
             Kinds::All,
-            &Place::of(&Body::point(point)),
+            &Spot(point.as_vec3a()),
             self.filter.layers,
             0.0,
             |shape, limit| {

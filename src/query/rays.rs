@@ -1,23 +1,26 @@
 //! Rays: the first hit, every hit, many rays at once, and line of sight.
 
-use super::{Filter, GeometryQuery, Hit, Rank, Search, Side, Zones};
+use super::{Aim, Filter, GeometryQuery, Hit, Rank, Search, Side, Zones};
 use crate::{
-    index::{Batch, Found, Kinds, Path, Shape, Visitor},
+    index::{Found, Kinds, Path, Shape, Visitor},
     math::{AnyRay, Vector},
     parallel,
-    part::{Body, Line, Strike},
-    tree::{IN_FLIGHT, STOP, Space, dispatch},
+    part::{Body, Crossing, Glance, Line},
+    tree::{Flight, IN_FLIGHT, STOP, Space, dispatch},
 };
-use bevy::{math::DVec3, prelude::*};
+use bevy::prelude::*;
 use core::ops::ControlFlow;
+use fearless_simd::Simd;
 
 /// Fewer rays than this are not worth another thread's waking.
 const RAYS_PER_TASK: usize = 1024;
+/// Fewer rays than this are quicker one by one.
+const LEAST_BATCH: usize = 48;
 
 impl GeometryQuery<'_> {
     /// The first thing that a [`Ray2d`] or a [`Ray3d`] touches. A ray that starts on a surface, or
     /// inside a ball or a capsule, hits it at distance 0.
-    #[inline]
+    #[inline(always)]
     pub fn cast_ray<'f, R: AnyRay>(
         &self,
         ray: R,
@@ -25,7 +28,8 @@ impl GeometryQuery<'_> {
         filter: impl Into<Filter<'f>>,
     ) -> Option<Hit<R::Vector>> {
         let mut hit = None;
-        self.search::<R::Vector>(&filter.into()).cast_ray(&ray.lift(), max_distance, &mut hit);
+        self.search::<R::Vector>(&filter.into())
+            .cast_ray(&Aim::new(ray.lift(), max_distance), &mut hit);
         hit.map(Hit::lower)
     }
 
@@ -54,28 +58,22 @@ impl GeometryQuery<'_> {
         let filter = filter.into();
         let search = self.search::<R::Vector>(&filter);
         hits.clear();
-        let batch = |rays: &[R], emit: &mut dyn FnMut(&[Option<Hit>])| {
-            let (mut lifted, mut found) = (Vec::new(), Vec::new());
-            let mut batch = Batch::new(rays.len().min(IN_FLIGHT));
-            for rays in rays.chunks(IN_FLIGHT) {
-                lifted.clear();
-                lifted.extend(rays.iter().map(|ray| ray.lift()));
-                found.clear();
-                found.resize(rays.len(), None);
-                search.cast_rays(&lifted, max_distance, &mut batch, &mut found);
-                emit(&found);
-            }
-        };
-        let lower = |hit: &Option<Hit>| hit.map(Hit::lower);
-        if parallel::pool().is_none() || rays.len() < 2 * RAYS_PER_TASK {
-            return batch(rays, &mut |found| hits.extend(found.iter().map(lower)));
+        if rays.len() < LEAST_BATCH {
+            return hits.extend(rays.iter().map(|&ray| self.cast_ray(ray, max_distance, &filter)));
         }
-        hits.resize(rays.len(), None);
+        hits.resize_with(rays.len(), || None);
         parallel::map_chunks(hits, RAYS_PER_TASK, |start, hits| {
-            let mut slots = hits.iter_mut();
-            batch(&rays[start..][..slots.len()], &mut |found| {
-                found.iter().zip(&mut slots).for_each(|(hit, slot)| *slot = lower(hit))
-            });
+            let mut batch = Batch::new(max_distance);
+            for (rays, hits) in rays[start..].chunks(IN_FLIGHT).zip(hits.chunks_mut(IN_FLIGHT)) {
+                batch.rays.clear();
+                batch.rays.extend(rays[..hits.len()].iter().map(|ray| ray.lift()));
+                let mut struck = search.cast_rays(&mut batch);
+                while struck != 0 {
+                    let ray = struck.trailing_zeros() as usize;
+                    struck &= struck - 1;
+                    hits[ray] = batch.hits[ray].take().map(Hit::lower);
+                }
+            }
         });
     }
 
@@ -93,13 +91,13 @@ impl GeometryQuery<'_> {
 }
 
 /// The first hit on a ray so far.
-struct First<'a> {
+struct First<'a, L> {
     search: &'a Search<'a>,
-    line: Line,
+    line: L,
     hit: &'a mut Option<Hit>,
 }
 
-impl Visitor for First<'_> {
+impl<L: Copy + Into<Line>> Visitor for First<'_, L> {
     #[inline(always)]
     fn enter(&mut self, shape: Shape, limit: f32) -> ControlFlow<f32> {
         self.search.enter(shape, Zones::OnRequest, limit)
@@ -107,39 +105,76 @@ impl Visitor for First<'_> {
 
     #[inline(always)]
     fn visit(&mut self, found: &Found, limit: f32) -> f32 {
-        let Some(strike) = found.part.strike(&self.line) else { return limit };
-        let distance = strike.distance as f32;
-        let loses_tie = || {
-            self.hit.is_some_and(|hit| {
-                hit.rank() < Rank::rounded(strike.distance, found.tag.entity, found.number)
-            })
-        };
-        if distance > limit || distance == limit && loses_tie() {
-            return limit;
+        let line = self.line.into();
+        match found.part.glance(&line) {
+            Glance::Misses => limit,
+            Glance::Crosses(crossing) => self.keep_if_first(
+                found,
+                crossing.distance,
+                limit,
+                #[inline(always)]
+                || crossing_hit(&line, found, &crossing),
+            ),
+            // A new tuple, so that the quick path's values need no address and stay in registers.
+            Glance::Unsure => self.visit_carefully((*found, limit)),
         }
-        set_ray_hit(self.hit, &self.line, found, strike);
-        distance
     }
 }
 
-/// Writes in place, as copying a hit that has just been put together stalls the processor.
+impl<L: Copy + Into<Line>> First<'_, L> {
+    #[inline(never)]
+    fn visit_carefully(&mut self, (found, limit): (Found, f32)) -> f32 {
+        let line = self.line.into();
+        found.part.strike_carefully(&line).map_or(limit, |strike| {
+            self.keep_if_first(&found, strike.distance, limit, || {
+                touching_hit(&line, &found, strike.distance)
+            })
+        })
+    }
+
+    /// Returns the new limit.
+    #[inline(always)]
+    fn keep_if_first(
+        &mut self,
+        found: &Found,
+        distance: f64,
+        limit: f32,
+        hit: impl FnOnce() -> Hit,
+    ) -> f32 {
+        let rank = Rank::rounded(distance, found.tag.entity, found.number);
+        let rounded = distance as f32;
+        if rounded > limit || rounded == limit && self.hit.is_some_and(|hit| hit.rank() < rank) {
+            return limit;
+        }
+        *self.hit = Some(hit());
+        rounded
+    }
+}
+
+impl First<'_, Aim> {
+    #[inline(always)]
+    fn cast<S: Simd, const D: usize>(&mut self, simd: S) {
+        let (search, path, limit) = (self.search, self.line.path(), self.line.max_distance);
+        search.scene().search::<S, D>(simd, Kinds::All, &path, search.filter.layers, limit, self);
+    }
+}
+
 #[inline(always)]
-fn set_ray_hit(hit: &mut Option<Hit>, line: &Line, found: &Found, strike: Strike) {
-    let point = line.at(strike.distance);
+fn crossing_hit(line: &Line, found: &Found, crossing: &Crossing) -> Hit {
+    let Crossing { distance, weights, normal, is_from_front } = *crossing;
+    let side = if is_from_front { Side::Front } else { Side::Back };
+    Hit::new(found, line.at(distance), normal, weights, side, distance)
+}
+
+/// Where a ray touches a part without plainly crossing it.
+fn touching_hit(line: &Line, found: &Found, distance: f64) -> Hit {
     match found.part.face_normal().map(|front| (front, -front.dot(line.direction))) {
         Some((front, facing)) if facing != 0.0 => {
-            let side = if facing > 0.0 { Side::Front } else { Side::Back };
-            let weights = strike.weights.unwrap_or_else(|| found.part.weights(point));
-            *hit = Some(Hit::new(
-                found,
-                point,
-                front * 1f64.copysign(facing),
-                weights,
-                side,
-                strike.distance,
-            ));
+            let weights = found.part.weights(line.at(distance)).as_vec3();
+            let (normal, is_from_front) = (front * facing.signum(), facing > 0.0);
+            crossing_hit(line, found, &Crossing { distance, weights, normal, is_from_front })
         }
-        _ => *hit = Some(faceless_hit(*line, *found, strike.distance)),
+        _ => faceless_hit(*line, *found, distance),
     }
 }
 
@@ -151,56 +186,51 @@ fn faceless_hit(line: Line, found: Found, distance: f64) -> Hit {
     let normal = gap.map_or(back, |gap| gap.normal);
     Hit {
         depth: depth as f32,
-        ..Hit::new(&found, point, normal, found.part.weights(point), Side::Front, distance)
+        ..Hit::new(
+            &found,
+            point,
+            normal,
+            found.part.weights(point).as_vec3(),
+            Side::Front,
+            distance,
+        )
     }
 }
 
-/// A caller's ray, if it is valid.
-#[inline(always)]
-pub(crate) fn line_in(space: Space, ray: Ray3d, max_distance: f32) -> Option<Line> {
-    /// Added to the bits of an `f32` held in an `f64`, this gives the most that rounds back to it.
-    const HALF_STEP: u64 = (1 << 28) - 1;
-    let origin = Search::point_in(space, ray.origin)?;
-    let longest =
-        f64::from(if max_distance > Line::LONGEST { Line::LONGEST } else { max_distance.abs() });
-    let (mut direction, mut length) =
-        (ray.direction.as_dvec3(), f64::from_bits(longest.to_bits() + HALF_STEP));
-    if space == Space::Planar && direction.z != 0.0 {
-        // Straight along z, a ray is the one point under it.
-        (direction, length) =
-            direction.with_z(0.0).try_normalize().map_or((DVec3::X, 0.0), |flat| (flat, length));
+/// Rays that are cast together, at most [`IN_FLIGHT`].
+struct Batch {
+    rays: Vec<Ray3d>,
+    max_distance: f32,
+    /// All `None` between casts.
+    hits: Vec<Option<Hit>>,
+    flight: Flight,
+}
+
+impl Batch {
+    fn new(max_distance: f32) -> Self {
+        Self { rays: Vec::new(), max_distance, hits: Vec::new(), flight: Flight::new() }
     }
-    let is_valid = max_distance >= 0.0 && ray.direction.length_squared() < 2.0;
-    is_valid.then_some(Line { origin, direction, length, end: None })
 }
 
 impl Search<'_> {
     #[inline(never)]
-    fn cast_ray(&self, ray: &Ray3d, max_distance: f32, hit: &mut Option<Hit>) {
+    fn cast_ray(&self, aim: &Aim, hit: &mut Option<Hit>) {
         let scene = self.scene();
-        dispatch!(scene.engine.level, scene.space(), |simd, D| {
-            if let Some(line) = line_in(Space::with_axes(D), *ray, max_distance) {
-                let (path, first) =
-                    (Path::of_ray(&line, 0.0), &mut First { search: self, line, hit });
-                scene.search::<_, D>(
-                    simd,
-                    Kinds::All,
-                    &path,
-                    self.filter.layers,
-                    max_distance,
-                    first,
-                );
+        if let Some(line) = aim.checked(scene.space()) {
+            // The closure captures one pointer, which is passed in a register.
+            let mut first = First { search: self, line, hit };
+            dispatch!(scene.engine.level, scene.space(), |simd, D| first.cast::<_, D>(simd));
+            if self.trace.is_some() {
+                self.record_first(*aim, hit);
             }
-        });
-        if self.trace.is_some() {
-            self.record_ray(*ray, max_distance, hit.as_slice(), hit.map(|hit| hit.distance));
         }
     }
 
     #[cold]
-    fn record_ray(self, ray: Ray3d, max_distance: f32, hits: &[Hit], stop: Option<f32>) {
-        if let Some(line) = line_in(self.scene().space(), ray, max_distance) {
-            self.record_line(&line, stop.unwrap_or(max_distance).into(), hits);
+    fn record_first(self, aim: Aim, hit: &Option<Hit>) {
+        if let Some(line) = aim.line_in(self.scene().space()) {
+            let stop = hit.map_or(aim.max_distance, |hit| hit.distance);
+            self.record_line(&line, stop.into(), hit.as_slice());
         }
     }
 
@@ -227,65 +257,56 @@ impl Search<'_> {
 
     pub fn cast_ray_all(self, ray: Ray3d, max_distance: f32) -> Vec<Hit> {
         let mut hits = Vec::new();
-        let Some(line) = line_in(self.scene().space(), ray, max_distance) else { return hits };
+        let Some(line) = Aim::new(ray, max_distance).line_in(self.scene().space()) else {
+            return hits;
+        };
         self.visit_parts(
             &Path::of_ray(&line, 0.0),
             Zones::OnRequest,
             line.length as f32,
             |found, limit| {
                 let mut hit = None;
-                found
-                    .part
-                    .strike(&line)
-                    .into_iter()
-                    .for_each(|strike| set_ray_hit(&mut hit, &line, found, strike));
+                First { search: &self, line, hit: &mut hit }.visit(found, limit);
                 hits.extend(hit);
                 limit
             },
         );
         hits.sort_unstable_by_key(Hit::rank);
-        if self.trace.is_some() {
-            self.record_ray(ray, max_distance, &hits, None);
-        }
+        self.record_line(&line, max_distance.into(), &hits);
         hits
     }
 
-    /// The `hits` start as `None`.
+    /// Returns a bit for each ray that has a hit.
     #[inline(never)]
-    fn cast_rays(
-        &self,
-        rays: &[Ray3d],
-        max_distance: f32,
-        batch: &mut Batch,
-        hits: &mut [Option<Hit>],
-    ) {
+    fn cast_rays(&self, Batch { rays, max_distance, hits, flight }: &mut Batch) -> u128 {
         let scene = self.scene();
+        hits.resize(rays.len(), None);
         let mut firsts = Vec::with_capacity(rays.len());
-        batch.paths.clear();
-        batch.limits.clear();
+        flight.limits.fill(*max_distance);
         dispatch!(scene.engine.level, scene.space(), |simd, D| {
             for (&ray, hit) in rays.iter().zip(hits.iter_mut()) {
-                if let Some(line) = line_in(Space::with_axes(D), ray, max_distance) {
-                    batch.paths.push(Path::of_ray(&line, 0.0));
+                if let Some(line) = Aim::new(ray, *max_distance).checked(Space::with_axes(D)) {
                     firsts.push(First { search: self, line, hit });
                 }
             }
-            batch.limits.resize(firsts.len(), max_distance);
             scene.search_many::<_, D, _>(
                 simd,
-                batch,
+                flight,
                 self.filter.layers,
                 &mut firsts,
+                #[inline(always)]
+                |first| first.line.path(),
                 |limit, first| {
-                    self.improve(Kinds::AllButSegments, first.line, limit, first.hit);
+                    self.improve(Kinds::AllButSegments, first.line.into(), limit, first.hit);
                 },
             );
         });
         if self.trace.is_some() {
-            for (&ray, hit) in rays.iter().zip(hits) {
-                self.record_ray(ray, max_distance, hit.as_slice(), hit.map(|hit| hit.distance));
+            for (&ray, hit) in rays.iter().zip(&*hits) {
+                self.record_first(Aim::new(ray, *max_distance), hit);
             }
         }
+        hits.iter().rev().fold(0, |struck, hit| struck << 1 | u128::from(hit.is_some()))
     }
 
     /// Bad input finds nothing, so nothing is in the way.

@@ -3,40 +3,52 @@
 //! A lone ray spends most of its time on mispredicted branches and on results that wait for each
 //! other. Here the rays queue for each kind of step, and every step is the same straight code.
 
-use super::{Beam, Child, LANES, Leaf, Survivors, Tree, cull::Turn};
-use fearless_simd::{i32x8, prelude::*, u32x8};
+use super::{Beam, Child, LANES, Leaf, Survivors, Tree, turns::Turns};
+use fearless_simd::prelude::*;
 
 /// The most rays that [`Tree::walk_many`] takes.
 pub(crate) const IN_FLIGHT: usize = 128;
-const STACK: usize = 32;
 
-/// The children that one ray has yet to visit. Slot 0 holds [`Child::NONE`], which ends the ray.
-#[derive(Clone)]
-struct Stack {
-    children: [u32; STACK + LANES],
-    turns: [i32; STACK + LANES],
+/// An unfinished node, in one cache line.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Waiting {
+    turns: [u32; LANES],
+    children: [u32; LANES],
 }
 
 /// What [`Tree::walk_many`] works in.
 pub(crate) struct Flight {
-    stacks: Vec<Stack>,
+    pub beams: Vec<Beam>,
+    pub limits: [f32; IN_FLIGHT],
+    /// By height and then by ray, so that only the heights in use take up cache.
+    stacks: Vec<[Waiting; IN_FLIGHT]>,
 }
 
 impl Flight {
-    pub fn new(rays: usize) -> Self {
-        let empty = Stack { children: [Child::NONE.0; STACK + LANES], turns: [0; STACK + LANES] };
-        Self { stacks: vec![empty; rays.min(IN_FLIGHT)] }
+    pub fn new() -> Self {
+        let beams = Vec::with_capacity(IN_FLIGHT);
+        Self { beams, limits: [0.0; IN_FLIGHT], stacks: Vec::new() }
     }
 }
 
-/// Rays that wait for one kind of step.
-struct Queue {
-    rays: [u8; 2 * IN_FLIGHT],
+#[cold]
+fn raise(stacks: &mut Vec<[Waiting; IN_FLIGHT]>) {
+    stacks.reserve(4);
+    stacks.resize(stacks.len() + 1, [Waiting::default(); IN_FLIGHT]);
+}
+
+/// Rays that wait for one kind of step. It only borrows them, so that its length stays in a register.
+struct Queue<'a> {
+    rays: &'a mut [u8; 256],
     len: u8,
 }
 
-impl Queue {
-    const EMPTY: Self = Self { rays: [0; 2 * IN_FLIGHT], len: 0 };
+impl<'a> Queue<'a> {
+    #[inline(always)]
+    fn new(rays: &'a mut [u8; 256]) -> Self {
+        Self { rays, len: 0 }
+    }
 
     #[inline(always)]
     fn push_if(&mut self, wanted: bool, ray: usize) {
@@ -45,108 +57,115 @@ impl Queue {
     }
 
     #[inline(always)]
-    fn iter(&self) -> impl Iterator<Item = usize> {
-        self.rays[..self.len.into()].iter().map(|&ray| usize::from(ray) % IN_FLIGHT)
+    fn ray(&self, place: usize) -> usize {
+        usize::from(self.rays[place]) % IN_FLIGHT
+    }
+
+    /// Empties the queue, and returns its places. Each can be read until as many rays are pushed.
+    #[inline(always)]
+    fn drain(&mut self) -> core::ops::Range<usize> {
+        0..core::mem::take(&mut self.len).into()
+    }
+}
+
+/// Where each ray is on its way.
+struct Progress<'a> {
+    next: &'a mut [Child; IN_FLIGHT],
+    heights: &'a mut [usize; IN_FLIGHT],
+    at_nodes: Queue<'a>,
+    at_leaves: Queue<'a>,
+    returning: Queue<'a>,
+}
+
+impl Progress<'_> {
+    /// Sends a ray from a node at `height` to the first `child` of those whose bits are `due`.
+    /// With none due, it returns to the node below on its stack. Returns the child, or else the root.
+    #[inline(always)]
+    fn advance(&mut self, ray: usize, height: usize, child: Child, due: u32) -> Child {
+        let has_more = due & due.wrapping_sub(1) != 0;
+        self.next[ray] = child;
+        self.heights[ray] = height.wrapping_add(has_more.into());
+        self.at_nodes.push_if((due != 0) & !child.is_leaf(), ray);
+        self.at_leaves.push_if((due != 0) & child.is_leaf(), ray);
+        self.returning.push_if((due == 0) & (height > 0), ray);
+        core::hint::select_unpredictable(due != 0, child, Child::ROOT)
     }
 }
 
 impl<L: Leaf> Tree<L> {
-    /// Does what [`walk`](Self::walk) does for each beam and its limit, with the work at a leaf in
-    /// two steps. `cull` gets the ray, the leaf and the limit. `visit` also gets the survivors, if
-    /// there are any, and returns the new limit, which must not be negative.
+    /// Does what [`walk`](Self::walk) does for each of the flight's beams and its limit, with the
+    /// work at a leaf in two steps. `cull` gets the beam, the leaf and the limit. If any lanes
+    /// survive, `visit` gets the ray, its beam, the leaf, their turns and the limit. It returns
+    /// the new limit, which must not be negative.
     #[inline(always)]
     pub fn walk_many<S: Simd, const D: usize>(
         &self,
         simd: S,
-        (beams, limits): (&[Beam], &mut [f32]),
-        layers: u32,
         flight: &mut Flight,
-        cull: impl Fn(usize, usize, f32) -> Survivors<S>,
-        mut visit: impl FnMut(usize, usize, Survivors<S>, f32) -> f32,
+        layers: u32,
+        cull: impl Fn(&Beam, usize, f32) -> Survivors<S>,
+        mut visit: impl FnMut(usize, &Beam, usize, Turns<S>, f32) -> f32,
     ) {
-        let stacks = &mut flight.stacks[..beams.len()];
-        let limits = &mut limits[..beams.len()];
-        let (mut next, mut heights) = ([Child::ROOT; IN_FLIGHT], [1u8; IN_FLIGHT]);
-        let mut survivors = [Survivors::none(simd); IN_FLIGHT];
-        let (mut flying, mut at_nodes, mut at_leaves) = (Queue::EMPTY, Queue::EMPTY, Queue::EMPTY);
-        let (mut deciding, mut returning, mut too_deep) =
-            (Queue::EMPTY, Queue::EMPTY, Queue::EMPTY);
-        (0..beams.len()).for_each(|ray| at_nodes.push_if(true, ray));
+        let Flight { beams, limits, stacks } = flight;
+        let (beams, nodes, is_large) = (&beams[..], &self.nodes[..], self.is_large());
+        let mut survivors = [Turns::none(simd); IN_FLIGHT];
+        let [at_nodes, at_leaves, returning, deciding] = &mut [[0; 256]; 4];
+        let mut deciding = Queue::new(deciding);
+        let mut rays = Progress {
+            next: &mut [Child::ROOT; IN_FLIGHT],
+            heights: &mut [0; IN_FLIGHT],
+            at_nodes: Queue::new(at_nodes),
+            at_leaves: Queue::new(at_leaves),
+            returning: Queue::new(returning),
+        };
+        (0..beams.len()).for_each(|ray| rays.at_nodes.push_if(true, ray));
 
-        while at_nodes.len > 0 || at_leaves.len > 0 {
-            for ray in at_nodes.iter() {
-                let (node, stack) = (&self.nodes[next[ray].index()], &mut stacks[ray]);
-                let hits = Self::open::<S, D>(simd, node, &beams[ray], layers, limits[ray]);
-                let (turns, height) = (hits.turns(simd), usize::from(heights[ray]) % STACK);
-                let nearest = Turn(turns.reduce_min());
-                let waiting = hits.kept & !turns.simd_eq(nearest.0);
-                turns.compress(waiting).store_slice(&mut stack.turns[height..][..LANES]);
-                u32x8::load_array_ref(simd, &node.children)
-                    .compress(waiting)
-                    .store_slice(&mut stack.children[height..][..LANES]);
-                let count = hits.bits().count_ones() as usize;
-                heights[ray] = (height + count.saturating_sub(1)) as u8;
-                next[ray] = node.child(nearest.lane());
-                let overflows = height + count >= STACK;
-                if overflows {
-                    too_deep.push_if(true, ray);
-                    continue;
+        while rays.at_nodes.len | rays.at_leaves.len | rays.returning.len != 0 {
+            for place in rays.at_nodes.drain() {
+                let ray = rays.at_nodes.ray(place);
+                let (node, height) = (&nodes[rays.next[ray].index()], rays.heights[ray]);
+                while height >= stacks.len() {
+                    raise(stacks);
                 }
-                flying.push_if(count > 0, ray);
-                returning.push_if(count == 0, ray);
+                let hits = Self::open::<S, D>(simd, node, &beams[ray], layers, limits[ray]);
+                let (turns, first) = (hits.turns(), hits.turns().first());
+                let turns = turns.without(first).to_row();
+                stacks[height][ray] = Waiting { turns, children: node.children };
+                let next = rays.advance(ray, height, node.child(first.lane()), hits.kept.bits());
+                if is_large {
+                    self.prefetch(simd, next);
+                }
             }
 
             // Leaves wait until enough have gathered for their loops to run long.
-            if at_leaves.len >= at_nodes.len / 2 {
-                for ray in at_leaves.iter() {
-                    survivors[ray] = cull(ray, next[ray].index(), limits[ray]);
-                    let has_survivors = survivors[ray].bits() != 0;
-                    deciding.push_if(has_survivors, ray);
-                    returning.push_if(!has_survivors, ray);
+            if rays.at_leaves.len >= rays.at_nodes.len / 2 {
+                for place in rays.at_leaves.drain() {
+                    let ray = rays.at_leaves.ray(place);
+                    let hits = cull(&beams[ray], rays.next[ray].index(), limits[ray]);
+                    survivors[ray] = hits.turns();
+                    deciding.push_if(hits.any(), ray);
+                    rays.returning.push_if(rays.heights[ray] > 0, ray);
                 }
-                for ray in deciding.iter() {
-                    limits[ray] = visit(ray, next[ray].index(), survivors[ray], limits[ray]);
-                    returning.push_if(true, ray);
+                for place in deciding.drain() {
+                    let ray = deciding.ray(place);
+                    let leaf = rays.next[ray].index();
+                    limits[ray] = visit(ray, &beams[ray], leaf, survivors[ray], limits[ray]);
                 }
-                (at_leaves.len, deciding.len) = (0, 0);
             }
 
-            for ray in returning.iter() {
-                let (stack, height) = (&stacks[ray], usize::from(heights[ray]) % STACK);
-                let last = Turn::last_within(limits[ray]).0;
-                let mut top = height;
-                loop {
-                    let start = top.saturating_sub(LANES);
-                    let within =
-                        i32x8::from_slice(simd, &stack.turns[start..][..LANES]).simd_le(last);
-                    let within = within.to_bitmask() as u32 & ((1 << (top - start)) - 1);
-                    top = start;
-                    if let Some(lane) = within.checked_ilog2() {
-                        top += lane as usize;
-                        break;
-                    }
+            for place in rays.returning.drain() {
+                let ray = rays.returning.ray(place);
+                let height = rays.heights[ray].wrapping_sub(1);
+                let top = &mut stacks[height][ray];
+                let turns = Turns::from_row(simd, &top.turns);
+                let (lane, due) = (turns.first().lane(), turns.within(limits[ray]));
+                // One lane: the whole row would become a masked store, which is slow on AMD.
+                top.turns[lane] = u32::MAX;
+                let next = rays.advance(ray, height, Child(top.children[lane]), due);
+                if is_large {
+                    self.prefetch(simd, next);
                 }
-                (next[ray], heights[ray]) = (Child(stack.children[top]), top as u8);
-                flying.push_if(top > 0, ray);
             }
-
-            (at_nodes.len, returning.len) = (0, 0);
-            for ray in flying.iter() {
-                at_nodes.push_if(!next[ray].is_leaf(), ray);
-                at_leaves.push_if(next[ray].is_leaf(), ray);
-            }
-            flying.len = 0;
-        }
-
-        for ray in too_deep.iter() {
-            limits[ray] = self.walk::<S, D>(
-                simd,
-                &beams[ray],
-                layers,
-                limits[ray],
-                #[inline(always)]
-                |leaf, limit| visit(ray, leaf, cull(ray, leaf, limit), limit),
-            );
         }
     }
 }

@@ -6,6 +6,7 @@
 mod around;
 mod beam;
 mod hull;
+mod point;
 mod sweep;
 mod unhidden;
 mod vectors;
@@ -13,11 +14,15 @@ mod vectors;
 pub(crate) use around::Around;
 pub(crate) use beam::Beam;
 pub(crate) use hull::Hull;
+pub(crate) use point::Point;
 pub(crate) use sweep::Sweep;
 pub(crate) use unhidden::Unhidden;
 
-use super::{Boxes, Corners, LANES, Row};
-use fearless_simd::{f32x8, i32x8, mask32x8, prelude::*, u32x8};
+use super::{
+    Boxes, Corners, LANES, Turns,
+    wide::{Mask, load, load_bits},
+};
+use fearless_simd::{f32x8, prelude::*};
 
 /// Eight boxes in registers: for each axis, the low faces and the high ones.
 pub(crate) type Faces<S> = [[f32x8<S>; 2]; 3];
@@ -64,98 +69,37 @@ pub(crate) trait Cull {
 pub(crate) struct Survivors<S: Simd> {
     /// No more than each lane's distance, in the cull's units.
     pub(super) keys: f32x8<S>,
-    pub(super) kept: mask32x8<S>,
+    pub(super) kept: Mask<S>,
+    /// No less than each lane's distance, in the world's units. Most culls say infinity.
+    pub(super) ceilings: f32x8<S>,
 }
 
 impl<S: Simd> Survivors<S> {
     #[inline(always)]
-    fn new(keys: f32x8<S>, kept: mask32x8<S>) -> Self {
-        Self { keys, kept }
+    fn new(keys: f32x8<S>, kept: Mask<S>) -> Self {
+        Self { keys, kept, ceilings: f32x8::splat(keys.simd, f32::INFINITY) }
     }
 
     #[inline(always)]
-    pub(super) fn none(simd: S) -> Self {
-        Self::new(f32x8::splat(simd, 0.0), mask32x8::splat(simd, false))
-    }
-
-    #[inline(always)]
-    pub fn among(self, lanes: mask32x8<S>) -> Self {
+    pub fn among(self, lanes: Mask<S>) -> Self {
         Self { kept: self.kept & lanes, ..self }
     }
 
     #[inline(always)]
-    pub(super) fn bits(self) -> u32 {
-        self.kept.to_bitmask() as u32
-    }
-
-    /// Each lane's [`Turn`].
-    #[inline(always)]
-    pub(super) fn turns(self, simd: S) -> i32x8<S> {
-        let lanes = i32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
-        (self.keys.to_bits().cast_signed() | (!self.kept).to_vector()) & Turn::NEVER.0 | lanes
-    }
-
-    /// Calls `visit` with each lane, nearest first, while it is within the limit that `visit`
-    /// last returned.
-    #[inline(always)]
-    pub fn visit(
-        self,
-        simd: S,
-        cull: &impl Cull,
-        mut limit: f32,
-        mut visit: impl FnMut(usize, f32) -> f32,
-    ) -> f32 {
-        let mut bits = self.bits();
-        let turns = self.turns(simd);
-        while bits != 0 {
-            let mut lane = bits.trailing_zeros() as usize % LANES;
-            if bits & (bits - 1) != 0 {
-                let left = mask32x8::from_bitmask(simd, bits.into())
-                    .select(turns, i32x8::splat(simd, Turn::NEVER.0));
-                lane = Turn(left.reduce_min()).lane();
-            }
-            limit = visit(lane, limit);
-            if limit < 0.0 {
-                break;
-            }
-            bits &= !(1 << lane);
-            if bits != 0 {
-                bits &= self.keys.simd_le(cull.bound(limit)).to_bitmask() as u32;
-            }
-        }
-        limit
-    }
-}
-
-/// A key with its lane in the last three bits, so that the least of eight names the nearest lane.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub(super) struct Turn(pub i32);
-
-impl Turn {
-    /// Beyond every bound, with any lane. It is also the mask of a turn's key.
-    pub const NEVER: Self = Self(0x7fff_fff8);
-
-    /// The last turn whose key is within a bound.
-    #[inline(always)]
-    pub fn last_within(bound: f32) -> Self {
-        Self(bound.to_bits() as i32 & Self::NEVER.0 | 7)
+    pub fn any(self) -> bool {
+        self.kept.bits() != 0
     }
 
     #[inline(always)]
-    pub fn lane(self) -> usize {
-        self.0 as usize % LANES
+    pub fn turns(self) -> Turns<S> {
+        Turns::new(self.keys, self.kept)
     }
 }
 
 /// The lanes that are on one of the `wanted` layers.
 #[inline(always)]
-pub(crate) fn on_layers<S: Simd>(simd: S, layers: &[u32; LANES], wanted: u32) -> mask32x8<S> {
-    !(u32x8::load_array_ref(simd, layers) & wanted).simd_eq(0)
-}
-
-#[inline(always)]
-pub(super) fn load<S: Simd>(simd: S, row: &Row) -> f32x8<S> {
-    f32x8::load_array_ref(simd, row)
+pub(crate) fn on_layers<S: Simd>(simd: S, layers: &[u32; LANES], wanted: u32) -> Mask<S> {
+    !Mask::equal(load_bits(simd, layers) & wanted, 0)
 }
 
 /// `core::array::from_fn` for three, written out: the library's is not always inlined, and SIMD

@@ -1,8 +1,11 @@
 //! Leaves: up to eight primitives, laid out coordinate by coordinate.
 
-use super::{Bounds, Boxes, Cull, LANES, Row, Survivors};
+use super::{
+    Bounds, Boxes, Cull, LANES, Row, Survivors,
+    wide::{Mask, load, load_bits},
+};
 use bevy::math::Vec3;
-use fearless_simd::{f32x8, mask32x8, prelude::*, u32x8};
+use fearless_simd::{f32x8, prelude::*};
 
 pub(crate) trait Leaf {
     /// Whether the nodes above these leaves keep layer bits.
@@ -15,7 +18,7 @@ pub(crate) trait SegmentLanes: Leaf {
     /// How far each segment reaches from its axis, slack included.
     fn reach(&self) -> Row;
     /// The lanes in use that are on one of the layers.
-    fn lanes_on<S: Simd>(&self, simd: S, layers: u32) -> mask32x8<S>;
+    fn lanes_on<S: Simd>(&self, simd: S, layers: u32) -> Mask<S>;
 
     #[inline(always)]
     fn cull_on<S: Simd, const D: usize>(
@@ -25,7 +28,7 @@ pub(crate) trait SegmentLanes: Leaf {
         layers: u32,
         bound: f32,
     ) -> Survivors<S> {
-        let reach = f32x8::load_array(simd, self.reach());
+        let reach = load(simd, &self.reach());
         cull.segments::<S, D>(simd, self.ends(), reach, bound).among(self.lanes_on(simd, layers))
     }
 }
@@ -39,14 +42,17 @@ impl<const CORNERS: usize> Corners<CORNERS> {
 
     #[inline(always)]
     pub fn get(&self, lane: usize) -> [Vec3; CORNERS] {
-        let [x, y, z] = &self.0;
-        core::array::from_fn(|i| Vec3::new(x[i][lane], y[i][lane], z[i][lane]))
+        self.get_in::<3>(lane)
     }
 
     /// The same, without loading z where only two axes are in use.
     #[inline(always)]
     pub fn get_in<const D: usize>(&self, lane: usize) -> [Vec3; CORNERS] {
-        self.get(lane).map(|corner| if D == 2 { corner.with_z(0.0) } else { corner })
+        let ([x, y, z], mut corners) = (&self.0, [Vec3::ZERO; CORNERS]);
+        for i in 0..CORNERS {
+            corners[i] = Vec3::new(x[i][lane], y[i][lane], if D == 2 { 0.0 } else { z[i][lane] });
+        }
+        corners
     }
 
     #[inline]
@@ -97,9 +103,8 @@ impl<const CORNERS: usize> Simplices<CORNERS> {
     }
 
     #[inline(always)]
-    pub fn occupied<S: Simd>(&self, simd: S) -> mask32x8<S> {
-        let parts = u32x8::load_array_ref(simd, &self.parts);
-        !parts.simd_eq(Self::UNUSED)
+    pub fn occupied<S: Simd>(&self, simd: S) -> Mask<S> {
+        !Mask::equal(load_bits(simd, &self.parts), Self::UNUSED)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = [Vec3; CORNERS]> {
@@ -124,7 +129,7 @@ impl SegmentLanes for Simplices<2> {
     }
 
     #[inline(always)]
-    fn lanes_on<S: Simd>(&self, simd: S, _: u32) -> mask32x8<S> {
+    fn lanes_on<S: Simd>(&self, simd: S, _: u32) -> Mask<S> {
         self.occupied(simd)
     }
 }

@@ -2,11 +2,12 @@
 
 use super::{
     Bounds, Boxes, Child, Corners, LANES, SegmentLanes, Tree,
-    cull::{Faces, faces_around, load, load_boxes, three},
+    cull::{Faces, faces_around, load_boxes, three},
     on_layers,
+    wide::{Mask, load, load_bits},
 };
 use core::cmp::Ordering;
-use fearless_simd::{f32x8, mask32x8, prelude::*, u32x8};
+use fearless_simd::{f32x8, prelude::*};
 
 /// Up to this many pairs of boxes between two leaves, a closer look costs more than it saves.
 const FEW_PAIRS: u32 = 2;
@@ -30,8 +31,8 @@ impl<L: SegmentLanes> Tree<L> {
         for here in leaves {
             let leaf = &self.leaves[here];
             let present = leaf.lanes_on(simd, layers);
-            let asking = present & mask32x8::from_bitmask(simd, active(here).into());
-            if !asking.any_true() {
+            let asking = present & Mask::from_bits(simd, active(here));
+            if asking.bits() == 0 {
                 continue;
             }
             let reach = leaf.reach();
@@ -58,7 +59,8 @@ impl<L: SegmentLanes> Tree<L> {
                         #[inline(always)]
                         |axis| [askers.0[axis][0][lane], askers.0[axis][1][lane]],
                     );
-                    pairs |= overlapping::<S, D>(asker, &other_faces).to_bitmask() << (8 * lane);
+                    pairs |=
+                        u64::from(overlapping::<S, D>(asker, &other_faces).bits()) << (8 * lane);
                 }
                 let earlier = match there.cmp(&here) {
                     Ordering::Less => u64::MAX,
@@ -66,7 +68,7 @@ impl<L: SegmentLanes> Tree<L> {
                     Ordering::Greater => 0,
                 };
                 let every_byte = |bits: u64| bits * 0x0101_0101_0101_0101;
-                pairs &= every_byte(other.lanes_on(simd, layers).to_bitmask())
+                pairs &= every_byte(other.lanes_on(simd, layers).bits().into())
                     & !(every_byte(active(there).into()) & earlier);
 
                 if D == 2 && pairs.count_ones() > FEW_PAIRS {
@@ -111,16 +113,13 @@ impl<L: SegmentLanes> Tree<L> {
             let node = &self.nodes[nodes[next] as usize];
             let mut touching = overlapping::<S, D>(bounds, &load_boxes(simd, &node.boxes));
             if L::LAYERED {
-                touching &= on_layers(simd, &node.layers, layers);
+                touching = touching & on_layers(simd, &node.layers, layers);
             }
-            let children = u32x8::load_array_ref(simd, &node.children);
-            let is_leaf = children.simd_ge(Child::LEAF);
-            children.compress(touching & !is_leaf).store_slice(&mut nodes[node_count..][..LANES]);
-            (children & !Child::LEAF)
-                .compress(touching & is_leaf)
-                .store_slice(&mut leaves[leaf_count..][..LANES]);
-            node_count += (touching & !is_leaf).to_bitmask().count_ones() as usize;
-            leaf_count += (touching & is_leaf).to_bitmask().count_ones() as usize;
+            let children = load_bits(simd, &node.children);
+            let is_leaf = Mask::equal(children & Child::LEAF, Child::LEAF);
+            node_count += (touching & !is_leaf).pack(children, &mut nodes[node_count..]);
+            leaf_count +=
+                (touching & is_leaf).pack(children & !Child::LEAF, &mut leaves[leaf_count..]);
             next += 1;
         }
         let mut wanted = 0;
@@ -141,10 +140,13 @@ struct Neighbours {
 
 /// The `others` that touch a box, given as its low and high face on each axis.
 #[inline(always)]
-fn overlapping<S: Simd, const D: usize>(faces: [[f32; 2]; 3], others: &Faces<S>) -> mask32x8<S> {
+fn overlapping<S: Simd, const D: usize>(faces: [[f32; 2]; 3], others: &Faces<S>) -> Mask<S> {
     let [x, y, z] = three(
         #[inline(always)]
-        |axis| others[axis][0].simd_le(faces[axis][1]) & others[axis][1].simd_ge(faces[axis][0]),
+        |axis| {
+            Mask::at_most(others[axis][0], faces[axis][1])
+                & Mask::at_least(others[axis][1], faces[axis][0])
+        },
     );
     if D == 2 { x & y } else { x & y & z }
 }
@@ -170,5 +172,5 @@ fn astride<S: Simd>(
         doubt = (left.abs() + right.abs()).mul_add(super::CULL_SLACK, doubt);
     }
     let [a, b] = sides;
-    (a.min(b).simd_le(doubt) & a.max(b).simd_ge(-doubt)).to_bitmask() as u32
+    (Mask::at_most(a.min(b), doubt) & Mask::at_least(a.max(b), -doubt)).bits()
 }

@@ -29,6 +29,9 @@ fn a_tree_deeper_than_the_stacks_is_walked_whole_and_in_order() {
     let beam = Beam::new(Vec3A::ZERO, Vec3A::X, Vec3A::ZERO);
     let x = |leaf: usize| tree.leaves[leaf].corners.get(0)[0].x;
     let (mut alone, mut together) = (Vec::new(), Vec::new());
+    let mut flight = Flight::new();
+    flight.beams.push(beam);
+    flight.limits[0] = f32::INFINITY;
     dispatch!(Level::new(), |simd| {
         tree.walk::<_, 2>(simd, &beam, !0, f32::INFINITY, |leaf, limit| {
             alone.push(leaf);
@@ -36,10 +39,9 @@ fn a_tree_deeper_than_the_stacks_is_walked_whole_and_in_order() {
         });
         tree.walk_many::<_, 2>(
             simd,
-            (&[beam], &mut [f32::INFINITY]),
+            &mut flight,
             !0,
-            &mut Flight::new(1),
-            |_, leaf, limit| {
+            |beam, leaf, limit| {
                 beam.segments::<_, 2>(
                     simd,
                     &tree.leaves[leaf].corners,
@@ -47,7 +49,7 @@ fn a_tree_deeper_than_the_stacks_is_walked_whole_and_in_order() {
                     limit,
                 )
             },
-            |_, leaf, _, limit| {
+            |_, _, leaf, _, limit| {
                 together.push(leaf);
                 limit
             },

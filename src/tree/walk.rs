@@ -3,14 +3,23 @@
 //! Children are never sorted. Each node keeps the [`Turn`]s of those that are left, and the next
 //! is the least of them, which takes no branch to find.
 
-use super::{Cull, LANES, Leaf, Node, Survivors, Tree, cull::Turn, on_layers};
-use fearless_simd::{i32x8, prelude::*};
+use super::{
+    Child, Cull, Leaf, Node, Survivors, Tree, on_layers,
+    turns::{Turn, Turns},
+    wide::prefetch,
+};
+use core::hint::select_unpredictable;
+use fearless_simd::Simd;
+use smallvec::SmallVec;
 
 /// The limit that ends a walk.
 pub(crate) const STOP: f32 = -1.0;
 
-/// Unfinished nodes that fit on the stack: more than a balanced tree of any size has levels.
-const DEPTH: usize = 16;
+/// Unfinished nodes that are kept at hand. Every walk pays to clear them, and few need more.
+const DEPTH: usize = 8;
+
+/// About what a core's own cache holds.
+const CACHED_BYTES: usize = 1 << 19;
 
 impl<L: Leaf> Tree<L> {
     /// The children of a node that pass both the cull and the layers.
@@ -26,6 +35,24 @@ impl<L: Leaf> Tree<L> {
         if L::LAYERED { survivors.among(on_layers(simd, &node.layers, layers)) } else { survivors }
     }
 
+    /// Whether it is too large for a core's own cache, so that fetching ahead pays.
+    #[inline(always)]
+    pub(super) fn is_large(&self) -> bool {
+        size_of_val(&self.leaves[..]) > CACHED_BYTES
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch<S: Simd>(&self, simd: S, child: Child) {
+        let start = select_unpredictable(
+            child.is_leaf(),
+            self.leaves.as_ptr().wrapping_add(child.index()).cast::<u8>(),
+            self.nodes.as_ptr().wrapping_add(child.index()).cast(),
+        );
+        for line in 0..size_of::<L>().clamp(size_of::<Node>(), 5 * 64) / 64 {
+            prefetch(simd, start.wrapping_add(64 * line));
+        }
+    }
+
     /// Calls `visit` with each leaf that may hold something within `limit`, and the limit so far.
     /// It returns the new limit, as does the walk.
     #[inline(always)]
@@ -37,30 +64,38 @@ impl<L: Leaf> Tree<L> {
         mut limit: f32,
         mut visit: impl FnMut(usize, f32) -> f32,
     ) -> f32 {
-        let (mut parents, mut waiting, mut height) = ([None; DEPTH], [[0; LANES]; DEPTH], 0);
-        let mut spilled = Vec::new();
+        let nodes = &self.nodes[..];
+        let mut node = &nodes[0];
+        let (mut parents, mut waiting, mut height) = ([node; DEPTH], [Turns::none(simd); DEPTH], 0);
+        let mut spilled = SmallVec::new();
         let mut bound = cull.bound(limit);
-        let mut node = &self.nodes[0];
         loop {
-            let mut turns = Self::open::<S, D>(simd, node, cull, layers, bound).turns(simd);
+            let mut turns = Self::open::<S, D>(simd, node, cull, layers, bound).turns();
             let below = loop {
-                let next = Turn(turns.reduce_min());
+                let next = turns.first();
                 if next > Turn::last_within(bound) {
                     if height == 0 {
                         if spilled.is_empty() {
                             return limit;
                         }
-                        (parents, waiting, height) = unspill(&mut spilled);
+                        ((parents, waiting), height) = (unspill(&mut spilled), DEPTH);
                     }
                     height = (height - 1) % DEPTH;
-                    (node, turns) = (
-                        parents[height].unwrap_or(node),
-                        i32x8::load_array_ref(simd, &waiting[height]),
-                    );
+                    (node, turns) = (parents[height], waiting[height]);
                     continue;
                 }
-                turns |= turns.simd_eq(next.0).to_vector() & Turn::NEVER.0;
+                turns = turns.without(next);
                 let child = node.child(next.lane());
+                if self.is_large() {
+                    let second = turns.first();
+                    for turn in [second, turns.without(second).first()] {
+                        let is_due = turn <= Turn::last_within(bound);
+                        self.prefetch(
+                            simd,
+                            node.child(select_unpredictable(is_due, turn, next).lane()),
+                        );
+                    }
+                }
                 if !child.is_leaf() {
                     break child;
                 }
@@ -71,21 +106,25 @@ impl<L: Leaf> Tree<L> {
                 bound = cull.bound(limit);
             };
             if height >= DEPTH {
-                spill(&mut spilled, (parents, waiting, core::mem::take(&mut height)));
+                spill(&mut spilled, (parents, waiting));
+                height = 0;
             }
-            (parents[height], waiting[height]) = (Some(node), turns.to_array());
-            height += usize::from(turns.simd_le(Turn::last_within(bound).0).any_true());
-            node = &self.nodes[below.index()];
+            (parents[height], waiting[height]) = (node, turns);
+            height += usize::from(turns.within(bound) != 0);
+            node = &nodes[below.index()];
         }
     }
 }
 
+/// Full stacks that have been set aside. Only a very lopsided tree makes it allocate.
+type Spilled<T> = SmallVec<[T; 2]>;
+
 #[cold]
-fn spill<T>(spilled: &mut Vec<T>, stack: T) {
+fn spill<T>(spilled: &mut Spilled<T>, stack: T) {
     spilled.push(stack);
 }
 
 #[cold]
-fn unspill<T>(spilled: &mut Vec<T>) -> T {
+fn unspill<T>(spilled: &mut Spilled<T>) -> T {
     spilled.pop().expect("something was spilled")
 }

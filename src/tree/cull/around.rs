@@ -1,7 +1,7 @@
-//! The cull for nearest points and overlaps: a point or a segment that stays where it is.
+//! The cull for overlaps: a point or a segment that stays where it is.
 
-use super::{Cull, Faces, Survivors, load, three, vectors::*};
-use crate::tree::{CULL_SLACK, Corners};
+use super::{Cull, Faces, Mask, Survivors, load, three, vectors::*};
+use crate::tree::{CULL_SLACK, Corners, LEAST_SLACK};
 use bevy::math::Vec3A;
 use fearless_simd::{f32x8, prelude::*};
 
@@ -39,7 +39,7 @@ impl Around {
             } else {
                 0.0
             },
-            slack: slack + (centre.abs() + extent).max_element() * CULL_SLACK,
+            slack: slack + (centre.abs() + extent).max_element() * CULL_SLACK + LEAST_SLACK,
         }
     }
 
@@ -92,7 +92,7 @@ impl Around {
     fn keep<S: Simd>(distance: f32x8<S>, bound: f32) -> Survivors<S> {
         let distance = distance.max(0.0);
         let keys = distance * distance;
-        Survivors::new(keys, keys.simd_le(bound))
+        Survivors::new(keys, Mask::at_most(keys, bound))
     }
 }
 
@@ -115,7 +115,7 @@ impl Cull for Around {
             },
         );
         let keys = dot::<S, D>(gaps, gaps);
-        Survivors::new(keys, keys.simd_le(bound))
+        Survivors::new(keys, Mask::at_most(keys, bound))
     }
 
     #[inline(always)]
@@ -153,14 +153,14 @@ impl Cull for Around {
         };
         let distance = self.clearance::<S, 3>(simd, centroid([a, b, c]), corners);
         let rough = Self::keep(distance - slack, bound);
-        if rough.bits() == 0 {
+        if !rough.any() {
             return rough;
         }
 
         // The best is the direction of the nearest point: on an edge, or along the normal.
         let mut rim = nearest_on_edge::<S, 3>(a, b);
         for other in [nearest_on_edge::<S, 3>(b, c), nearest_on_edge::<S, 3>(c, a)] {
-            let is_nearer = dot::<S, 3>(other, other).simd_lt(dot::<S, 3>(rim, rim));
+            let is_nearer = Mask::at_most(dot::<S, 3>(other, other), dot::<S, 3>(rim, rim));
             rim = three(
                 #[inline(always)]
                 |i| is_nearer.select(other[i], rim[i]),
@@ -170,7 +170,8 @@ impl Cull for Around {
         let normal = cross(u, v);
         let (around, area) = (cross(a, normal), dot::<S, 3>(normal, normal));
         let (of_b, of_c) = (dot::<S, 3>(around, v), -dot::<S, 3>(around, u));
-        let is_over_face = of_b.min(of_c).min(area - of_b - of_c).simd_gt(0.0);
+        let is_over_face =
+            Mask::at_least(of_b.min(of_c).min(area - of_b - of_c), f32::MIN_POSITIVE);
         let away = f32x8::splat(simd, 1.0).copysign(dot::<S, 3>(normal, a));
         let axis = three(
             #[inline(always)]

@@ -1,6 +1,6 @@
 //! The cull for rays: a box that moves along a line.
 
-use super::{Cull, Faces, Survivors, faces_around, load, three};
+use super::{Cull, Faces, Mask, Survivors, faces_around, load, three};
 use crate::tree::{Boxes, CULL_SLACK, Corners};
 use bevy::math::{Vec3A, Vec3Swizzles};
 use fearless_simd::{f32x8, prelude::*};
@@ -15,49 +15,74 @@ pub(crate) struct Beam {
     /// On each axis, a face at `x` is entered at `x * per_step - entry` and left at `… - exit`.
     entry: Axes,
     exit: Axes,
-    /// Seen along the line, a point lies at `across + slope * along - offset` on each axis across.
-    slope: Axes,
-    offset: Axes,
-    /// The half width of the beam in that view.
-    width: Axes,
-    /// A bit for each axis on which the line enters a box through its high face.
-    backwards: u32,
-    /// The axis that the line mostly follows.
-    lead: u32,
+    origin: Axes,
+    direction: Axes,
+    extent: Axes,
+    /// The axes on which the line enters a box through its high face.
+    backwards: [bool; 4],
+    /// The two axes across the line, the one in the plane first, and then the one that it mostly
+    /// follows: the lead.
+    order: [Axis; 4],
 }
 
 /// A number for each axis, and a spare. Stored as one vector and indexed with no branch.
 type Axes = [f32; 4];
 
+#[derive(Clone, Copy)]
+enum Axis {
+    X,
+    Y,
+    Z,
+}
+
+/// A beam seen along its line, at one of the two axes across it.
+#[derive(Clone, Copy)]
+struct View<S: Simd> {
+    axis: usize,
+    /// How far the line moves on that axis for each step on the lead.
+    slope: f32x8<S>,
+    /// Half the beam's width.
+    width: f32x8<S>,
+}
+
 impl Beam {
     /// `extent` is half the size of the moving box. A ray's is only rounding.
     #[inline(always)]
     pub fn new(origin: Vec3A, direction: Vec3A, extent: Vec3A) -> Self {
+        // Tables, because the compiler would turn the sums into branches that cannot be predicted.
+        const ORDERS: [[Axis; 4]; 4] = {
+            use Axis::*;
+            [[X, Y, Z, Z], [Y, Z, X, X], [X, Z, Y, Y], [Y, Z, X, X]]
+        };
+        const BITS: [[bool; 4]; 8] = {
+            let (mut table, mut bits) = ([[false; 4]; 8], 0);
+            while bits < 8 {
+                table[bits] = [bits & 1 != 0, bits & 2 != 0, bits & 4 != 0, false];
+                bits += 1;
+            }
+            table
+        };
         let axes = |v: Vec3A| v.extend(0.0).to_array();
         let speed = direction.abs().max(Vec3A::splat(LEAST_STEP));
         let per_step = Vec3A::ONE / speed.copysign(direction);
         let extent = extent + (origin.abs() + extent) * CULL_SLACK;
         let ahead = extent.copysign(direction);
-
-        let fastest = speed.max(speed.yzx()).max(speed.zxy());
-        let lead = (speed.cmpeq(fastest).bitmask() | 4).trailing_zeros();
-        let on_lead = |v: Vec3A| axes(v)[lead as usize % 4];
-        let slope = direction * -on_lead(per_step);
+        let is_fastest = speed.cmpge(speed.yzx().max(speed.zxy()));
         Self {
             per_step: axes(per_step),
             entry: axes((origin + ahead) * per_step),
             exit: axes((origin - ahead) * per_step),
-            slope: axes(slope),
-            offset: axes(origin + slope * on_lead(origin)),
-            width: axes(extent + slope.abs() * on_lead(extent)),
-            backwards: direction.is_negative_bitmask(),
-            lead,
+            origin: axes(origin),
+            direction: axes(direction),
+            extent: axes(extent),
+            backwards: BITS[direction.is_negative_bitmask() as usize % 8],
+            order: ORDERS[is_fastest.bitmask() as usize % 4],
         }
     }
 
     #[inline(always)]
     fn near_face(&self, axis: usize) -> usize {
-        (self.backwards >> axis & 1) as usize
+        self.backwards[axis].into()
     }
 
     /// `faces` gives the face where the line enters and the one where it leaves, for an axis.
@@ -83,36 +108,32 @@ impl Beam {
             (start, end) = (start.max(z[0]), end.min(z[1]));
         }
         let (enter, leave) = (x[0].max(y[0]).max(start), x[1].min(y[1]).min(end));
-        Survivors::new(enter, enter.simd_le(leave))
+        Survivors::new(enter, Mask::at_most(enter, leave))
     }
 
-    /// Where a corner lies on the first or second axis across, seen along the line.
+    #[inline(always)]
+    fn lead(&self) -> usize {
+        self.order[2] as usize
+    }
+
+    #[inline(always)]
+    fn view<S: Simd>(&self, simd: S, which: usize) -> View<S> {
+        let (axis, lead) = (self.order[which] as usize, self.lead());
+        let slope = f32x8::splat(simd, self.direction[axis]) * self.per_step[lead];
+        View { axis, slope, width: slope.abs().mul_add(self.extent[lead], self.extent[axis]) }
+    }
+
+    /// How far from the line a corner lies, in a view.
     #[inline(always)]
     fn across<S: Simd, const CORNERS: usize>(
         &self,
-        simd: S,
+        View { axis, slope, .. }: View<S>,
         corners: &Corners<CORNERS>,
         corner: usize,
-        which: usize,
     ) -> f32x8<S> {
-        let axis = self.axis(which);
-        let (along, across) = (&corners.0[self.axis(2)][corner], &corners.0[axis][corner]);
-        load(simd, along).mul_add(self.slope[axis], load(simd, across) - self.offset[axis])
-    }
-
-    /// The two axes across the line, the one in the plane first, and then the lead.
-    #[inline(always)]
-    fn axis(&self, which: usize) -> usize {
-        match which {
-            0 => usize::from(self.lead == 0),
-            1 => 1 + usize::from(self.lead < 2),
-            _ => (self.lead as usize).min(2),
-        }
-    }
-
-    #[inline(always)]
-    fn width(&self, which: usize) -> f32 {
-        self.width[self.axis(which)]
+        let (simd, lead) = (slope.simd, self.lead());
+        let along = load(simd, &corners.0[lead][corner]) - self.origin[lead];
+        along.mul_sub(slope, load(simd, &corners.0[axis][corner]) - self.origin[axis])
     }
 
     /// Which side of the edge from `a` to `b` the line passes, seen along the line.
@@ -130,11 +151,12 @@ impl Beam {
         reach: f32x8<S>,
         bound: f32,
     ) -> Survivors<S> {
-        let (a, b) = (self.across(simd, ends, 0, 0), self.across(simd, ends, 1, 0));
-        let width = reach.mul_add(1.0 + self.slope[self.axis(0)].abs(), self.width(0));
-        let straddles = a.min(b).simd_le(width) & a.max(b).simd_ge(-width);
+        let view = self.view(simd, 0);
+        let (a, b) = (self.across(view, ends, 0), self.across(view, ends, 1));
+        let width = reach.mul_add(view.slope.abs() + 1.0, view.width);
+        let straddles = Mask::at_most(a.min(b).max(-a.max(b)), width);
 
-        let lead = self.axis(2);
+        let lead = self.lead();
         let [from, to] = [load(simd, &ends.0[lead][0]), load(simd, &ends.0[lead][1])];
         let (from, to) = (from * self.per_step[lead], to * self.per_step[lead]);
         // The width is never zero, so this divides safely, and only widens the stretch.
@@ -146,7 +168,7 @@ impl Beam {
         let reach = reach * self.per_step[lead].abs();
         let enter = ((middle - spread).max(from.min(to)) - reach - self.entry[lead]).max(0.0);
         let leave = ((middle + spread).min(from.max(to)) + reach - self.exit[lead]).min(bound);
-        Survivors::new(enter, straddles & enter.simd_le(leave))
+        Survivors::new(enter, straddles & Mask::at_most(enter, leave))
     }
 }
 
@@ -193,13 +215,14 @@ impl Cull for Beam {
         if D == 2 {
             return self.planar_segments(simd, ends, reach, bound);
         }
-        let a = [self.across(simd, ends, 0, 0), self.across(simd, ends, 0, 1)];
-        let b = [self.across(simd, ends, 1, 0), self.across(simd, ends, 1, 1)];
-        let width = [reach.mul_add(2.0, self.width(0)), reach.mul_add(2.0, self.width(1))];
+        let [right, up] = [self.view(simd, 0), self.view(simd, 1)];
+        let a = [self.across(right, ends, 0), self.across(up, ends, 0)];
+        let b = [self.across(right, ends, 1), self.across(up, ends, 1)];
+        let width = [reach.mul_add(2.0, right.width), reach.mul_add(2.0, up.width)];
         let doubt =
             (a[1].abs() + b[1].abs()).mul_add(width[0], (a[0].abs() + b[0].abs()) * width[1]);
         self.faces::<S, D>(simd, faces_around(simd, ends, reach), bound)
-            .among(Self::side(a, b).abs().simd_le(doubt + f32::MIN_POSITIVE))
+            .among(Mask::at_most(Self::side(a, b).abs(), doubt + f32::MIN_POSITIVE))
     }
 
     #[inline(always)]
@@ -210,22 +233,23 @@ impl Cull for Beam {
         slack: f32,
         bound: f32,
     ) -> Survivors<S> {
+        let [right, up] = [self.view(simd, 0), self.view(simd, 1)];
         let [a, b, c] = three(
             #[inline(always)]
-            |corner| [self.across(simd, corners, corner, 0), self.across(simd, corners, corner, 1)],
+            |corner| [self.across(right, corners, corner), self.across(up, corners, corner)],
         );
         // How much the beam's width could change any edge's side, with no edge longer than this.
-        let [across, up] =
+        let [wide, tall] =
             [a[0].abs() + b[0].abs() + c[0].abs(), a[1].abs() + b[1].abs() + c[1].abs()];
-        let doubt = up.mul_add(
-            self.width(0) + 2.0 * slack,
-            across.mul_add(self.width(1) + 2.0 * slack, f32::MIN_POSITIVE),
+        let doubt = tall.mul_add(
+            right.width + 2.0 * slack,
+            wide.mul_add(up.width + 2.0 * slack, f32::MIN_POSITIVE),
         );
         let [ab, bc, ca] = [Self::side(a, b), Self::side(b, c), Self::side(c, a)];
         // Clearly left of one edge and right of another is outside, however the triangle winds.
-        let inside = ab.max(bc).max(ca).min(-ab.min(bc).min(ca)).simd_le(doubt);
+        let inside = Mask::at_most(ab.max(bc).max(ca).min(-ab.min(bc).min(ca)), doubt);
         // Along the lead axis alone, which is nearly free, and drops most of those behind the ray.
-        let lead = self.axis(2);
+        let lead = self.lead();
         let [a, b, c] = three(
             #[inline(always)]
             |corner| load(simd, &corners.0[lead][corner]) * self.per_step[lead],
@@ -233,6 +257,6 @@ impl Cull for Beam {
         let slack = slack * self.per_step[lead].abs();
         let enter = (a.min(b).min(c) - (self.entry[lead] + slack)).max(0.0);
         let leave = (a.max(b).max(c) - (self.exit[lead] - slack)).min(bound);
-        Survivors::new(enter, inside & enter.simd_le(leave))
+        Survivors::new(enter, inside & Mask::at_most(enter, leave))
     }
 }

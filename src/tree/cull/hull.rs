@@ -1,6 +1,6 @@
 //! The cull for what a camera sees: the space inside some planes.
 
-use super::{Cull, Faces, Survivors};
+use super::{Cull, Faces, Mask, Survivors};
 use bevy::math::Vec4;
 use fearless_simd::{f32x8, prelude::*};
 use smallvec::SmallVec;
@@ -16,13 +16,13 @@ impl Cull for Hull {
 
     #[inline(always)]
     fn faces<S: Simd, const D: usize>(&self, simd: S, faces: Faces<S>, _: f32) -> Survivors<S> {
-        let mut kept = faces[0][0].simd_le(faces[0][1]);
+        let mut kept = Mask::at_most(faces[0][0], faces[0][1]);
         for half_space in &self.0 {
             let mut deepest = f32x8::splat(simd, half_space.w);
             for (sides, &slope) in faces[..D].iter().zip(half_space.as_ref()) {
                 deepest = sides[usize::from(slope > 0.0)].mul_add(slope, deepest);
             }
-            kept &= deepest.simd_ge(0.0);
+            kept = kept & Mask::at_least(deepest, 0.0);
         }
         Survivors::new(f32x8::splat(simd, 0.0), kept)
     }

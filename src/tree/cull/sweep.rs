@@ -1,6 +1,6 @@
 //! The cull for a moving ball or capsule.
 
-use super::{Around, Beam, Cull, Faces, Survivors, faces_around, three, vectors::*};
+use super::{Around, Beam, Cull, Faces, Mask, Survivors, faces_around, three, vectors::*};
 use crate::tree::{Boxes, CULL_SLACK, Corners};
 use bevy::math::Vec3A;
 use fearless_simd::{f32x8, prelude::*};
@@ -36,9 +36,9 @@ impl Sweep {
         );
         let (ahead, behind) = (a.min(b).min(c) - reach, -a.max(b).max(c) - reach);
         // Of the two gaps, one at most is open. The rate at which it closes is rounded up.
-        let closing = ahead.simd_gt(behind).select(closing, -closing);
+        let closing = Mask::at_most(ahead, behind).select(-closing, closing);
         let enter = ahead.max(behind) / (length * CULL_SLACK + closing.max(0.0));
-        Survivors::new(hits.keys.max(enter), hits.kept & enter.simd_le(bound))
+        Survivors::new(hits.keys.max(enter), hits.kept & Mask::at_most(enter, bound))
     }
 }
 
@@ -79,7 +79,7 @@ impl Cull for Sweep {
     ) -> Survivors<S> {
         let hits =
             self.faces::<S, 3>(simd, faces_around(simd, corners, f32x8::splat(simd, slack)), bound);
-        if hits.bits() == 0 {
+        if !hits.any() {
             return hits;
         }
         let slack = slack * self.body.heaviest + self.body.slack;

@@ -1,8 +1,8 @@
 //! The cull for what can be seen from a point.
 
-use super::{Around, Cull, Faces, Survivors};
+use super::{Around, Cull, Faces, Mask, Survivors};
 use crate::tree::{Bounds, Boxes, Corners, lanes};
-use fearless_simd::{f32x8, mask32x8, prelude::*};
+use fearless_simd::{f32x8, prelude::*};
 
 /// [`Around`], less the boxes that a closure says are hidden.
 pub(crate) struct Unhidden<F> {
@@ -24,8 +24,8 @@ impl<F: Fn(Bounds) -> bool> Cull for Unhidden<F> {
     #[inline(always)]
     fn boxes<S: Simd, const D: usize>(&self, simd: S, boxes: &Boxes, bound: f32) -> Survivors<S> {
         let near = self.around.boxes::<S, D>(simd, boxes, bound);
-        let seen = lanes(near.bits()).filter(|&lane| !(self.is_hidden)(boxes.get(lane)));
-        near.among(mask32x8::from_bitmask(simd, seen.map(|lane| 1 << lane).sum()))
+        let seen = lanes(near.kept.bits()).filter(|&lane| !(self.is_hidden)(boxes.get(lane)));
+        near.among(Mask::from_bits(simd, seen.map(|lane| 1 << lane).sum()))
     }
 
     #[inline(always)]
