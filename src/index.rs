@@ -11,6 +11,7 @@ mod key_set;
 #[cfg(feature = "mesh")]
 mod meshes;
 mod parts;
+mod placer;
 mod pose;
 mod region;
 mod scene;
@@ -34,7 +35,11 @@ pub(crate) use view::Outline;
 #[cfg(feature = "gizmos")]
 pub(crate) use view::PlaneOutline;
 
-use crate::{GeometrySystems, shapes::Layers, tree::Space};
+use crate::{
+    GeometrySystems,
+    shapes::Layers,
+    tree::{Space, Updates},
+};
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
 
 pub(crate) fn plugin(app: &mut App, space: Space) {
@@ -45,6 +50,7 @@ pub(crate) fn plugin(app: &mut App, space: Space) {
         skipped: default(),
         changed_shapes: default(),
         changed_probes: default(),
+        segment_updates: default(),
     })
     .init_resource::<changes::Watch>()
     .add_systems(PostStartup, sync::sync.in_set(GeometrySystems::Sync))
@@ -64,6 +70,8 @@ pub(crate) struct GeometryIndex {
     /// What has changed since the measurements last took note.
     pub changed_shapes: KeySet,
     pub changed_probes: KeySet,
+    /// Empty between syncs, and kept for its memory.
+    segment_updates: Updates<Capsule>,
 }
 
 #[derive(Clone, Copy, Debug)]

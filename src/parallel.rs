@@ -14,7 +14,7 @@ pub(crate) fn map_chunks<T: Send, R: Send + 'static>(
     least: usize,
     work: impl Fn(usize, &mut [T]) -> R + Sync,
 ) -> Vec<R> {
-    let Some(pool) = pool().filter(|_| items.len() / 2 >= least) else {
+    let Some(pool) = pool().filter(|_| items.len() / 2 >= least.max(1)) else {
         return vec![work(0, items)];
     };
     // Several chunks to a thread, as some are slower than others.
@@ -25,4 +25,16 @@ pub(crate) fn map_chunks<T: Send, R: Send + 'static>(
             scope.spawn(async move { work(index * size, chunk) });
         }
     })
+}
+
+/// Runs both, at once if that `is_worth_it`.
+pub(crate) fn join(is_worth_it: bool, aside: impl FnOnce() + Send, here: impl FnOnce()) {
+    let Some(pool) = pool().filter(|_| is_worth_it) else {
+        aside();
+        return here();
+    };
+    pool.scope(|scope| {
+        scope.spawn(async { aside() });
+        here();
+    });
 }

@@ -123,7 +123,7 @@ impl Part {
     }
 
     /// The gap within which `body` counts as touching this part.
-    #[inline]
+    #[inline(always)]
     pub fn tolerance(&self, body: &Body) -> f64 {
         let size = self.magnitude() + body.magnitude();
         let (margin, is_wire) = match self.form {

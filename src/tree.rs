@@ -5,8 +5,10 @@ mod batch;
 mod bounds;
 mod build;
 mod cull;
+mod few;
 mod leaf;
 mod live;
+mod pack;
 mod pairs;
 mod shortlist;
 #[cfg(test)]
@@ -18,11 +20,12 @@ mod wide;
 pub(crate) use batch::{Flight, IN_FLIGHT};
 pub(crate) use bounds::{Bounds, CULL_SLACK, LEAST_SLACK, MAX_COORDINATE};
 pub(crate) use cull::{Around, Beam, Cull, Hull, Point, Survivors, Sweep, Unhidden, on_layers};
+pub(crate) use few::{FEW_SEGMENTS, pairs_among_few};
 pub(crate) use leaf::{Corners, Leaf, PartLanes, SegmentLanes, Simplices};
-pub(crate) use live::{Bucket, LiveTree, Resident};
+pub(crate) use live::{Bucket, LiveTree, Resident, Room, Updates};
 pub(crate) use turns::Turns;
 pub(crate) use walk::STOP;
-pub(crate) use wide::{Mask, out_of_line};
+pub(crate) use wide::{Mask, out_of_line, prefetch};
 
 use bevy::math::{BVec3A, Vec3, Vec3A};
 use build::{Entry, Plan};

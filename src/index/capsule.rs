@@ -1,6 +1,6 @@
 //! `Segment`s in world space, and the leaves that hold them.
 
-use super::{Fault, Found, Region, Tag, fault::check_points, key, parts::Parts, pose::Pose};
+use super::{Fault, Found, Region, Tag, fault::is_in_range, key, parts::Parts, pose::Pose};
 use crate::{
     part::{Body, Form, Part},
     shapes::{Layers, Segment},
@@ -9,7 +9,10 @@ use crate::{
         SegmentLanes, Space, Survivors, Tree, on_layers,
     },
 };
-use bevy::prelude::*;
+use bevy::{
+    math::{DVec2, DVec3},
+    prelude::*,
+};
 use fearless_simd::Simd;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,20 +32,24 @@ impl Capsule {
         pose: &Pose,
         space: Space,
     ) -> Result<Self, Fault> {
-        let local = [segment.start, segment.end].map(|end| space.keep(end));
-        let arms = local.map(|end| pose.matrix * end.as_dvec3());
-        let [start, end] = arms.map(|arm| (arm + pose.translation).as_vec3());
+        let local = [space.keep(segment.start), space.keep(segment.end)];
+        let arms = [pose.arm(space, local[0]), pose.arm(space, local[1])];
+        let placed = |arm: DVec3| (arm + pose.translation).as_vec3();
+        let (start, end) = (placed(arms[0]), placed(arms[1]));
         let mut radius = f64::from(segment.radius);
         if radius != 0.0 {
             let z_axis = if space == Space::Planar { default() } else { pose.matrix.z_axis };
-            let scales =
-                [pose.matrix.x_axis, pose.matrix.y_axis, z_axis].map(|axis| axis.length_squared());
-            radius *= scales[0].max(scales[1]).max(scales[2]).sqrt();
+            let planar =
+                pose.matrix.x_axis.length_squared().max(pose.matrix.y_axis.length_squared());
+            radius *= planar.max(z_axis.length_squared()).sqrt();
         }
-        let arm = arms[0].length_squared().max(arms[1].length_squared()).sqrt() + radius;
+        let arm =
+            DVec2::new(arms[0].length_squared(), arms[1].length_squared()).max_element().sqrt()
+                + radius;
         let margin = (pose.drift + pose.turn * arm) as f32;
         let radius = radius as f32;
-        if check_points(&[start, end]).is_ok()
+        if is_in_range(start)
+            && is_in_range(end)
             && segment.radius >= 0.0
             && radius + margin <= MAX_COORDINATE
         {
@@ -97,46 +104,39 @@ impl Resident for Capsule {
     }
 }
 
-/// What only the survivors of a cull need.
-#[derive(Clone, Copy)]
-struct Details {
-    entity: Entity,
-    radius: f32,
-    margin: f32,
-}
-
-/// Unused lanes are on no layer, and their reach makes their boxes inside out.
-#[repr(C, align(32))]
+/// Six cache lines, of which a planar cull reads three. Unused lanes are on no layer, and their
+/// reach makes their boxes inside out.
+#[repr(C, align(64))]
 pub(crate) struct CapsuleLeaf {
-    len: u8,
-    zones: [bool; LANES],
-    _align: [u8; 23],
     layers: [u32; LANES],
     reach: Row,
     ends: Corners<2>,
-    details: [Details; LANES],
+    radii: Row,
+    /// With the sign bit set for a zone.
+    margins: Row,
+    entities: [Entity; LANES],
 }
 
 impl CapsuleLeaf {
+    const UNUSED: f32 = f32::NEG_INFINITY;
+
     #[inline(always)]
     pub fn get_in<const D: usize>(&self, lane: usize) -> Capsule {
-        let Details { entity, radius, margin } = self.details[lane];
-        let [start, end] = self.ends.get_in::<D>(lane);
-        let tag = Tag::new(entity, self.layers[lane], self.zones[lane]);
-        Capsule { tag, start, end, radius, margin }
+        let ([start, end], margin) = (self.ends.get_in::<D>(lane), self.margins[lane]);
+        let tag = Tag::new(self.entities[lane], self.layers[lane], margin.is_sign_negative());
+        Capsule { tag, start, end, radius: self.radii[lane], margin: margin.abs() }
     }
 }
 
 impl Default for CapsuleLeaf {
     fn default() -> Self {
         Self {
-            len: 0,
-            zones: [false; LANES],
-            _align: default(),
             layers: [0; LANES],
-            reach: [f32::NEG_INFINITY; LANES],
+            reach: [Self::UNUSED; LANES],
             ends: Corners::ZERO,
-            details: [Details { entity: Entity::PLACEHOLDER, radius: 0.0, margin: 0.0 }; LANES],
+            radii: [0.0; LANES],
+            margins: [0.0; LANES],
+            entities: [Entity::PLACEHOLDER; LANES],
         }
     }
 }
@@ -168,7 +168,7 @@ impl Bucket for CapsuleLeaf {
 
     #[inline]
     fn len(&self) -> usize {
-        self.len.into()
+        self.reach.iter().filter(|&&reach| reach != Self::UNUSED).count()
     }
 
     #[inline]
@@ -179,12 +179,12 @@ impl Bucket for CapsuleLeaf {
     #[inline]
     fn set(&mut self, lane: usize, capsule: Capsule) {
         let Capsule { tag, start, end, radius, margin } = capsule;
-        self.len = self.len.max(lane as u8 + 1);
-        self.zones[lane] = tag.is_zone();
         self.layers[lane] = tag.layers;
         self.reach[lane] = capsule.reach();
         self.ends.set(lane, [start, end]);
-        self.details[lane] = Details { entity: tag.entity, radius, margin };
+        self.radii[lane] = radius;
+        self.margins[lane] = if tag.is_zone() { -margin } else { margin };
+        self.entities[lane] = tag.entity;
     }
 
     #[inline]
@@ -196,11 +196,15 @@ impl Bucket for CapsuleLeaf {
 
     #[inline]
     fn pop(&mut self) -> Option<Capsule> {
-        self.len = self.len.checked_sub(1)?;
-        let lane = self.len();
+        let lane = self.len().checked_sub(1)?;
         let capsule = self.get(lane);
-        (self.layers[lane], self.reach[lane]) = (0, f32::NEG_INFINITY);
+        (self.layers[lane], self.reach[lane]) = (0, Self::UNUSED);
         Some(capsule)
+    }
+
+    #[inline]
+    fn overshoot(&self, cell: Bounds) -> f32 {
+        self.ends.overshoot(&self.reach, cell)
     }
 
     #[inline]
@@ -232,7 +236,8 @@ impl Parts for LiveTree<CapsuleLeaf> {
         layers: Layers,
         bound: f32,
     ) -> Survivors<S> {
-        self.tree().leaves()[leaf].cull_on::<S, D>(simd, cull, layers.0, bound)
+        let leaf = &self.tree().leaves()[leaf];
+        leaf.cull_on::<S, D>(simd, cull, layers.0, bound).solid_to(&leaf.radii)
     }
 
     #[inline(always)]

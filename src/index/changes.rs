@@ -14,6 +14,7 @@ use bevy::{
     },
     prelude::*,
 };
+use std::borrow::Cow;
 
 /// The components that decide where a shape is and what it matches.
 pub(super) fn watched_components(world: &mut World) -> Vec<ComponentId> {
@@ -74,22 +75,34 @@ impl Window {
         tick.get().wrapping_sub(self.first) <= self.span
     }
 
-    /// Calls `changed` with each row at which one of the columns has a new tick. An idle frame is
-    /// this loop, so it tests whole blocks without a branch.
+    /// A bit for each of up to 64 ticks that is new.
+    #[inline(always)]
+    fn among(self, ticks: &[Tick]) -> u64 {
+        match self.count(ticks) {
+            0 => 0,
+            count if count == ticks.len() => u64::MAX >> (64 - count),
+            _ => ticks.iter().rev().fold(0, |bits, &tick| bits << 1 | u64::from(self.holds(tick))),
+        }
+    }
+
+    /// An idle frame is this loop, which has no branch in it.
+    #[inline(always)]
+    fn count(self, ticks: &[Tick]) -> usize {
+        ticks.iter().fold(0u32, |count, &tick| count.wrapping_add(self.holds(tick).into())) as usize
+    }
+
+    /// Calls `changed` with each row at which one of the columns has a new tick.
     #[inline(always)]
     fn scan<const N: usize>(self, columns: [&[Tick]; N], mut changed: impl FnMut(usize)) {
-        const BLOCK: usize = 64;
-        for start in (0..columns[0].len()).step_by(BLOCK) {
-            let blocks = columns
-                .map(|ticks| ticks.get(start..ticks.len().min(start + BLOCK)).unwrap_or_default());
-            if blocks
-                .iter()
-                .any(|block| block.iter().fold(false, |any, &tick| any | self.holds(tick)))
-            {
-                let is_new = |row: &usize| {
-                    blocks.iter().any(|block| block.get(*row).is_some_and(|&tick| self.holds(tick)))
-                };
-                (0..blocks[0].len()).filter(is_new).for_each(|row| changed(start + row));
+        for start in (0..columns[0].len()).step_by(64) {
+            let mut rows = 0;
+            for ticks in columns {
+                rows |=
+                    self.among(ticks.get(start..ticks.len().min(start + 64)).unwrap_or_default());
+            }
+            while rows != 0 {
+                changed(start + rows.trailing_zeros() as usize);
+                rows &= rows - 1;
             }
         }
     }
@@ -132,6 +145,15 @@ pub(super) struct Disturbances<'w, 's> {
 }
 
 impl Watch {
+    /// Goes through all the [`shares`](Self::shares) on this thread.
+    pub fn each<T: Component>(
+        &self,
+        query: &Placeable<T>,
+        mut refresh: impl FnMut(Entity, Option<Source<T>>),
+    ) {
+        self.shares(query).iter().for_each(|share| share.each(&mut refresh));
+    }
+
     /// Starts a sync. Returns false if removals went by unread, and the index must start over.
     pub fn look(&mut self, world: &Disturbances, lineage: &Lineage) -> bool {
         let now = world.now.this_run();
@@ -184,58 +206,138 @@ impl Watch {
         }
     }
 
-    /// Calls `refresh` once with each living entity whose `T` may have to be placed again, and with
-    /// `None` for each that may have lost it.
-    #[inline(always)]
-    pub fn each<T: Component>(
-        &self,
-        query: &Placeable<T>,
-        mut refresh: impl FnMut(Entity, Option<Source<T>>),
-    ) {
-        let window = self.window;
-        for &entity in &self.disturbed {
-            refresh(entity, query.get(entity).ok().map(|item| Source::new(item, window)));
-        }
+    /// Between them, these give once each living entity whose `T` may have to be placed again, and
+    /// before that each entity that may have lost it.
+    pub fn shares<'a, T: Component>(&'a self, query: &'a Placeable<T>) -> Vec<Share<'a, T>> {
+        let (window, disturbed) = (self.window, &self.disturbed_keys);
+        let share = |count, entities| Share {
+            window,
+            query: query.as_readonly(),
+            disturbed,
+            count,
+            entities,
+        };
+        let listed = self.disturbed.chunks(SHARE);
+        let mut shares =
+            Vec::from_iter(listed.map(|some| share(some.len(), Entities::Listed(some.into()))));
         let Ok(tables) = query.contiguous_iter() else {
-            for item in query.iter().filter(|item| !self.disturbed_keys.contains(key(item.0))) {
-                let ticks = [
-                    Some(item.1.last_changed()),
-                    Some(item.2.last_changed()),
-                    item.3.as_ref().map(Ref::last_changed),
-                ];
-                if ticks.into_iter().flatten().any(|tick| window.holds(tick)) {
-                    refresh(item.0, Some(Source::new(item, window)));
-                }
-            }
-            return;
+            let changed = query.iter().filter(|(entity, shape, transform, layers, ..)| {
+                let ticks = [shape.last_changed(), transform.last_changed()].into_iter();
+                !disturbed.contains(key(*entity))
+                    && ticks
+                        .chain(layers.as_ref().map(Ref::last_changed))
+                        .any(|tick| window.holds(tick))
+            });
+            let changed = Vec::from_iter(changed.map(|item| item.0));
+            shares.extend(
+                changed
+                    .chunks(SHARE)
+                    .map(|some| share(some.len(), Entities::Listed(some.to_vec().into()))),
+            );
+            return shares;
         };
         for (entities, shapes, transforms, layers, parents, zone) in tables {
             let layer_ticks = layers.as_ref().map(|layers| layers.changed_ticks_slice());
-            let columns = [
+            let ticks = [
                 shapes.changed_ticks_slice(),
                 transforms.changed_ticks_slice(),
                 layer_ticks.unwrap_or_default(),
             ];
-            window.scan(
-                columns,
+            let (shapes, transforms, layers) = (
+                shapes.into_inner(),
+                transforms.into_inner(),
+                layers.map(|layers| layers.into_inner()),
+            );
+            for start in (0..entities.len()).step_by(SHARE) {
+                let rows = start..entities.len().min(start + SHARE);
+                let ticks = ticks.map(|ticks| ticks.get(rows.clone()).unwrap_or_default());
+                let count =
+                    ticks.iter().map(|ticks| window.count(ticks)).sum::<usize>().min(rows.len());
+                if count > 0 {
+                    let rows = Rows {
+                        entities: &entities[rows.clone()],
+                        shapes: &shapes[rows.clone()],
+                        transforms: &transforms[rows.clone()],
+                        layers: layers.map(|layers| &layers[rows.clone()]),
+                        parents: parents.map(|parents| &parents[rows]),
+                        zone,
+                        ticks,
+                    };
+                    shares.push(share(count, Entities::Rows(rows)));
+                }
+            }
+        }
+        shares
+    }
+}
+
+/// The most entities in a [`Share`].
+const SHARE: usize = 2048;
+
+/// Some of the entities to look at again.
+pub(super) struct Share<'a, T: Component> {
+    window: Window,
+    query: Placeable<'a, 'a, T>,
+    disturbed: &'a KeySet,
+    count: usize,
+    entities: Entities<'a, T>,
+}
+
+enum Entities<'a, T> {
+    Listed(Cow<'a, [Entity]>),
+    /// Those with a new tick, unless they are disturbed and so listed already.
+    Rows(Rows<'a, T>),
+}
+
+/// Part of a table.
+struct Rows<'a, T> {
+    entities: &'a [Entity],
+    shapes: &'a [T],
+    transforms: &'a [Transform],
+    layers: Option<&'a [Layers]>,
+    parents: Option<&'a [ChildOf]>,
+    zone: bool,
+    /// Those of the shapes, the transforms and the layers.
+    ticks: [&'a [Tick]; 3],
+}
+
+impl<T: Component> Share<'_, T> {
+    /// No fewer than it has entities.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Calls `refresh` with each entity, and what it says about its `T` if it has one.
+    #[inline(always)]
+    pub fn each(&self, mut refresh: impl FnMut(Entity, Option<Source<T>>)) {
+        let window = self.window;
+        match &self.entities {
+            Entities::Listed(entities) => {
+                for &entity in entities.iter() {
+                    refresh(
+                        entity,
+                        self.query.get(entity).ok().map(|item| Source::new(item, window)),
+                    );
+                }
+            }
+            Entities::Rows(rows) => window.scan(
+                rows.ticks,
                 #[inline(always)]
                 |row| {
-                    if !self.disturbed_keys.contains(key(entities[row])) {
-                        refresh(
-                            entities[row],
-                            Some(Source {
-                                shape: &shapes[row],
-                                is_edited: window.holds(columns[0][row]),
-                                transform: &transforms[row],
-                                layers: layers.as_ref().map_or(default(), |layers| layers[row]),
-                                parent: parents.map(|parents| parents[row].parent()),
-                                zone,
-                                is_disturbed: false,
-                            }),
-                        );
+                    if !self.disturbed.contains(key(rows.entities[row])) {
+                        let source = Source {
+                            shape: &rows.shapes[row],
+                            is_edited: window.holds(rows.ticks[0][row]),
+                            is_disturbed: false,
+                            transform: &rows.transforms[row],
+                            layers: rows.layers.map_or(default(), |layers| layers[row]),
+                            parent: rows.parents.map(|parents| parents[row].parent()),
+                            zone: rows.zone,
+                        };
+                        refresh(rows.entities[row], Some(source));
                     }
                 },
-            );
+            ),
         }
     }
 }

@@ -90,12 +90,15 @@ impl fmt::Display for Fault {
 
 impl core::error::Error for Fault {}
 
+#[inline(always)]
+pub(super) fn is_in_range(point: Vec3) -> bool {
+    Vec3A::from(point).abs().cmple(Vec3A::splat(MAX_COORDINATE)).all()
+}
+
 /// Checks that points of a shape, in its own space or the world's, are within the limit.
 #[inline]
 pub(super) fn check_points(points: &[Vec3]) -> Result<(), Fault> {
-    let is_in_range =
-        |point: &Vec3| Vec3A::from(*point).abs().cmple(Vec3A::splat(MAX_COORDINATE)).all();
-    match points.iter().find(|point| !is_in_range(point)) {
+    match points.iter().find(|point| !is_in_range(**point)) {
         None => Ok(()),
         Some(point) if point.is_finite() => Err(Fault::OutOfRange),
         Some(_) => Err(Fault::NonFiniteShape),
@@ -111,21 +114,18 @@ impl Skipped {
         self.0.iter().map(|((entity, _), fault)| (*entity, fault))
     }
 
-    /// Notes the outcome of placing an entity's `T`.
     #[inline(always)]
-    pub fn note<T: Component>(
+    pub fn holds<T: Component>(&self, entity: Entity) -> bool {
+        !self.0.is_empty() && self.0.contains_key(&(entity, TypeId::of::<T>()))
+    }
+
+    /// Notes the outcome of placing an entity's `T`, and warns if the fault is new.
+    pub fn change<T: Component>(
         &mut self,
         entity: Entity,
         fault: Option<Fault>,
         names: &Query<&Name>,
     ) {
-        if fault.is_some() || !self.0.is_empty() {
-            self.change::<T>(entity, fault, names);
-        }
-    }
-
-    /// Warns if the fault is new.
-    fn change<T: Component>(&mut self, entity: Entity, fault: Option<Fault>, names: &Query<&Name>) {
         let key = (entity, TypeId::of::<T>());
         match fault {
             None => _ = self.0.remove(&key),

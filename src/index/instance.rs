@@ -149,6 +149,10 @@ impl<const CORNERS: usize> Bucket for Option<Instance<CORNERS>> {
         self.take()
     }
 
+    fn overshoot(&self, cell: Bounds) -> f32 {
+        self.as_ref().map_or(0.0, |instance| cell.overshoot(instance.bounds().centre()))
+    }
+
     fn summary(&self) -> (Bounds, u32) {
         self.as_ref()
             .map_or((Bounds::EMPTY, 0), |instance| (instance.bounds(), instance.tag.layers))

@@ -6,13 +6,13 @@ use super::{
     fault::check_points,
     instance::Instance,
     key,
+    placer::{Ledger, Placer},
     pose::MAX_DEPTH,
     surface::Surface,
-    sync::Placer,
 };
 use crate::{
     shapes::{Layers, MeshShape, Zone},
-    tree::Space,
+    tree::{Space, Updates},
 };
 use bevy::{
     ecs::{entity_disabling::Disabled, message::MessageCursor, system::SystemParam},
@@ -50,11 +50,11 @@ pub(super) struct MeshSources<'w, 's> {
 }
 
 impl MeshSources<'_, '_> {
-    pub fn sync(&mut self, watch: &Watch, placer: &mut Placer, scene: &mut Scene) {
+    pub fn sync(&mut self, watch: &Watch, ledger: &mut Ledger, scene: &mut Scene) {
         let outdated = self.forget_outdated();
         let MeshTrees { readings, members, .. } = &mut *self.trees;
-        let space = scene.space();
-        let mut refresh = |entity: Entity, source: Option<Source<Mesh3d>>| {
+        let (space, mut updates) = (scene.space(), Updates::default());
+        let mut refresh = |placer: &mut Placer, entity: Entity, source: Option<Source<Mesh3d>>| {
             let may_have_joined =
                 source.as_ref().is_some_and(|source| source.is_disturbed || source.is_edited);
             if !may_have_joined && !members.contains(key(entity)) && source.is_some() {
@@ -64,9 +64,10 @@ impl MeshSources<'_, '_> {
                 let (layers, zone) = owner(&self.ancestry, entity)?;
                 Some(Source { layers, zone, ..source })
             });
+            let was_member = members.contains(key(entity));
             members.grow(key(entity) + 1);
             members.set(key(entity), source.is_some());
-            let instance = placer.place(entity, source, |source, tag, pose| {
+            let instance = placer.place(space, entity, source, |source, tag, pose| {
                 if space == Space::Planar {
                     return Err(Fault::MeshInPlanarMode);
                 }
@@ -85,15 +86,21 @@ impl MeshSources<'_, '_> {
                         .transpose(),
                 }
             });
-            placer.store(&mut scene.meshes, entity, instance);
-        };
-        watch.each(&self.meshes, &mut refresh);
-        if !outdated.is_empty() {
-            for item in self.meshes.iter().filter(|item| outdated.contains(&item.1.id())) {
-                refresh(item.0, Some(Source::new(item, watch.window)));
+            if instance.is_some() || was_member {
+                updates.room(1).push(key(entity), instance);
             }
+        };
+        ledger.with_placer::<Mesh3d>(|placer| {
+            watch.each(&self.meshes, |entity, source| refresh(placer, entity, source))
+        });
+        if !outdated.is_empty() {
+            ledger.with_placer::<Mesh3d>(|placer| {
+                for item in self.meshes.iter().filter(|item| outdated.contains(&item.1.id())) {
+                    refresh(placer, item.0, Some(Source::new(item, watch.window)));
+                }
+            });
         }
-        placer.settle(&mut scene.meshes);
+        ledger.apply(&mut scene.meshes, &mut updates);
     }
 
     /// Drops the readings that Bevy has announced news of, and returns their assets.

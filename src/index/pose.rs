@@ -45,6 +45,14 @@ impl Pose {
         self.turn == 0.0
     }
 
+    /// Where a local point lies from the origin, in the world's axes.
+    #[inline(always)]
+    pub fn arm(&self, space: Space, local: Vec3) -> DVec3 {
+        let (matrix, local) = (&self.matrix, local.as_dvec3());
+        let planar = matrix.x_axis * local.x + matrix.y_axis * local.y;
+        if space == Space::Planar { planar.with_z(0.0) } else { planar + matrix.z_axis * local.z }
+    }
+
     #[inline(always)]
     fn of(transform: &Transform) -> Self {
         let is_turned = transform.rotation.xyz() != Vec3::ZERO;
@@ -77,7 +85,7 @@ impl Pose {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn then(&self, child: &Self) -> Self {
         let offset = self.matrix * child.translation;
         let both_moved = !self.is_identity() && !child.is_identity();
@@ -91,15 +99,15 @@ impl Pose {
     }
 
     #[inline(always)]
-    fn checked(self) -> Result<Self, Fault> {
+    fn is_finite(&self) -> bool {
         let sum = self.matrix.x_axis + self.matrix.y_axis + self.matrix.z_axis + self.translation;
-        if sum.element_sum().is_finite() { Ok(self) } else { Err(Fault::NonFinitePose) }
+        sum.element_sum().is_finite()
     }
 
     /// The pose with z left alone, going in and coming out.
     #[inline(always)]
     fn flattened(self) -> Self {
-        let [x, y] = [self.matrix.x_axis, self.matrix.y_axis].map(|axis| axis.with_z(0.0));
+        let (x, y) = (self.matrix.x_axis.with_z(0.0), self.matrix.y_axis.with_z(0.0));
         Self {
             matrix: DMat3::from_cols(x, y, DVec3::Z),
             translation: self.translation.with_z(0.0),
@@ -122,70 +130,102 @@ impl Lineage {
     /// The entity, then its ancestors.
     #[inline]
     pub fn upwards(&self, entity: Entity) -> impl Iterator<Item = Entity> {
-        let parent = |&entity: &Entity| *self.parents.get(key(entity))?;
-        core::iter::successors(Some(entity), parent).take(MAX_DEPTH + 1)
+        core::iter::successors(Some(entity), |&entity| self.parent(entity)).take(MAX_DEPTH + 1)
     }
 
     pub(super) fn is_ancestor(&self, entity: Entity) -> bool {
         self.ancestors.contains(key(entity))
     }
 
-    #[inline]
-    fn record(&mut self, entity: Entity, parent: Option<Entity>) {
-        if parent.is_some() && key(entity) >= self.parents.len() {
-            self.parents.resize(key(entity) + 1, None);
-        }
-        if let Some(recorded) = self.parents.get_mut(key(entity)) {
-            self.is_rearranged |= core::mem::replace(recorded, parent) != parent;
-        }
+    #[inline(always)]
+    fn parent(&self, entity: Entity) -> Option<Entity> {
+        *self.parents.get(key(entity))?
     }
+
+    pub(super) fn record(&mut self, Kinship { parents, ancestors }: Kinship) {
+        for (entity, parent) in parents {
+            if key(entity) >= self.parents.len() {
+                self.parents.resize(key(entity) + 1, None);
+            }
+            self.parents[key(entity)] = parent;
+            self.is_rearranged = true;
+        }
+        ancestors.into_iter().for_each(|entity| self.ancestors.grow_and_insert(key(entity)));
+    }
+}
+
+/// What a [`Poser`] has found that the [`Lineage`] does not know.
+#[derive(Default)]
+pub(super) struct Kinship {
+    parents: Vec<(Entity, Option<Entity>)>,
+    ancestors: Vec<Entity>,
 }
 
 /// Poses pass through disabled entities, and through those with no `Transform`.
 pub(super) type Hierarchy<'w, 's> =
     Query<'w, 's, (Option<&'static Transform>, Option<&'static ChildOf>), Allow<Disabled>>;
 
-/// Composes poses during one sync, each ancestor's once.
+/// Composes poses, each ancestor's once.
 pub(super) struct Poser<'a, 'w, 's> {
-    space: Space,
     hierarchy: &'a Hierarchy<'w, 's>,
-    lineage: &'a mut Lineage,
+    lineage: &'a Lineage,
+    news: Kinship,
     /// Each ancestor's pose, and its depth.
     known: EntityHashMap<Result<(Pose, usize), Fault>>,
 }
 
 impl<'a, 'w, 's> Poser<'a, 'w, 's> {
-    pub fn new(space: Space, hierarchy: &'a Hierarchy<'w, 's>, lineage: &'a mut Lineage) -> Self {
-        Self { space, hierarchy, lineage, known: default() }
+    pub fn new(hierarchy: &'a Hierarchy<'w, 's>, lineage: &'a Lineage) -> Self {
+        Self { hierarchy, lineage, news: default(), known: default() }
     }
 
+    pub fn finish(self) -> Kinship {
+        self.news
+    }
+
+    /// Calls `place` with an entity's pose. Returned in a `Result`, it would go through memory.
     #[inline(always)]
-    pub fn pose(
+    pub fn with_pose<P>(
         &mut self,
+        space: Space,
         entity: Entity,
         transform: &Transform,
         parent: Option<Entity>,
-    ) -> Result<Pose, Fault> {
-        self.lineage.record(entity, parent);
-        let parent = parent.map(|parent| self.ancestor(parent)).transpose()?;
-        let pose = self.compose(parent.as_ref().map(|(pose, _)| pose), transform);
-        if self.space == Space::Planar { pose.flattened() } else { pose }.checked()
+        place: impl FnOnce(&Pose) -> Result<P, Fault>,
+    ) -> Result<P, Fault> {
+        self.note_parent(entity, parent);
+        let pose = match parent {
+            None => Self::compose(space, None, transform),
+            Some(parent) => {
+                let (parent, _) = self.ancestor(space, parent)?;
+                Self::compose(space, Some(&parent), transform)
+            }
+        };
+        let pose = if space == Space::Planar { pose.flattened() } else { pose };
+        if pose.is_finite() { place(&pose) } else { Err(Fault::NonFinitePose) }
     }
 
     #[inline(always)]
-    fn compose(&self, parent: Option<&Pose>, transform: &Transform) -> Pose {
+    fn note_parent(&mut self, entity: Entity, parent: Option<Entity>) {
+        if self.lineage.parent(entity) != parent {
+            self.news.parents.push((entity, parent));
+        }
+    }
+
+    #[inline(always)]
+    fn compose(space: Space, parent: Option<&Pose>, transform: &Transform) -> Pose {
         let mut transform = *transform;
         // Draw order is no reason for a margin, unless a tilted parent turns it into x or y.
-        if self.space == Space::Planar
+        if space == Space::Planar
             && parent.is_none_or(|parent| parent.matrix.z_axis.truncate() == default())
         {
             transform.translation.z = 0.0;
         }
         let own = Pose::of(&transform);
-        parent.map_or(own, |parent| parent.then(&own))
+        if let Some(parent) = parent { parent.then(&own) } else { own }
     }
 
-    fn ancestor(&mut self, entity: Entity) -> Result<(Pose, usize), Fault> {
+    fn ancestor(&mut self, space: Space, entity: Entity) -> Result<(Pose, usize), Fault> {
         if let Some(known) = self.known.get(&entity) {
             return *known;
         }
@@ -200,14 +240,14 @@ impl<'a, 'w, 's> Poser<'a, 'w, 's> {
             }
             let (transform, child_of) = self.hierarchy.get(entity).unwrap_or_default();
             next = child_of.map(ChildOf::parent);
-            self.lineage.record(entity, next);
-            self.lineage.ancestors.grow_and_insert(key(entity));
+            self.note_parent(entity, next);
+            self.news.ancestors.extend((!self.lineage.is_ancestor(entity)).then_some(entity));
             unknown.push((entity, transform.unwrap_or(&Transform::IDENTITY)));
         };
         for (entity, transform) in unknown.into_iter().rev() {
             above = above.and_then(|(pose, depth)| match depth {
                 MAX_DEPTH => Err(Fault::TooDeep),
-                _ => Ok((self.compose(Some(&pose), transform), depth + 1)),
+                _ => Ok((Self::compose(space, Some(&pose), transform), depth + 1)),
             });
             self.known.insert(entity, above);
         }

@@ -1,18 +1,20 @@
 //! Brings the index up to date with the world.
 
 use super::{
-    Capsule, Fault, GeometryIndex, KeySet, Scene, Tag, WorldPlane,
-    changes::{Disturbances, Placeable, Source, Watch},
-    fault::{Skipped, check_points},
+    Capsule, Fault, GeometryIndex, Scene, WorldPlane,
+    changes::{Disturbances, Placeable, Share, Watch},
+    fault::check_points,
     instance::Instance,
     key,
-    pose::{Hierarchy, Pose, Poser},
+    placer::{CHANGES_PER_TASK, Ledger},
+    pose::Hierarchy,
     surface::Surface,
 };
 use crate::{
+    parallel,
     shapes::{Plane, Polyline, Probe, Segment},
     stopwatch::{Stage, Stopwatch},
-    tree::{Bucket, LiveTree, Space},
+    tree::{Space, Updates},
 };
 use bevy::{ecs::system::SystemParam, prelude::*};
 use std::sync::Arc;
@@ -61,8 +63,15 @@ pub(super) fn sync(
     stopwatch: Stopwatch,
 ) {
     let _timing = stopwatch.start(Stage::Sync);
-    let GeometryIndex { scene, lineage, probes, skipped, changed_shapes, changed_probes } =
-        &mut *index;
+    let GeometryIndex {
+        scene,
+        lineage,
+        probes,
+        skipped,
+        changed_shapes,
+        changed_probes,
+        segment_updates,
+    } = &mut *index;
     let space = scene.space();
     if !watch.look(&disturbances, lineage) {
         scene.keys().for_each(|key| _ = changed_shapes.insert(key));
@@ -70,68 +79,35 @@ pub(super) fn sync(
         probes.clear();
         *skipped = default();
     }
-    let mut placer = Placer {
-        poser: Poser::new(space, &sources.hierarchy, lineage),
-        names: &sources.names,
+    let (hierarchy, names) = (&sources.hierarchy, &sources.names);
+    let mut ledger = Ledger {
+        engine: scene.engine,
+        hierarchy,
+        names,
+        lineage,
         skipped,
         changed: changed_shapes,
     };
-
-    watch.each(
-        &sources.segments,
-        #[inline(always)]
-        |entity, source| {
-            let capsule = placer.place(
-                entity,
-                source,
-                #[inline(always)]
-                |source, tag, pose| Capsule::place(tag, source.shape, pose, space).map(Some),
-            );
-            placer.store(&mut scene.segments, entity, capsule);
-        },
-    );
-    placer.settle(&mut scene.segments);
-
-    watch.each(&sources.planes, |entity, source| {
-        let plane = placer.place(entity, source, |source, tag, pose| {
-            WorldPlane::place(tag, source.shape, pose, space).map(Some)
-        });
-        let before = match plane {
-            Some(plane) => scene.planes.insert(key(entity), plane),
-            None => scene.planes.remove(&key(entity)),
-        };
-        if before != plane {
-            placer.changed.insert(key(entity));
-        }
-    });
-
-    watch.each(&sources.polylines, |entity, source| {
-        let instance = placer.place(entity, source, |source, tag, pose| {
-            let surface = match scene.polylines.get(key(entity)).filter(|_| !source.is_edited) {
-                Some(instance) => Some(instance.surface),
-                None => polyline_surface(source.shape, space)?.map(Arc::new),
-            };
-            surface.map(|surface| Instance::place(tag, surface, pose)).transpose()
-        });
-        placer.store(&mut scene.polylines, entity, instance);
-    });
-    placer.settle(&mut scene.polylines);
-
+    sync_segments(&watch.shares(&sources.segments), &mut ledger, scene, segment_updates);
+    sync_planes(&watch, &sources.planes, &mut ledger, scene);
+    sync_polylines(&watch.shares(&sources.polylines), &mut ledger, scene);
     #[cfg(feature = "mesh")]
-    meshes.sync(&watch, &mut placer, scene);
+    meshes.sync(&watch, &mut ledger, scene);
 
-    watch.each(&sources.probes, |entity, source| {
-        let position = placer.place(entity, source, |_, _, pose| {
-            let position = pose.translation.as_vec3();
-            check_points(&[position]).map(|()| Some(position)).map_err(|_| Fault::OutOfRange)
-        });
-        let before = match position {
-            Some(position) => probes.insert(entity, position),
-            None => probes.remove(&entity),
-        };
-        if before.or(position).is_some() {
-            changed_probes.insert(key(entity));
-        }
+    ledger.with_placer::<Probe>(|placer| {
+        watch.each(&sources.probes, |entity, source| {
+            let position = placer.place(space, entity, source, |_, _, pose| {
+                let position = pose.translation.as_vec3();
+                check_points(&[position]).map(|()| Some(position)).map_err(|_| Fault::OutOfRange)
+            });
+            let before = match position {
+                Some(position) => probes.insert(entity, position),
+                None => probes.remove(&entity),
+            };
+            if before.or(position).is_some() {
+                changed_probes.insert(key(entity));
+            }
+        })
     });
     // A probe ignores its descendants, and a shape can join or leave them without moving.
     if core::mem::take(&mut lineage.is_rearranged) {
@@ -141,59 +117,62 @@ pub(super) fn sync(
     }
 }
 
+fn sync_segments(
+    shares: &[Share<Segment>],
+    ledger: &mut Ledger,
+    scene: &mut Scene,
+    updates: &mut Updates<Capsule>,
+) {
+    let count: usize = shares.iter().map(Share::count).sum();
+    if count == 0 {
+        return;
+    }
+    parallel::join(
+        count > 2 * CHANGES_PER_TASK,
+        || scene.segments.tidy(),
+        || {
+            ledger.place_all(
+                shares,
+                updates,
+                #[inline(always)]
+                |source, tag, pose, space| Capsule::place(tag, source.shape, pose, space).map(Some),
+            )
+        },
+    );
+    ledger.apply(&mut scene.segments, updates);
+}
+
+fn sync_planes(watch: &Watch, planes: &Placeable<Plane>, ledger: &mut Ledger, scene: &mut Scene) {
+    let (space, mut changed) = (scene.space(), Vec::new());
+    ledger.with_placer::<Plane>(|placer| {
+        watch.each(planes, |entity, source| {
+            let plane = placer.place(space, entity, source, |source, tag, pose| {
+                WorldPlane::place(tag, source.shape, pose, space).map(Some)
+            });
+            let before = match plane {
+                Some(plane) => scene.planes.insert(key(entity), plane),
+                None => scene.planes.remove(&key(entity)),
+            };
+            changed.extend((before != plane).then_some(key(entity)));
+        })
+    });
+    changed.into_iter().for_each(|key| _ = ledger.changed.insert(key));
+}
+
+fn sync_polylines(shares: &[Share<Polyline>], ledger: &mut Ledger, scene: &mut Scene) {
+    let mut updates = Updates::default();
+    ledger.place_all(shares, &mut updates, |source, tag, pose, space| {
+        let surface = match scene.polylines.get(key(tag.entity)).filter(|_| !source.is_edited) {
+            Some(instance) => Some(instance.surface),
+            None => polyline_surface(source.shape, space)?.map(Arc::new),
+        };
+        surface.map(|surface| Instance::place(tag, surface, pose)).transpose()
+    });
+    ledger.apply(&mut scene.polylines, &mut updates);
+}
+
 fn polyline_surface(polyline: &Polyline, space: Space) -> Result<Option<Surface<2>>, Fault> {
     polyline.points().iter().try_for_each(|&point| check_points(&[space.keep(point)]))?;
     let part = |part| Some(polyline.part(part).map(|end| space.keep(end)));
     Surface::build(space, polyline.parts().len(), part)
-}
-
-/// The steps that every kind of shape takes on its way into the index.
-pub(super) struct Placer<'a, 'w, 's> {
-    poser: Poser<'a, 'w, 's>,
-    names: &'a Query<'w, 's, &'static Name>,
-    skipped: &'a mut Skipped,
-    changed: &'a mut KeySet,
-}
-
-impl Placer<'_, '_, '_> {
-    /// The shape in world space; `None` if it is gone, empty or at fault.
-    #[inline(always)]
-    pub fn place<T: Component, P>(
-        &mut self,
-        entity: Entity,
-        source: Option<Source<T>>,
-        in_world: impl FnOnce(&Source<T>, Tag, &Pose) -> Result<Option<P>, Fault>,
-    ) -> Option<P> {
-        let outcome = match source {
-            Some(source) => {
-                let tag = Tag::new(entity, source.layers.0, source.zone);
-                let pose = self.poser.pose(entity, source.transform, source.parent);
-                pose.and_then(
-                    #[inline(always)]
-                    |pose| in_world(&source, tag, &pose),
-                )
-            }
-            None => Ok(None),
-        };
-        self.skipped.note::<T>(entity, outcome.as_ref().err().copied(), self.names);
-        outcome.unwrap_or(None)
-    }
-
-    #[inline(always)]
-    pub fn store<L: Bucket>(
-        &mut self,
-        tree: &mut LiveTree<L>,
-        entity: Entity,
-        placed: Option<L::Resident>,
-    ) {
-        match placed {
-            Some(resident) => tree.insert(resident),
-            None if tree.remove(key(entity)) => _ = self.changed.insert(key(entity)),
-            None => {}
-        }
-    }
-
-    pub fn settle<L: Bucket>(&mut self, tree: &mut LiveTree<L>) {
-        tree.settle(|key| _ = self.changed.insert(key));
-    }
 }

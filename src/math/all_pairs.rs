@@ -1,7 +1,7 @@
 //! Every intersection in a set of segments.
 
 use super::{SegmentIntersection, intersect::intersect_finite};
-use crate::tree::{Bounds, MAX_COORDINATE, Simplices, Space, Tree, dispatch};
+use crate::tree::{FEW_SEGMENTS, MAX_COORDINATE, Simplices, Tree, dispatch, pairs_among_few};
 use bevy::math::Vec2;
 use fearless_simd::Level;
 
@@ -17,50 +17,61 @@ use fearless_simd::Level;
 /// assert_eq!(pairs, [[0, 1], [0, 2], [1, 2]]);
 /// ```
 pub fn all_intersections(segments: &[[Vec2; 2]]) -> Vec<([u32; 2], SegmentIntersection)> {
-    let is_finite = |[a, b]: &[Vec2; 2]| a.is_finite() && b.is_finite();
-    // Scaling by a power of two brings any finite input into the tree's range.
-    let finite = segments.iter().filter(|segment| is_finite(segment));
-    let bounds = finite.fold(Bounds::EMPTY, |all, ends| {
-        all.union(Bounds::around(&ends.map(|end| end.extend(0.0))))
-    });
-    let scale = if bounds.magnitude() > MAX_COORDINATE { 0.5f32.powi(90) } else { 1.0 };
-    let tree = Tree::<Simplices<2>>::build(Space::Planar, segments.len(), |index| {
-        is_finite(&segments[index]).then(|| segments[index].map(|end| (end * scale).extend(0.0)))
-    });
-
-    let mut candidates: Vec<[u32; 2]> = Vec::with_capacity(2 * segments.len());
-    let part = |(leaf, lane): (usize, usize)| tree.leaves()[leaf].parts[lane];
-    let mut found = Vec::with_capacity(segments.len() + segments.len() / 2);
-    let mut decide = |candidates: &mut Vec<[u32; 2]>| {
-        found.extend(in_order(candidates, segments.len()).into_iter().filter_map(|pair| {
-            let [a, b] = pair.map(|index| segments[index as usize]);
-            Some((pair, intersect_finite(a, b)?))
-        }));
-        candidates.clear();
+    let (level, mut found) =
+        (Level::new(), Vec::with_capacity(segments.len() + segments.len() / 2));
+    let mut decide = |candidates: Vec<[u32; 2]>| {
+        for pair @ [a, b] in candidates {
+            if let Some(meeting) = intersect_finite(segments[a as usize], segments[b as usize]) {
+                found.push((pair, meeting));
+            }
+        }
     };
+    if segments.len() <= FEW_SEGMENTS {
+        decide(dispatch!(level, |simd| pairs_among_few(simd, segments)));
+        return found;
+    }
+
+    let tree = tree_of(level, segments);
+    let leaves = Vec::from_iter(0..tree.leaves().len() as u32);
+    let part = |(leaf, lane): (usize, usize)| tree.leaves()[leaf].parts[lane];
+    let mut candidates = Vec::with_capacity(2 * segments.len());
     // Deciding in rounds bounds the memory spent on near misses.
-    let round = 4 * segments.len();
-    let mut rounds = 1;
-    dispatch!(Level::new(), |simd| tree.pairs::<_, 2>(
+    let (round, mut rounds) = (4 * segments.len(), 1);
+    dispatch!(level, |simd| tree.pairs::<_, 2>(
         simd,
-        0..tree.leaves().len(),
+        &leaves,
         !0,
         |_| 0xff,
         |here, there| {
             let (a, b) = (part(here), part(there));
             candidates.push([a.min(b), a.max(b)]);
             if candidates.len() > round {
-                decide(&mut candidates);
+                decide(in_order(&candidates, segments.len()));
+                candidates.clear();
                 rounds += 1;
             }
             true
         }
     ));
-    decide(&mut candidates);
+    decide(in_order(&candidates, segments.len()));
     if rounds > 1 {
         found.sort_by_key(|(pair, _)| *pair);
     }
     found
+}
+
+/// Leaves out the segments that are not finite.
+fn tree_of(level: Level, segments: &[[Vec2; 2]]) -> Tree<Simplices<2>> {
+    let is_finite = |&index: &u32| segments[index as usize].iter().all(|end| end.is_finite());
+    // Scaling by a power of two brings any finite input into the tree's range.
+    let is_far = |end: &Vec2| (end.abs().max_element() > MAX_COORDINATE) & end.is_finite();
+    let has_far = segments.as_flattened().iter().fold(false, |any, end| any | is_far(end));
+    let scale = if has_far { 0.5f32.powi(90) } else { 1.0 };
+    let scaled = |index: u32| {
+        let [start, end] = segments[index as usize];
+        [start * scale, end * scale]
+    };
+    dispatch!(level, |_simd| Tree::pack((0..segments.len() as u32).filter(is_finite), scaled))
 }
 
 /// Sorts pairs of indices below `count` by counting: by the second index, then stably by the first.
@@ -68,7 +79,11 @@ fn in_order(pairs: &[[u32; 2]], count: usize) -> Vec<[u32; 2]> {
     let by = |which: usize, pairs: &[[u32; 2]]| {
         let mut starts = vec![0u32; count + 1];
         pairs.iter().for_each(|pair| starts[pair[which] as usize + 1] += 1);
-        (0..count).for_each(|index| starts[index + 1] += starts[index]);
+        let mut total = 0;
+        for start in &mut starts {
+            total += *start;
+            *start = total;
+        }
         let mut sorted = vec![[0; 2]; pairs.len()];
         for pair in pairs {
             let start = &mut starts[pair[which] as usize];

@@ -76,7 +76,7 @@ pub fn intersect_segments(a: [Vec2; 2], b: [Vec2; 2]) -> Option<SegmentIntersect
     if all_finite(a, b) { intersect_finite(a, b) } else { None }
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn intersect_finite(a: [Vec2; 2], b: [Vec2; 2]) -> Option<SegmentIntersection> {
     let (a_sides, b_sides) = (sides(b, a), sides(a, b));
     if same_side(a_sides[0], a_sides[1]) | same_side(b_sides[0], b_sides[1]) {
@@ -86,7 +86,8 @@ pub(crate) fn intersect_finite(a: [Vec2; 2], b: [Vec2; 2]) -> Option<SegmentInte
         return intersect_collinear(a, b);
     }
     // Each pair of sides has opposite signs, so these differences lose nothing.
-    let [t, u] = [a_sides, b_sides].map(|[start, end]| (start / (start - end)).abs());
+    let along = |[start, end]: [f64; 2]| (start / (start - end)).abs();
+    let (t, u) = (along(a_sides), along(b_sides));
     let sides = [a_sides[0], a_sides[1], b_sides[0], b_sides[1]];
     let touching = sides.iter().rev().fold(0u32, |bits, &side| bits << 1 | u32::from(side == 0.0));
     Some(match touching.trailing_zeros() as usize {
@@ -165,10 +166,11 @@ fn sides(line: [Vec2; 2], other: [Vec2; 2]) -> [f64; 2] {
 /// beside a long segment and puts a crossing with a level or upright one exactly on it.
 #[inline]
 fn point_on_both(a: [Vec2; 2], t: f64, b: [Vec2; 2], u: f64) -> Vec2 {
-    let [(from_a, step_a), (from_b, step_b)] = [(a, t), (b, u)].map(|([start, end], t)| {
+    let from_nearer_end = |[start, end]: [Vec2; 2], t: f64| {
         let (from, t) = if t < 0.5 { (start, t) } else { (end, t - 1.0) };
         (from.as_dvec2(), (end.as_dvec2() - start.as_dvec2()) * t)
-    });
+    };
+    let ((from_a, step_a), (from_b, step_b)) = (from_nearer_end(a, t), from_nearer_end(b, u));
     let a_is_nearer = step_a.abs().cmple(step_b.abs());
     bevy::math::DVec2::select(a_is_nearer, from_a + step_a, from_b + step_b).as_vec2()
 }

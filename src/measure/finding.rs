@@ -13,29 +13,33 @@ use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 const LEAVES_PER_TASK: usize = 256;
 
-/// The intersections of the `changed` shapes, in no order; or, if there are over `most`, some of them.
+/// The intersections of the `changed` shapes, in no order. It stops once there are over `most`.
 pub(super) fn find(
     scene: &Scene,
     tracked: Layers,
     changed: &KeySet,
     most: usize,
-) -> Result<Vec<Intersection>, Vec<Intersection>> {
+) -> Vec<Intersection> {
     // The leaves that hold a changed segment, and for every leaf the lanes that need no asking about.
     let leaves = scene.segments.tree().leaves();
     let mut active = vec![0u8; leaves.len()];
-    let mut busy = Vec::new();
     for (leaf, lane) in changed.iter().filter_map(|key| scene.segments.place(key)) {
-        if active[leaf] == 0 {
-            busy.push(leaf);
-        }
         active[leaf] |= 1 << lane;
     }
-    busy.sort_unstable();
-    busy.iter().for_each(|&leaf| active[leaf] |= (0xff_u32 << leaves[leaf].len()) as u8);
+    let least = (leaves.len() * 8 * LEAVES_PER_TASK).div_ceil(changed.len().max(1));
+    let mut busy = parallel::map_chunks(&mut active, least, |first, active| {
+        let busy = active.iter().zip(first as u32..).filter(|(lanes, _)| **lanes != 0);
+        let busy = Vec::from_iter(busy.map(|(_, leaf)| leaf));
+        for &leaf in &busy {
+            active[leaf as usize - first] |= (0xff_u32 << leaves[leaf as usize].len()) as u8;
+        }
+        busy
+    })
+    .concat();
 
     let count = AtomicUsize::new(0);
     let finder = || Finder { scene, tracked, most, count: &count, counted: 0, found: Vec::new() };
-    let shares = parallel::map_chunks(&mut busy, LEAVES_PER_TASK, |_, busy| {
+    let mut shares = parallel::map_chunks(&mut busy, LEAVES_PER_TASK, |_, busy| {
         let mut finder = finder();
         finder.between_segments(busy, &active);
         finder.of_changed_segments(busy, &active);
@@ -44,12 +48,8 @@ pub(super) fn find(
     let mut finder = finder();
     finder.of_unchanged_segments(changed);
 
-    let all = shares.into_iter().chain([finder.found]).reduce(|mut all, mut share| {
-        all.append(&mut share);
-        all
-    });
-    let all = all.unwrap_or_default();
-    if all.len() > most { Err(all) } else { Ok(all) }
+    shares.push(finder.found);
+    shares.concat()
 }
 
 struct Finder<'a> {
@@ -76,7 +76,7 @@ impl Finder<'_> {
         if self.has_room() { limit } else { STOP }
     }
 
-    fn between_segments(&mut self, busy: &[usize], active: &[u8]) {
+    fn between_segments(&mut self, busy: &[u32], active: &[u8]) {
         let (scene, tracked) = (self.scene, self.tracked.0);
         let tree = scene.segments.tree();
         let mut offer = |(leaf, lane): (usize, usize), (other_leaf, other_lane): (usize, usize)| {
@@ -87,23 +87,17 @@ impl Finder<'_> {
         };
         let offer: &mut dyn FnMut(_, _) -> bool = &mut offer;
         dispatch!(scene.engine.level, scene.space(), |simd, D| {
-            tree.pairs::<_, D>(
-                simd,
-                busy.iter().copied(),
-                tracked,
-                |leaf| active[leaf].into(),
-                offer,
-            )
+            tree.pairs::<_, D>(simd, busy, tracked, |leaf| active[leaf].into(), offer)
         });
     }
 
     /// Changed segments against planes, polylines and meshes.
-    fn of_changed_segments(&mut self, busy: &[usize], active: &[u8]) {
+    fn of_changed_segments(&mut self, busy: &[u32], active: &[u8]) {
         let scene = self.scene;
         if scene.planes.len() + scene.polylines.len() + scene.meshes.len() == 0 {
             return;
         }
-        for &index in busy {
+        for index in busy.iter().map(|&index| index as usize) {
             let leaf = &scene.segments.tree().leaves()[index];
             for segment in (0..leaf.len())
                 .filter(|lane| active[index] >> lane & 1 == 1)

@@ -3,6 +3,7 @@
 use crate::{
     index::{KeySet, key},
     part::IntersectionKind,
+    tree::prefetch,
 };
 use bevy::prelude::*;
 use smallvec::SmallVec;
@@ -44,6 +45,9 @@ impl Intersection {
         ((a.min(b) as u64) << 32 | a.max(b) as u64, self.parts[1])
     }
 }
+
+/// An intersection's [`order`](Intersection::order), and where it is kept.
+pub(super) type Ordered = ((u64, u32), u32);
 
 /// Every place where a [`Segment`](crate::prelude::Segment) meets another shape, each once.
 ///
@@ -125,10 +129,18 @@ impl Intersections {
         self.slots[slot as usize].as_ref().expect("lists hold only slots in use")
     }
 
+    #[inline]
+    pub(super) fn prefetch(&self, slot: u32) {
+        prefetch(&self.slots[slot as usize]);
+    }
+
     /// The slots that involve a changed entity, in order.
-    pub(super) fn involving(&self, changed: &KeySet) -> Vec<((u64, u32), u32)> {
+    pub(super) fn involving(&self, changed: &KeySet) -> Vec<Ordered> {
         let mut slots = Vec::new();
         for key in changed.iter() {
+            if let Some(&later) = self.by_entity.get(key + 32).and_then(|slots| slots.first()) {
+                self.prefetch(later);
+            }
             for &slot in self.by_entity.get(key).into_iter().flatten() {
                 let found = self.get(slot);
                 if found.keys().iter().all(|&other| other >= key || !changed.contains(other)) {

@@ -1,10 +1,12 @@
 //! Keeps `Intersections` up to date, and announces pairs as they start and end.
 
-use super::{GeometrySettings, Intersection, Intersections, finding};
+use super::{GeometrySettings, Intersection, Intersections, finding, intersections::Ordered};
 use crate::{
     index::{GeometryIndex, KeySet},
+    parallel,
     shapes::Layers,
     stopwatch::{Stage, Stopwatch},
+    tree::prefetch,
 };
 use bevy::prelude::*;
 
@@ -41,6 +43,8 @@ pub struct IntersectionEnded {
 const WITNESSES: usize = 64;
 /// A crowd that only thins is counted again after this many frames. A count costs a long frame.
 const FRAMES_BETWEEN_COUNTS: u32 = 120;
+/// With more changed shapes than this, the old intersections are gathered on another thread.
+const MANY_CHANGES: usize = 4096;
 
 #[derive(Resource, Default)]
 pub(super) struct Tracker {
@@ -98,13 +102,23 @@ pub(super) fn track(
         index.scene.keys().chain(changed.iter()).for_each(|key| _ = everything.insert(key));
         changed = everything;
     }
-    let mut stale = store.involving(changed);
-    let room = settings.max_intersections.saturating_sub(store.len() - stale.len());
-    let mut found = match settings.tracked {
-        Layers::NONE => Ok(Vec::new()),
-        tracked => finding::find(&index.scene, tracked, changed, room),
-    };
-    if let Err(some) = &found {
+    let (mut stale, mut found) = (Vec::new(), Vec::new());
+    parallel::join(
+        changed.len() > MANY_CHANGES,
+        || stale = store.involving(changed),
+        || {
+            if settings.tracked != Layers::NONE {
+                found = finding::find(
+                    &index.scene,
+                    settings.tracked,
+                    changed,
+                    settings.max_intersections,
+                );
+            }
+        },
+    );
+    if store.len() - stale.len() + found.len() > settings.max_intersections {
+        let some = core::mem::take(&mut found);
         if pause.is_none() {
             error!(
                 "Shapes meet in over {} places, so Intersections is paused until there are fewer. Look for many shapes \
@@ -115,13 +129,13 @@ pub(super) fn track(
         let witnesses = some.iter().step_by(some.len().div_ceil(WITNESSES)).copied().collect();
         *pause = Some(Pause { witnesses, frames: 0, has_changed: false });
         store.iter().flat_map(Intersection::keys).for_each(|key| _ = everything.insert(key));
-        (stale, found) = (store.involving(everything), Ok(Vec::new()));
+        stale = store.involving(everything);
     } else {
         *pause = None;
     }
     *everything = default();
 
-    let news = reconcile(store, &stale, &found.unwrap_or_default(), touched);
+    let news = reconcile(store, &stale, &found, touched);
     let was_paused = core::mem::replace(&mut store.is_paused, pause.is_some());
     if news.differs || was_paused != pause.is_some() {
         intersections.set_changed();
@@ -144,7 +158,7 @@ struct News {
 /// Replaces the `stale` intersections, which are in order, with those `found`.
 fn reconcile(
     store: &mut Intersections,
-    stale: &[((u64, u32), u32)],
+    stale: &[Ordered],
     found: &[Intersection],
     touched: &mut KeySet,
 ) -> News {
@@ -157,10 +171,11 @@ fn reconcile(
     while let Some(pair) =
         stale.first().into_iter().chain(fresh.first()).map(|((pair, _), _)| *pair).min()
     {
-        let [was, is] = [&mut stale, &mut fresh].map(|rest| {
-            let count = rest.iter().take_while(|((other, _), _)| *other == pair).count();
-            rest.split_off(..count).unwrap_or_default()
-        });
+        let (was, is) = (take_pair(&mut stale, pair), take_pair(&mut fresh, pair));
+        if let Some((&(_, slot), &(_, index))) = stale.get(8).zip(fresh.get(8)) {
+            store.prefetch(slot);
+            prefetch(&found[index as usize]);
+        }
         // An entity's index can have passed to a new entity since the last frame.
         let before = was.first().map(|&(_, slot)| store.get(slot).entities);
         let after = is.first().map(|&(_, index)| found[index as usize].entities);
@@ -182,6 +197,13 @@ fn reconcile(
         store.exchange(&gone, &new, touched);
     }
     news
+}
+
+/// Takes the entries of one pair of entities from the front.
+#[inline(always)]
+fn take_pair<'a>(rest: &mut &'a [Ordered], pair: u64) -> &'a [Ordered] {
+    let count = rest.iter().take_while(|((other, _), _)| *other == pair).count();
+    rest.split_off(..count).unwrap_or_default()
 }
 
 fn announce<E: for<'a> Event<Trigger<'a>: Default>>(

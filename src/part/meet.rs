@@ -52,15 +52,15 @@ impl Part {
     #[inline]
     pub fn meet(&self, segment: &Body, margin: f64) -> Option<Meeting> {
         let part = Self { margin: self.margin + margin, ..*self };
+        let tolerance = part.tolerance(segment);
         let Contact { kind, stretch } = match part.form {
-            _ if segment.radius + part.radius() > 0.0 => part.meet_solid(segment),
+            _ if segment.radius + part.radius() > 0.0 => part.meet_solid(segment, tolerance),
             Form::Capsule(own) if part.space == Space::Planar && part.margin == 0.0 => {
                 return meet_exactly(segment.axis, own.axis);
             }
-            Form::Capsule(own) => meet_within(segment.axis, own.axis, part.tolerance(segment)),
-            _ => part.meet_surface(segment),
+            Form::Capsule(own) => meet_within(segment.axis, own.axis, tolerance),
+            _ => part.meet_surface(segment, tolerance),
         }?;
-        let tolerance = part.tolerance(segment);
         let along = |axis: [DVec3; 2]| {
             // What touches an end within rounding is at that end.
             let t = closest::held_parameter(axis, stretch[0]);
@@ -75,17 +75,17 @@ impl Part {
         Some(Meeting { kind, stretch, t })
     }
 
-    fn meet_solid(&self, segment: &Body) -> Option<Contact> {
+    fn meet_solid(&self, segment: &Body, tolerance: f64) -> Option<Contact> {
         let [on_segment, on_part] = self.nearest_points(segment.axis);
         let radii = segment.radius + self.radius();
-        let (distance, tolerance) = (on_segment.distance(on_part) - radii, self.tolerance(segment));
+        let distance = on_segment.distance(on_part) - radii;
         let kind =
             if distance < -tolerance { IntersectionKind::Overlap } else { IntersectionKind::Touch };
         (distance <= tolerance)
             .then(|| Contact::at(kind, on_segment.lerp(on_part, segment.radius / radii)))
     }
 
-    fn meet_surface(&self, segment: &Body) -> Option<Contact> {
+    fn meet_surface(&self, segment: &Body, tolerance: f64) -> Option<Contact> {
         let [start, end] = segment.axis;
         let forwards = Line::between(start, end);
         let strike = self.strike(&forwards)?;
@@ -93,7 +93,6 @@ impl Part {
         if strike.is_clean {
             return Some(Contact::at(IntersectionKind::Cross, first));
         }
-        let tolerance = self.tolerance(segment);
         let lies_in_it = self.face_normal().is_none_or(|normal| {
             segment.axis.iter().all(|&end| normal.dot(end - self.anchor()).abs() <= tolerance)
         });

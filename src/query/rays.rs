@@ -15,7 +15,7 @@ use fearless_simd::Simd;
 /// Fewer rays than this are not worth another thread's waking.
 const RAYS_PER_TASK: usize = 1024;
 /// Fewer rays than this are quicker one by one.
-const LEAST_BATCH: usize = 48;
+const LEAST_BATCH: usize = 64;
 
 impl GeometryQuery<'_> {
     /// The first thing that a [`Ray2d`] or a [`Ray3d`] touches. A ray that starts on a surface, or

@@ -133,7 +133,7 @@ impl<L: Leaf> Tree<L> {
                 stacks[height][ray] = Waiting { turns, children: node.children };
                 let next = rays.advance(ray, height, node.child(first.lane()), hits.kept.bits());
                 if is_large {
-                    self.prefetch(simd, next);
+                    self.prefetch(next);
                 }
             }
 
@@ -163,7 +163,7 @@ impl<L: Leaf> Tree<L> {
                 top.turns[lane] = u32::MAX;
                 let next = rays.advance(ray, height, Child(top.children[lane]), due);
                 if is_large {
-                    self.prefetch(simd, next);
+                    self.prefetch(next);
                 }
             }
         }

@@ -74,6 +74,12 @@ impl Bounds {
         self.max - self.min
     }
 
+    /// How far outside a point is on its worst axis. Negative inside.
+    #[inline]
+    pub fn overshoot(self, point: Vec3A) -> f32 {
+        (self.min - point).max(point - self.max).max_element()
+    }
+
     pub fn distance_to(self, point: Vec3) -> f32 {
         let point = Vec3A::from(point);
         (self.min - point).max(point - self.max).max(Vec3A::ZERO).length()

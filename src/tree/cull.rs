@@ -85,6 +85,13 @@ impl<S: Simd> Survivors<S> {
         Self { kept: self.kept & lanes, ..self }
     }
 
+    /// For ceilings that were taken as if each lane's radius were doubt: it is in fact surely there.
+    #[inline(always)]
+    pub fn solid_to(self, radii: &[f32; LANES]) -> Self {
+        let radii = load(self.keys.simd, radii);
+        Self { ceilings: radii.mul_add(-2.0, self.ceilings).max(0.0), ..self }
+    }
+
     #[inline(always)]
     pub fn any(self) -> bool {
         self.kept.bits() != 0

@@ -4,7 +4,7 @@ use super::{
     Bounds, Boxes, Cull, LANES, Row, Survivors,
     wide::{Mask, load, load_bits},
 };
-use bevy::math::Vec3;
+use bevy::math::{Vec3, Vec4};
 use fearless_simd::{f32x8, prelude::*};
 
 pub(crate) trait Leaf {
@@ -78,6 +78,23 @@ impl Corners<2> {
             }
         }
         faces.union()
+    }
+
+    /// How far outside `cell` the furthest middle is on any one axis, among the lanes whose reach
+    /// is not minus infinity.
+    #[inline]
+    pub fn overshoot(&self, reach: &Row, cell: Bounds) -> f32 {
+        let mut worst = Vec4::NEG_INFINITY;
+        for half in [0, LANES / 2] {
+            let four = |row: &Row| Vec4::from_slice(&row[half..]);
+            let mut outside = Vec4::ZERO;
+            for (axis, [starts, ends]) in self.0.iter().enumerate() {
+                let middles = (four(starts) + four(ends)) * 0.5;
+                outside = outside.max(cell.min[axis] - middles).max(middles - cell.max[axis]);
+            }
+            worst = worst.max(outside + four(reach).min(Vec4::ZERO));
+        }
+        worst.max_element()
     }
 }
 

@@ -6,13 +6,17 @@
 
 mod moves;
 mod settle;
+mod updates;
+
+pub(crate) use updates::{Room, Updates};
 
 use super::{Bounds, Boxes, Child, LANES, Leaf, Node, Space, Tree, build::Plan};
+use crate::parallel;
 use bevy::math::Vec3;
 use moves::Moves;
 
 /// Something kept in a [`LiveTree`].
-pub(crate) trait Resident: Clone + Sync {
+pub(crate) trait Resident: Clone + Send + Sync {
     /// A small number that no other resident has.
     fn key(&self) -> usize;
     /// Its box, slack included.
@@ -34,6 +38,8 @@ pub(crate) trait Bucket: Leaf + Default + Send {
     fn pop(&mut self) -> Option<Self::Resident>;
     /// The box around all lanes, and all their layers.
     fn summary(&self) -> (Bounds, u32);
+    /// How far outside `cell` the furthest resident's centre is, on any one axis.
+    fn overshoot(&self, cell: Bounds) -> f32;
 }
 
 /// A lane of a node or of a leaf.
@@ -101,14 +107,13 @@ struct Branch {
 #[derive(Clone)]
 struct Twig {
     parent: Slot,
-    /// While the leaf stays inside this box, nobody checks whether its residents have strayed.
-    leeway: [Vec3; 2],
+    cell: [Vec3; 2],
 }
 
 impl Twig {
     #[inline]
-    fn allows(&self, bounds: Bounds) -> bool {
-        Bounds { min: self.leeway[0].into(), max: self.leeway[1].into() }.contains(bounds)
+    fn cell(&self) -> Bounds {
+        Bounds { min: self.cell[0].into(), max: self.cell[1].into() }
     }
 }
 
@@ -129,7 +134,9 @@ pub(crate) struct LiveTree<L: Bucket> {
     free_leaves: Vec<u32>,
     addresses: Vec<Address>,
     arriving: Vec<L::Resident>,
-    moves: Moves<L::Resident>,
+    moves: Moves,
+    /// Leaves whose residents may have strayed a little from their cells.
+    untidy: Vec<u32>,
     len: usize,
     plan: Plan,
 }
@@ -145,7 +152,8 @@ impl<L: Bucket> LiveTree<L> {
             free_leaves: Vec::new(),
             addresses: Vec::new(),
             arriving: Vec::new(),
-            moves: Moves::new(),
+            moves: Moves::default(),
+            untidy: Vec::new(),
             len: 0,
             plan: Plan::default(),
         };
@@ -153,7 +161,7 @@ impl<L: Bucket> LiveTree<L> {
         tree
     }
 
-    /// The tree as of the last [`settle`](Self::settle).
+    /// The tree as of the last [`apply`](Self::apply).
     #[inline(always)]
     pub fn tree(&self) -> &Tree<L> {
         &self.tree
@@ -188,33 +196,64 @@ impl<L: Bucket> LiveTree<L> {
         self.place(key).map(|(leaf, lane)| self.tree.leaves[leaf].get(lane))
     }
 
-    /// Adds a resident, or replaces the one with its key.
-    #[inline(always)]
-    pub fn insert(&mut self, resident: L::Resident) {
-        let key = resident.key();
-        match self.find(key) {
-            Whereabouts::Housed(slot) => {
-                self.moves.note(slot, resident);
-            }
-            Whereabouts::Arriving(index) => self.arriving[index] = resident,
-            Whereabouts::Absent => {
-                if key >= self.addresses.len() {
-                    self.addresses.resize(key + 1, Address::ABSENT);
+    /// Makes the updates, and clears them. Calls `changed` with the key of each resident that is
+    /// new, has gone, or differs from what it replaced.
+    pub fn apply(
+        &mut self,
+        updates: &mut Updates<L::Resident>,
+        mut changed: impl FnMut(usize) + Send,
+    ) {
+        if updates.len() == 0 {
+            return;
+        }
+        self.tidy();
+        self.moves.make_room(self.tree.leaves.len(), updates.len());
+        let mut moved = 0;
+        for (key, update) in updates.iter() {
+            match (self.find(key), update) {
+                (Whereabouts::Housed(slot), Some(update)) => {
+                    self.moves.note(slot, update);
+                    moved += 1;
                 }
-                self.addresses[key] = Address::arriving(self.arriving.len());
-                self.arriving.push(resident);
-                self.len += 1;
+                (_, Some(update)) => self.admit(key, updates.resident(update)),
+                (_, None) if self.remove(key) => changed(key),
+                (_, None) => {}
             }
         }
+        self.arriving.iter().for_each(|resident| changed(resident.key()));
+        let applied = self.moves.apply(moved, updates, &mut self.tree.leaves, &self.twigs);
+        parallel::join(
+            applied.len() > 1,
+            || applied.iter().flat_map(|some| &some.changed).for_each(|&key| changed(key as usize)),
+            || {
+                applied.iter().for_each(|some| self.take_in(&some.leaves));
+                self.settle();
+            },
+        );
+        updates.clear(moved);
+    }
+
+    /// Adds a resident that has no lane to the arrivals.
+    fn admit(&mut self, key: usize, resident: &Option<L::Resident>) {
+        let Some(resident) = resident.clone() else { return };
+        if let Whereabouts::Arriving(index) = self.find(key) {
+            return self.arriving[index] = resident;
+        }
+        if key >= self.addresses.len() {
+            self.addresses.resize(key + 1, Address::ABSENT);
+        }
+        self.addresses[key] = Address::arriving(self.arriving.len());
+        self.arriving.push(resident);
+        self.len += 1;
     }
 
     /// Returns whether the key had a resident.
-    pub fn remove(&mut self, key: usize) -> bool {
+    fn remove(&mut self, key: usize) -> bool {
         match self.find(key) {
             Whereabouts::Absent => return false,
             Whereabouts::Housed(slot) => {
                 let last = self.tree.leaves[slot.index()].len() - 1;
-                self.moves.transfer(Slot::new(slot.index(), last), slot);
+                self.moves.transfer(slot.index(), last, slot.lane());
                 self.vacate(slot);
                 self.mark_stale(self.twigs[slot.index()].parent);
             }
@@ -271,8 +310,8 @@ impl<L: Bucket> LiveTree<L> {
         self.branches.len() - 1
     }
 
-    fn new_leaf(&mut self, parent: Slot, bounds: Bounds) -> usize {
-        let twig = Twig { parent, leeway: settle::leeway(bounds) };
+    fn new_leaf(&mut self, parent: Slot, cell: Bounds) -> usize {
+        let twig = Twig { parent, cell: [cell.min.into(), cell.max.into()] };
         if let Some(leaf) = self.free_leaves.pop() {
             self.twigs[leaf as usize] = twig;
             return leaf as usize;

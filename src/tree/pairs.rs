@@ -1,16 +1,19 @@
 //! Finds the segments of one tree that may meet each other.
 
 use super::{
-    Bounds, Boxes, Child, Corners, LANES, SegmentLanes, Tree,
+    Boxes, Child, Corners, LANES, SegmentLanes, Tree,
     cull::{Faces, faces_around, load_boxes, three},
     on_layers,
-    wide::{Mask, load, load_bits},
+    wide::{Mask, load, load_bits, prefetch},
 };
 use core::cmp::Ordering;
-use fearless_simd::{f32x8, prelude::*};
+use fearless_simd::{f32x8, prelude::*, u32x8};
 
 /// Up to this many pairs of boxes between two leaves, a closer look costs more than it saves.
 const FEW_PAIRS: u32 = 2;
+
+/// So many leaves look for their neighbours together, which keeps each from waiting on memory.
+const ROUND: usize = 32;
 
 /// A leaf's index, and a lane in it.
 pub(crate) type Place = (usize, usize);
@@ -22,67 +25,31 @@ impl<L: SegmentLanes> Tree<L> {
     pub fn pairs<S: Simd, const D: usize>(
         &self,
         simd: S,
-        leaves: impl Iterator<Item = usize>,
+        leaves: &[u32],
         layers: u32,
         active: impl Fn(usize) -> u32,
         mut found: impl FnMut(Place, Place) -> bool,
     ) {
-        let mut near = Neighbours::default();
-        for here in leaves {
-            let leaf = &self.leaves[here];
-            let present = leaf.lanes_on(simd, layers);
-            let asking = present & Mask::from_bits(simd, active(here));
-            if asking.bits() == 0 {
-                continue;
+        let (mut askers, mut near) =
+            (Vec::with_capacity(leaves.len().min(ROUND)), Neighbours::default());
+        for round in leaves.chunks(ROUND) {
+            askers.clear();
+            for &leaf in round {
+                askers.push(self.askers(simd, leaf as usize, layers, active(leaf as usize)));
             }
-            let reach = leaf.reach();
-            let asking_reach =
-                asking.select(load(simd, &reach), f32x8::splat(simd, f32::NEG_INFINITY));
-            let faces = faces_around(simd, leaf.ends(), asking_reach);
-            let askers = Boxes(three(
-                #[inline(always)]
-                |axis| [faces[axis][0].to_array(), faces[axis][1].to_array()],
-            ));
-
             // Of two active segments, the one in the earlier place asks.
-            let is_wanted = |there: usize| (there >= here) | (active(there) != 0xff);
-            for &there in
-                self.neighbours::<S, D>(simd, askers.union(), layers, &mut near, is_wanted)
-            {
-                let (there, other) = (there as usize, &self.leaves[there as usize]);
-                let other_reach = load(simd, &other.reach());
-                let other_faces = faces_around(simd, other.ends(), other_reach);
-                // A byte for each asker, and in it a bit for each partner.
-                let mut pairs = 0;
-                for lane in 0..LANES {
-                    let asker = three(
-                        #[inline(always)]
-                        |axis| [askers.0[axis][0][lane], askers.0[axis][1][lane]],
-                    );
-                    pairs |=
-                        u64::from(overlapping::<S, D>(asker, &other_faces).bits()) << (8 * lane);
+            let is_wanted = |here: usize, there: usize| (there >= here) | (active(there) != 0xff);
+            let meetings = self.neighbours::<S, D>(simd, &askers, layers, &mut near, is_wanted);
+            for (place, &[asking, there]) in meetings.iter().enumerate() {
+                if let Some(&[_, later]) = meetings.get(place + 8).filter(|_| self.is_large()) {
+                    prefetch(&self.leaves[later as usize]);
                 }
-                let earlier = match there.cmp(&here) {
-                    Ordering::Less => u64::MAX,
-                    Ordering::Equal => 0xff7f_3f1f_0f07_0301,
-                    Ordering::Greater => 0,
-                };
-                let every_byte = |bits: u64| bits * 0x0101_0101_0101_0101;
-                pairs &= every_byte(other.lanes_on(simd, layers).bits().into())
-                    & !(every_byte(active(there).into()) & earlier);
-
-                if D == 2 && pairs.count_ones() > FEW_PAIRS {
-                    for (lane, &reach) in reach.iter().enumerate() {
-                        let apart =
-                            !astride(simd, leaf.ends(), lane, other.ends(), other_reach + reach)
-                                & 0xff;
-                        pairs &= !(u64::from(apart) << (8 * lane));
-                    }
-                }
+                let (askers, there) = (&askers[asking as usize], there as usize);
+                let mut pairs = self.between::<S, D>(simd, askers, there, layers, active(there));
                 while pairs != 0 {
                     let bit = pairs.trailing_zeros() as usize;
                     pairs &= pairs - 1;
-                    if !found((here, bit / LANES), (there, bit % LANES)) {
+                    if !found((askers.leaf, bit / LANES), (there, bit % LANES)) {
                         return;
                     }
                 }
@@ -90,57 +57,160 @@ impl<L: SegmentLanes> Tree<L> {
         }
     }
 
-    /// The wanted leaves that touch a box. With no limit to shrink, order is no use, so this goes
-    /// breadth first and without branches.
+    #[inline(always)]
+    fn askers<S: Simd>(&self, simd: S, index: usize, layers: u32, active: u32) -> Askers {
+        let leaf = &self.leaves[index];
+        let asking = leaf.lanes_on(simd, layers) & Mask::from_bits(simd, active);
+        let reach = asking.select(load(simd, &leaf.reach()), f32::NEG_INFINITY);
+        let faces = faces_around(simd, leaf.ends(), reach);
+        let boxes = Boxes(three(
+            #[inline(always)]
+            |axis| [*faces[axis][0], *faces[axis][1]],
+        ));
+        let around = three(
+            #[inline(always)]
+            |axis| [faces[axis][0].reduce_min(), faces[axis][1].reduce_max()],
+        );
+        Askers { leaf: index, boxes, around }
+    }
+
+    /// A byte for each asker, and in it a bit for each lane of leaf `there` that it may meet.
+    #[inline(always)]
+    fn between<S: Simd, const D: usize>(
+        &self,
+        simd: S,
+        askers: &Askers,
+        there: usize,
+        layers: u32,
+        active_there: u32,
+    ) -> u64 {
+        let (leaf, other) = (&self.leaves[askers.leaf], &self.leaves[there]);
+        let other_reach = load(simd, &other.reach());
+        let other_faces = faces_around(simd, other.ends(), other_reach);
+        let mut pairs = 0;
+        for lane in 0..LANES {
+            let asker = three(
+                #[inline(always)]
+                |axis| [askers.boxes.0[axis][0][lane], askers.boxes.0[axis][1][lane]],
+            );
+            pairs |= u64::from(overlapping::<S, D>(asker, &other_faces).bits()) << (8 * lane);
+        }
+        let earlier = match there.cmp(&askers.leaf) {
+            Ordering::Less => u64::MAX,
+            Ordering::Equal => 0xff7f_3f1f_0f07_0301,
+            Ordering::Greater => 0,
+        };
+        let every_byte = |bits: u32| u64::from(bits) * 0x0101_0101_0101_0101;
+        pairs &=
+            every_byte(other.lanes_on(simd, layers).bits()) & !(every_byte(active_there) & earlier);
+
+        if D == 2 && pairs.count_ones() > FEW_PAIRS {
+            for (lane, &reach) in leaf.reach().iter().enumerate() {
+                let apart =
+                    !astride(simd, leaf.ends(), lane, other.ends(), other_reach + reach) & 0xff;
+                pairs &= !(u64::from(apart) << (8 * lane));
+            }
+        }
+        pairs
+    }
+
+    /// Each wanted leaf that touches some askers, after their index. With no limit to shrink, order
+    /// is no use, so this goes breadth first and without branches, for all the askers at once.
     #[inline(always)]
     fn neighbours<'a, S: Simd, const D: usize>(
         &self,
         simd: S,
-        bounds: Bounds,
+        askers: &[Askers],
         layers: u32,
         near: &'a mut Neighbours,
-        is_wanted: impl Fn(usize) -> bool,
-    ) -> &'a [u32] {
-        let bounds = three(|axis| [bounds.min[axis], bounds.max[axis]]);
-        let Neighbours { nodes, leaves } = near;
-        let (mut next, mut node_count, mut leaf_count) = (0, 1, 0);
+        is_wanted: impl Fn(usize, usize) -> bool,
+    ) -> &'a [[u32; 2]] {
+        let Neighbours { nodes, leaves, meetings } = near;
+        let (mut next, mut node_count, mut leaf_count) = (0, askers.len(), 0);
+        nodes.make_room(node_count);
+        for asking in 0..node_count {
+            (nodes.askers[asking], nodes.places[asking]) = (asking as u32, Child::ROOT.0);
+        }
         while next < node_count {
-            if nodes.len() < node_count.max(leaf_count) + LANES {
-                let len = 2 * (nodes.len() + LANES);
-                nodes.resize(len, Child::ROOT.0);
-                leaves.resize(len, 0);
+            let (asking, node) = (nodes.askers[next], &self.nodes[nodes.places[next] as usize]);
+            if let Some(&later) = nodes.places.get(next + 8).filter(|_| self.is_large()) {
+                self.prefetch(Child(later));
             }
-            let node = &self.nodes[nodes[next] as usize];
-            let mut touching = overlapping::<S, D>(bounds, &load_boxes(simd, &node.boxes));
+            let mut touching =
+                overlapping::<S, D>(askers[asking as usize].around, &load_boxes(simd, &node.boxes));
             if L::LAYERED {
                 touching = touching & on_layers(simd, &node.layers, layers);
             }
             let children = load_bits(simd, &node.children);
             let is_leaf = Mask::equal(children & Child::LEAF, Child::LEAF);
-            node_count += (touching & !is_leaf).pack(children, &mut nodes[node_count..]);
+            node_count += nodes.write(node_count, asking, children, touching & !is_leaf);
             leaf_count +=
-                (touching & is_leaf).pack(children & !Child::LEAF, &mut leaves[leaf_count..]);
+                leaves.write(leaf_count, asking, children & !Child::LEAF, touching & is_leaf);
             next += 1;
         }
+        meetings.resize(leaf_count, [0; 2]);
         let mut wanted = 0;
-        for index in 0..leaf_count {
-            leaves[wanted] = leaves[index];
-            wanted += usize::from(is_wanted(leaves[wanted] as usize));
+        for (&asking, &leaf) in leaves.askers.iter().zip(&leaves.places).take(leaf_count) {
+            meetings[wanted] = [asking, leaf];
+            wanted += usize::from(is_wanted(askers[asking as usize].leaf, leaf as usize));
         }
-        &leaves[..wanted]
+        &meetings[..wanted]
     }
 }
 
-/// Scratch space. The first of the nodes is always the root.
+/// The active segments of one leaf. The boxes of its other lanes are inside out.
+struct Askers {
+    leaf: usize,
+    boxes: Boxes,
+    /// The low and high face, on each axis, of the box around them all.
+    around: [[f32; 2]; 3],
+}
+
+/// Scratch space.
 #[derive(Default)]
 struct Neighbours {
-    nodes: Vec<u32>,
-    leaves: Vec<u32>,
+    nodes: Reached,
+    leaves: Reached,
+    meetings: Vec<[u32; 2]>,
+}
+
+/// Nodes or leaves, each with the index of the askers that have reached it.
+#[derive(Default)]
+struct Reached {
+    askers: Vec<u32>,
+    places: Vec<u32>,
+}
+
+impl Reached {
+    #[inline(always)]
+    fn make_room(&mut self, len: usize) {
+        if self.places.len() < len {
+            self.askers.resize(2 * len + 256, 0);
+            self.places.resize(2 * len + 256, 0);
+        }
+    }
+
+    /// Writes some lanes of `places` from index `at` on, and counts them.
+    #[inline(always)]
+    fn write<S: Simd>(
+        &mut self,
+        at: usize,
+        asking: u32,
+        places: u32x8<S>,
+        lanes: Mask<S>,
+    ) -> usize {
+        self.make_room(at + LANES);
+        self.askers[at..][..LANES].fill(asking);
+        lanes.pack(places, &mut self.places[at..])
+    }
 }
 
 /// The `others` that touch a box, given as its low and high face on each axis.
 #[inline(always)]
-fn overlapping<S: Simd, const D: usize>(faces: [[f32; 2]; 3], others: &Faces<S>) -> Mask<S> {
+pub(super) fn overlapping<S: Simd, const D: usize>(
+    faces: [[f32; 2]; 3],
+    others: &Faces<S>,
+) -> Mask<S> {
     let [x, y, z] = three(
         #[inline(always)]
         |axis| {

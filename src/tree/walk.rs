@@ -6,7 +6,7 @@
 use super::{
     Child, Cull, Leaf, Node, Survivors, Tree, on_layers,
     turns::{Turn, Turns},
-    wide::prefetch,
+    wide::{CACHE_LINE, prefetch_lines},
 };
 use core::hint::select_unpredictable;
 use fearless_simd::Simd;
@@ -42,15 +42,13 @@ impl<L: Leaf> Tree<L> {
     }
 
     #[inline(always)]
-    pub(super) fn prefetch<S: Simd>(&self, simd: S, child: Child) {
+    pub(super) fn prefetch(&self, child: Child) {
         let start = select_unpredictable(
             child.is_leaf(),
             self.leaves.as_ptr().wrapping_add(child.index()).cast::<u8>(),
             self.nodes.as_ptr().wrapping_add(child.index()).cast(),
         );
-        for line in 0..size_of::<L>().clamp(size_of::<Node>(), 5 * 64) / 64 {
-            prefetch(simd, start.wrapping_add(64 * line));
-        }
+        prefetch_lines(start, size_of::<L>().clamp(size_of::<Node>(), 5 * CACHE_LINE) / CACHE_LINE);
     }
 
     /// Calls `visit` with each leaf that may hold something within `limit`, and the limit so far.
@@ -90,10 +88,7 @@ impl<L: Leaf> Tree<L> {
                     let second = turns.first();
                     for turn in [second, turns.without(second).first()] {
                         let is_due = turn <= Turn::last_within(bound);
-                        self.prefetch(
-                            simd,
-                            node.child(select_unpredictable(is_due, turn, next).lane()),
-                        );
+                        self.prefetch(node.child(select_unpredictable(is_due, turn, next).lane()));
                     }
                 }
                 if !child.is_leaf() {

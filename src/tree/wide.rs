@@ -8,6 +8,8 @@ use super::LANES;
 use core::ops::{BitAnd, Not};
 use fearless_simd::{f32x8, prelude::*, u32x8};
 
+pub(super) const CACHE_LINE: usize = 64;
+
 #[inline(always)]
 pub(super) fn load<S: Simd>(simd: S, row: &[f32; LANES]) -> f32x8<S> {
     let mut vector = f32x8::splat(simd, 0.0);
@@ -29,14 +31,26 @@ pub(crate) fn out_of_line<S: Simd, R>(simd: S, work: impl FnOnce() -> R) -> R {
     simd.vectorize(work)
 }
 
-/// Asks for the cache line at an address, which need not be valid. Only x86-64 has a safe way to.
+/// Asks for the cache lines of a value.
 #[inline(always)]
-pub(super) fn prefetch<S: Simd>(simd: S, address: *const u8) {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(sse2) = simd.level().as_sse2() {
-        x86::prefetch(sse2, address);
+pub(crate) fn prefetch<T>(value: &T) {
+    let (start, size) = (core::ptr::from_ref(value).cast::<u8>(), size_of::<T>());
+    prefetch_lines(start, size.div_ceil(CACHE_LINE));
+    if align_of::<T>() < CACHE_LINE {
+        prefetch_lines(start.wrapping_add(size - 1), 1);
     }
-    let _ = (simd, address);
+}
+
+/// The address need not be valid. Only x86-64 has a safe way to do this.
+#[inline(always)]
+pub(super) fn prefetch_lines(start: *const u8, lines: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse2) = fearless_simd::Level::baseline().as_sse2() {
+        for line in 0..lines {
+            x86::prefetch(sse2, start.wrapping_add(line * CACHE_LINE));
+        }
+    }
+    let _ = (start, lines);
 }
 
 /// All ones in some lanes, and zero in the rest.

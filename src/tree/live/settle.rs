@@ -1,15 +1,14 @@
 //! Brings a live tree up to date: refits it, rehouses strays and rebuilds what has worn out.
 
-use super::{Address, Bucket, LiveTree, Resident, Slot};
+use super::{Address, Bucket, LiveTree, Resident, Slot, moves::Rewritten};
 use crate::tree::{
     Bounds, Child, LANES,
     build::{Entry, Plan, partition},
     lanes,
+    wide::prefetch,
 };
-use bevy::math::Vec3;
+use arrayvec::ArrayVec;
 
-/// How far a leaf may drift or grow, as a share of its size, before strays are looked for.
-const LEEWAY: f32 = 0.05;
 /// Subtrees up to this size are rebuilt once a third of their residents are new. Larger ones are
 /// kept until their population changes, so that steady motion never costs a long frame.
 const SMALL_SUBTREE: usize = 96;
@@ -17,25 +16,68 @@ const SMALL_SUBTREE: usize = 96;
 /// Scratch space for more residents than this is given back once it is not needed.
 pub(super) const LARGE_BUFFER: usize = 4096;
 
-pub(super) fn leeway(bounds: Bounds) -> [Vec3; 2] {
-    let grown = bounds.grown(bounds.size().max_element() * LEEWAY);
-    [grown.min.into(), grown.max.into()]
+/// How far a leaf's residents have left its cell.
+#[derive(Clone, Copy)]
+pub(super) enum Straying {
+    /// Too little to matter. What only trembles on a border stays where it is.
+    Barely,
+    /// Too little to slow queries before the next update.
+    Somewhat,
+    Far,
+}
+
+impl Straying {
+    #[inline]
+    pub fn of(overshoot: f32, leaf: Bounds) -> Self {
+        match leaf.size().max_element() {
+            size if overshoot > 0.25 * size => Self::Far,
+            size if overshoot > 0.04 * size => Self::Somewhat,
+            _ => Self::Barely,
+        }
+    }
 }
 
 impl<L: Bucket> LiveTree<L> {
-    /// Makes every insertion and removal so far visible to queries. Calls `changed` with the key
-    /// of each resident that is new, or differs from what it replaced.
-    pub fn settle(&mut self, mut changed: impl FnMut(usize)) {
-        self.arriving.iter().for_each(|resident| changed(resident.key()));
-        for applied in self.moves.apply(&mut self.tree.leaves) {
-            applied.changed.iter().for_each(|&key| changed(key as usize));
-            for (leaf, summary) in applied.leaves {
-                self.refit_leaf(leaf, summary);
-                self.mark_stale(self.branches[self.twigs[leaf].parent.index()].parent);
+    /// Rehouses what strayed a little in the last update. It needs nothing from the next one, so
+    /// it can run while that is being worked out.
+    pub fn tidy(&mut self) {
+        if self.untidy.is_empty() {
+            return;
+        }
+        let mut untidy = core::mem::take(&mut self.untidy);
+        for (place, &leaf) in untidy.iter().enumerate() {
+            if let Some(&later) = untidy.get(place + 4) {
+                prefetch(&self.tree.leaves[later as usize]);
+            }
+            self.evict_strays(leaf as usize);
+        }
+        untidy.clear();
+        self.untidy = untidy;
+        self.settle();
+    }
+
+    /// Writes the new boxes of some leaves into their parents.
+    pub(super) fn take_in(&mut self, leaves: &[Rewritten]) {
+        for (place, &Rewritten { bounds, layers, leaf, parent, straying }) in
+            leaves.iter().enumerate()
+        {
+            if let Some(later) = leaves.get(place + 16) {
+                prefetch(&self.tree.nodes[later.parent.index()]);
+                prefetch(&self.branches[later.parent.index()].parent);
+            }
+            self.tree.nodes[parent.index()].describe(parent.lane(), bounds, layers);
+            self.mark_stale(self.branches[parent.index()].parent);
+            match straying {
+                Straying::Barely => {}
+                Straying::Somewhat => self.untidy.push(leaf),
+                Straying::Far => self.evict_strays(leaf as usize),
             }
         }
-        self.refit(Child::ROOT.index());
+    }
 
+    /// Refits what is stale, and houses the arrivals.
+    pub(super) fn settle(&mut self) {
+        self.refit(Child::ROOT.index());
         let has_shrunk = self.len < self.branches[0].built_for as usize / 4;
         if self.arriving.is_empty() && !has_shrunk {
             return;
@@ -74,39 +116,30 @@ impl<L: Bucket> LiveTree<L> {
     fn refit(&mut self, node: usize) {
         for lane in lanes(core::mem::take(&mut self.branches[node].stale).into()) {
             let child = self.tree.nodes[node].child(lane);
-            if child.is_leaf() {
-                self.refit_leaf(child.index(), self.tree.leaves[child.index()].summary());
-            } else {
+            if !child.is_leaf() {
                 self.refit(child.index());
             }
             self.summarise(Slot::new(node, lane));
         }
     }
 
-    /// Takes in a leaf's new summary, and sends its strays to the arrivals.
-    fn refit_leaf(&mut self, leaf: usize, (bounds, layers): (Bounds, u32)) {
-        let slot = self.twigs[leaf].parent;
-        self.tree.nodes[slot.index()].describe(slot.lane(), bounds, layers);
-        if !self.twigs[leaf].allows(bounds) {
-            self.evict_strays(leaf, self.branches[slot.index()].cells.get(slot.lane()));
-            self.twigs[leaf].leeway = leeway(self.summarise(slot));
-        }
-    }
-
-    fn evict_strays(&mut self, leaf: usize, cell: Bounds) {
+    /// Sends the residents that are outside a leaf's cell to the arrivals.
+    fn evict_strays(&mut self, leaf: usize) {
+        let (cell, parent) = (self.twigs[leaf].cell(), self.twigs[leaf].parent);
         for lane in (0..self.tree.leaves[leaf].len()).rev() {
             let resident = self.tree.leaves[leaf].get(lane);
             let centre = resident.bounds().centre();
             if !cell.contains(Bounds { min: centre, max: centre }) {
                 self.vacate(Slot::new(leaf, lane));
                 self.arriving.push(resident);
+                self.mark_stale(parent);
             }
         }
     }
 
-    /// Writes a child's box, layers and population into its parent's lane, and returns the box.
+    /// Writes a child's box, layers and population into its parent's lane.
     #[inline]
-    fn summarise(&mut self, slot: Slot) -> Bounds {
+    fn summarise(&mut self, slot: Slot) {
         let child = self.tree.nodes[slot.index()].child(slot.lane());
         let ((bounds, layers), population) = if child.is_leaf() {
             let leaf = &self.tree.leaves[child.index()];
@@ -118,23 +151,33 @@ impl<L: Bucket> LiveTree<L> {
         };
         self.tree.nodes[slot.index()].describe(slot.lane(), bounds, layers);
         self.branches[slot.index()].residents[slot.lane()] = population as u32;
-        bounds
     }
 
     /// Hands each entry to the child of `node` whose cell holds its centre.
     fn house_below(&mut self, node: usize, mut entries: &mut [Entry]) {
         let branch = &mut self.branches[node];
         branch.arrivals = branch.arrivals.saturating_add(entries.len() as u32);
+        // All are sorted before any is housed, so that the children are fetched together.
+        let mut groups = ArrayVec::<_, LANES>::new();
         while let Some(first) = entries.first() {
             let lane = self.lane_for(node, first);
             let cell = self.branches[node].cells.get(lane);
+            let is_last = groups.remaining_capacity() == 1;
             let count = 1 + partition(&mut entries[1..], |entry| {
                 let centre = entry.centre();
-                cell.contains(Bounds { min: centre, max: centre })
+                is_last | cell.contains(Bounds { min: centre, max: centre })
             });
-            let (neighbours, rest) = entries.split_at_mut(count);
+            match self.tree.nodes[node].child(lane) {
+                child if child.is_leaf() => prefetch(&self.tree.leaves[child.index()]),
+                child => {
+                    prefetch(&self.tree.nodes[child.index()]);
+                    prefetch(&self.branches[child.index()]);
+                }
+            }
+            groups.push((lane, entries.split_off_mut(..count).unwrap_or_default()));
+        }
+        for (lane, neighbours) in groups {
             self.house(Slot::new(node, lane), neighbours);
-            entries = rest;
         }
     }
 
@@ -154,7 +197,7 @@ impl<L: Bucket> LiveTree<L> {
         let index = child.index();
         if child.is_leaf() && self.tree.leaves[index].len() + entries.len() <= L::CAPACITY {
             self.move_in(index, entries);
-            self.twigs[index].leeway = leeway(self.summarise(slot));
+            self.summarise(slot);
         } else if !child.is_leaf() && !self.is_worn_out(index, entries.len()) {
             self.house_below(index, entries);
             self.summarise(slot);
@@ -207,6 +250,7 @@ impl<L: Bucket> LiveTree<L> {
         self.branches = Vec::new();
         self.free_nodes = Vec::new();
         self.free_leaves = Vec::new();
+        self.untidy = Vec::new();
         self.tree.leaves = Vec::with_capacity(plan.leaf_count());
         self.twigs = Vec::with_capacity(plan.leaf_count());
         self.erect_node(Slot::NONE, &plan, root, Bounds::ALL, &entries);
@@ -217,7 +261,7 @@ impl<L: Bucket> LiveTree<L> {
     fn erect(&mut self, slot: Slot, plan: &Plan, split: usize, cell: Bounds, entries: &[Entry]) {
         let child = match plan.leaf_range(split) {
             Some(range) => {
-                let leaf = self.new_leaf(slot, plan.bounds(split));
+                let leaf = self.new_leaf(slot, cell);
                 self.move_in(leaf, &entries[range]);
                 Child::leaf(leaf)
             }

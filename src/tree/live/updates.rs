@@ -1,0 +1,85 @@
+//! The arrivals, moves and departures of one sync, which many threads can write at once.
+
+use super::{Resident, settle::LARGE_BUFFER};
+
+/// In a key: its resident has gone.
+const GONE: u32 = 1 << 31;
+/// In place of a key: nothing was written here.
+const BLANK: u32 = u32::MAX;
+
+/// Where a key comes twice, the later update counts.
+pub(crate) struct Updates<R> {
+    /// Apart from the residents, so that the one pass that cannot be shared reads little.
+    keys: Vec<u32>,
+    /// Keeps its length when cleared, so that it need not be filled twice.
+    residents: Vec<Option<R>>,
+    /// The most that have moved at once lately.
+    busiest: usize,
+}
+
+/// A stretch of [`Updates`] for one thread to write in.
+pub(crate) struct Room<'a, R> {
+    keys: &'a mut [u32],
+    residents: &'a mut [Option<R>],
+}
+
+impl<R> Default for Updates<R> {
+    fn default() -> Self {
+        Self { keys: Vec::new(), residents: Vec::new(), busiest: 0 }
+    }
+}
+
+impl<R: Resident> Updates<R> {
+    /// Makes room for up to `count` more.
+    pub fn room(&mut self, count: usize) -> Room<'_, R> {
+        let (start, end) = (self.keys.len(), self.keys.len() + count);
+        self.keys.resize(end, BLANK);
+        if self.residents.len() < end {
+            self.residents.resize(end, None);
+        }
+        Room { keys: &mut self.keys[start..], residents: &mut self.residents[start..end] }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.keys.len()
+    }
+
+    /// Each key, and the index of its new resident if it has one.
+    #[inline]
+    pub(super) fn iter(&self) -> impl Iterator<Item = (usize, Option<u32>)> {
+        let written = self.keys.iter().zip(0..).filter(|(key, _)| **key != BLANK);
+        written.map(|(&key, index)| ((key & !GONE) as usize, (key < GONE).then_some(index)))
+    }
+
+    #[inline]
+    pub(super) fn resident(&self, index: u32) -> &Option<R> {
+        &self.residents[index as usize]
+    }
+
+    /// Keeps its memory if that suits the number of residents that `moved`, as they will again.
+    pub(super) fn clear(&mut self, moved: usize) {
+        self.busiest = moved.max(self.busiest / 2);
+        if self.residents.capacity() > LARGE_BUFFER.max(8 * self.busiest) {
+            *self = Self::default();
+        }
+        self.keys.clear();
+    }
+}
+
+impl<'a, R> Room<'a, R> {
+    /// Takes the first `count` places.
+    pub fn split_off(&mut self, count: usize) -> Self {
+        let keys = self.keys.split_off_mut(..count);
+        let both = keys.zip(self.residents.split_off_mut(..count));
+        let (keys, residents) = both.expect("updates are counted before they are written");
+        Self { keys, residents }
+    }
+
+    /// With `None`, whatever has that key is removed.
+    #[inline(always)]
+    pub fn push(&mut self, key: usize, resident: Option<R>) {
+        let Self { keys, residents } = self.split_off(1);
+        keys[0] = key as u32 | if resident.is_some() { 0 } else { GONE };
+        residents[0] = resident;
+    }
+}
