@@ -70,10 +70,14 @@ pub fn mesh_asset(scene: &Scene<3>) -> Mesh {
         .with_inserted_indices(Indices::U32(indices.into_flattened()))
 }
 
-pub fn instances(mesh: Mesh, poses: &[Transform]) -> App {
-    let mut app = ours::<3>(Layers::NONE);
+pub fn add_instances(app: &mut App, mesh: Mesh, poses: &[Transform]) {
     let mesh = app.world_mut().resource_mut::<Assets<Mesh>>().add(mesh);
     app.world_mut().spawn_batch(poses.iter().map(|&pose| (MeshShape, Mesh3d(mesh.clone()), pose)));
+}
+
+pub fn instances(mesh: Mesh, poses: &[Transform]) -> App {
+    let mut app = ours::<3>(Layers::NONE);
+    add_instances(&mut app, mesh, poses);
     app
 }
 
