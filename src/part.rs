@@ -9,7 +9,7 @@ mod meet;
 mod ray;
 mod sweep;
 
-pub(crate) use gap::Gap;
+pub(crate) use gap::{Foot, Gap};
 pub(crate) use glance::{Crossing, Glance};
 pub use meet::IntersectionKind;
 pub(crate) use meet::Meeting;

@@ -6,6 +6,7 @@
 mod aim;
 mod filter;
 mod hit;
+mod nearest;
 mod proximity;
 mod rank;
 mod rays;

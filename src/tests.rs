@@ -6,7 +6,7 @@ mod data;
 
 use crate::{
     index::GeometryIndex,
-    part::{Line, Part},
+    part::{Body, Line, Part},
     prelude::*,
 };
 use bevy::{
@@ -211,7 +211,9 @@ fn every_level_finds_what_a_scan_finds_on_every_segment_set() {
                 let found = [geometry.cast_ray(ray, FAR, ALL), geometry.nearest(from, FAR, ALL)];
                 let expected = [
                     first(&|part| Some(part.strike(&line)?.distance)),
-                    first(&|part| Some(part.nearest_to(origin).0)),
+                    first(&|part| {
+                        Some(part.gap(&Body::point(origin), default()).distance.max(0.0))
+                    }),
                 ];
                 assert_eq!(
                     found.map(|hit| hit.map(|hit| (hit.distance, hit.entity))),

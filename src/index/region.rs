@@ -5,7 +5,7 @@ use crate::{
     part::{Body, Line},
     tree::{Around, Beam, Bounds, CULL_SLACK, Cull, Hull, MAX_COORDINATE, Point, Sweep, Unhidden},
 };
-use bevy::math::{BVec3A, DVec3, Mat3A, Vec3A, Vec4};
+use bevy::math::{BVec3A, DVec3, Mat3A, Vec3A, Vec3Swizzles, Vec4};
 
 pub(crate) trait Region {
     type Cull: Cull;
@@ -19,28 +19,32 @@ pub(crate) trait Region {
 pub(crate) struct Path {
     origin: Vec3A,
     direction: Vec3A,
-    half_axis: Vec3A,
-    radius: f32,
+    /// Half the size of the box that moves along it.
+    extent: Vec3A,
 }
 
 impl Path {
     /// `radius` is for the margins of thin things.
     #[inline(always)]
     pub fn of_ray(line: &Line, radius: f32) -> Self {
-        let [origin, direction] = [line.origin.as_vec3(), line.direction.as_vec3()];
-        Self::new(origin.into(), direction.into(), Vec3A::ZERO, radius)
+        Self::along(line.origin.as_vec3a(), line.direction.as_vec3a()).widened(Vec3A::splat(radius))
     }
 
     #[inline(always)]
     pub fn along(origin: Vec3A, direction: Vec3A) -> Self {
-        // Adding -0 changes nothing, so the compiler leaves it out.
-        Self::new(origin, direction, Vec3A::ZERO, -0.0)
+        Self { origin, direction, extent: Self::rounding(origin) }
     }
 
     #[inline(always)]
-    fn new(origin: Vec3A, direction: Vec3A, half_axis: Vec3A, radius: f32) -> Self {
-        let radius = radius + (origin.abs() + half_axis.abs()).max_element() * CULL_SLACK * 0.5;
-        Self { origin, direction, half_axis, radius }
+    fn widened(self, by: Vec3A) -> Self {
+        Self { extent: self.extent + by + Self::rounding(by), ..self }
+    }
+
+    /// On every axis, the share of the slack that goes with the largest coordinate.
+    #[inline(always)]
+    fn rounding(v: Vec3A) -> Vec3A {
+        let v = v.abs();
+        v.max(v.yzx()).max(v.zxy()) * (CULL_SLACK * 0.5)
     }
 }
 
@@ -49,7 +53,7 @@ impl Region for Path {
 
     #[inline(always)]
     fn cull(&self) -> Beam {
-        Beam::new(self.origin, self.direction, self.half_axis.abs() + self.radius)
+        Beam::new(self.origin, self.direction, self.extent)
     }
 
     #[inline(always)]
@@ -59,7 +63,7 @@ impl Region for Path {
         let inverse = Mat3A::from(frame.inverse);
         let origin = inverse * (self.origin - Vec3A::from(frame.translation));
         let direction = inverse * self.direction;
-        let extent = inverse.abs() * (self.half_axis.abs() + (self.radius + frame.slack));
+        let extent = inverse.abs() * (self.extent + frame.slack);
         let collapsed = frame.collapsed;
         let is_usable = (origin.abs() + extent).cmple(EVERYTHING)
             & direction.abs().cmple(EVERYTHING)
@@ -170,12 +174,8 @@ impl Passage {
         let start = Place::of(&Body { radius: body.radius + clearance, ..*body });
         Self {
             start,
-            path: Path::new(
-                start.centre,
-                direction.as_vec3().into(),
-                start.half_axis,
-                start.radius,
-            ),
+            path: Path::along(start.centre, direction.as_vec3a())
+                .widened(start.half_axis.abs() + start.radius),
         }
     }
 }

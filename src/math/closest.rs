@@ -1,6 +1,6 @@
 //! Nearest points in `f64`, for the public functions and for queries alike.
 
-use bevy::math::DVec3;
+use bevy::math::{DVec3, Vec3, Vec3A};
 use core::hint::select_unpredictable;
 
 /// The parameter of the foot of `point` on a line; 0 if the line has no length.
@@ -74,15 +74,23 @@ pub(crate) fn edges([a, b, c]: [DVec3; 3]) -> [[DVec3; 2]; 3] {
     [[b, c], [c, a], [a, b]]
 }
 
-#[inline(always)]
 pub(crate) fn on_triangle(corners: [DVec3; 3], point: DVec3) -> DVec3 {
+    weighed_on_triangle(corners, point)
+        .map_or_else(|| on_rim(corners, point), |(nearest, _)| nearest)
+}
+
+/// The nearest point, and how much of each corner makes it up. `None` for a sliver.
+#[inline(always)]
+pub(crate) fn weighed_on_triangle(corners: [DVec3; 3], point: DVec3) -> Option<(DVec3, Vec3)> {
     let normal = area_normal(corners);
     if is_sliver(corners, normal) {
-        return on_rim(corners, point);
+        return None;
     }
     let weights = scaled_weights(corners, normal, point);
     if weights.min_element() >= 0.0 {
-        return point - normal * (normal.dot(point - corners[0]) / normal.length_squared());
+        let area = normal.length_squared();
+        let nearest = point - normal * (normal.dot(point - corners[0]) / area);
+        return Some((nearest, (weights * area.recip()).as_vec3()));
     }
     // The point is beyond one edge or two. Of two, the later is the nearer if the point is past
     // the corner where it starts.
@@ -93,7 +101,11 @@ pub(crate) fn on_triangle(corners: [DVec3; 3], point: DVec3) -> DVec3 {
     let is_bc = beyond_bc & (!beyond_ab | past_b) & !(beyond_ca & past_c);
     let is_ca = beyond_ca & (!beyond_bc | past_c) & !(beyond_ab & past_a);
     let (start, round) = (usize::from(is_bc) | usize::from(is_ca) << 1, [a, b, c, a, b]);
-    on_segment([round[start], round[start + 1]], point)
+    let edge = [round[start], round[start + 1]];
+    let t = held_parameter(edge, point);
+    const CORNERS: &[Vec3A; 5] = &[Vec3A::X, Vec3A::Y, Vec3A::Z, Vec3A::X, Vec3A::Y];
+    let weights = CORNERS[start] * (1.0 - t) as f32 + CORNERS[start + 1] * t as f32;
+    Some((point_at(edge, t), weights.into()))
 }
 
 #[cold]

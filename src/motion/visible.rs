@@ -248,7 +248,7 @@ fn visible_area(search: Search, eye: Vec2, range: f32, field: FieldOfView) -> Vi
         };
         let sight = Sight { place: Place::of(&body), is_hidden: &is_hidden };
         search.visit_parts(&sight, Zones::OnRequest, reach, |found, limit| {
-            let distance = found.part.nearest_to(centre).0.max(0.0);
+            let distance = found.part.distance(&body).max(0.0);
             let rank = Rank::new(distance, found.tag.entity, found.number);
             if Some(rank) <= added || rank.distance() > limit {
                 return limit;

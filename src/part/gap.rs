@@ -2,7 +2,7 @@
 
 use super::{Body, Form, NOISE, Part};
 use crate::{math::closest, tree::Space};
-use bevy::math::DVec3;
+use bevy::math::{DVec3, Vec3};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Gap {
@@ -12,6 +12,14 @@ pub(crate) struct Gap {
     pub point: DVec3,
     /// From the part towards the body, of length 1.
     pub normal: DVec3,
+}
+
+/// The place on a part that is nearest to a point outside it.
+pub(crate) struct Foot {
+    pub gap: Gap,
+    /// [`Part::weights`] there.
+    pub weights: Vec3,
+    pub is_behind: bool,
 }
 
 impl Part {
@@ -41,26 +49,33 @@ impl Part {
         distance <= NOISE * (self.anchor().abs() + from.abs()).element_sum()
     }
 
-    /// [`distance`](Self::distance) for a point, with the part's nearest point short of its radius.
+    /// The quick way to a point's [`gap`](Self::gap). `None` on or in the part, and for a sliver.
     #[inline(always)]
-    pub fn nearest_to(&self, point: DVec3) -> (f64, DVec3) {
-        let nearest = match self.form {
-            Form::Capsule(own) => closest::on_segment(own.axis, point),
-            Form::Triangle(corners) => closest::on_triangle(corners, point),
-            Form::Plane { .. } => self.nearest_points([point; 2])[1],
+    pub fn foot(&self, point: DVec3) -> Option<Foot> {
+        let (nearest, weights) = match self.form {
+            Form::Capsule(own) => {
+                let t = closest::held_parameter(own.axis, point);
+                (closest::point_at(own.axis, t), DVec3::new(1.0 - t, t, 0.0).as_vec3())
+            }
+            Form::Triangle(corners) => closest::weighed_on_triangle(corners, point)?,
+            Form::Plane { point: origin, normal, .. } => {
+                (point - normal * normal.dot(point - origin), Vec3::ZERO)
+            }
         };
-        let apart = point.distance(nearest);
-        (if self.is_noise(apart, point) { 0.0 } else { apart } - self.radius(), nearest)
+        let (offset, radius) = (point - nearest, self.radius());
+        let apart = offset.length();
+        if apart < radius || self.is_noise(apart, point) {
+            return None;
+        }
+        let normal = offset * apart.recip();
+        let point = if radius == 0.0 { nearest } else { nearest + normal * radius };
+        let is_behind = self.front().is_some_and(|front| front.dot(offset) < 0.0);
+        Some(Foot { gap: Gap { distance: apart - radius, point, normal }, weights, is_behind })
     }
 
     /// Where either direction would do for the normal, it leans towards `hint`.
     pub fn gap(&self, body: &Body, hint: DVec3) -> Gap {
-        self.gap_between(body, self.nearest_points(body.axis), hint)
-    }
-
-    /// The same, given the [`nearest_points`](Self::nearest_points).
-    #[inline(always)]
-    pub fn gap_between(&self, body: &Body, [on_body, on_part]: [DVec3; 2], hint: DVec3) -> Gap {
+        let [on_body, on_part] = self.nearest_points(body.axis);
         let apart = on_body.distance(on_part);
         let (apart, normal) = if !self.is_noise(apart, body.axis[0]) {
             (apart, (on_body - on_part) / apart)

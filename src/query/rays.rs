@@ -27,9 +27,9 @@ impl GeometryQuery<'_> {
         max_distance: f32,
         filter: impl Into<Filter<'f>>,
     ) -> Option<Hit<R::Vector>> {
-        let mut hit = None;
-        self.search::<R::Vector>(&filter.into())
-            .cast_ray(&Aim::new(ray.lift(), max_distance), &mut hit);
+        let (filter, mut hit) = (filter.into(), None);
+        let search = &self.search::<R::Vector>(&filter);
+        First { search, line: Aim::new(ray.lift(), max_distance), hit: &mut hit }.cast();
         hit.map(Hit::lower)
     }
 
@@ -152,10 +152,28 @@ impl<L: Copy + Into<Line>> First<'_, L> {
 }
 
 impl First<'_, Aim> {
+    #[inline(never)]
+    fn cast(&mut self) {
+        let engine = self.search.scene().engine;
+        dispatch!(engine.level, engine.space, |simd, D| self.cast_in::<_, D>(simd));
+    }
+
     #[inline(always)]
-    fn cast<S: Simd, const D: usize>(&mut self, simd: S) {
-        let (search, path, limit) = (self.search, self.line.path(), self.line.max_distance);
-        search.scene().search::<S, D>(simd, Kinds::All, &path, search.filter.layers, limit, self);
+    fn cast_in<S: Simd, const D: usize>(&mut self, simd: S) {
+        let Some(aim) = self.line.checked(Space::with_axes(D)) else { return };
+        let (search, layers) = (self.search, self.search.filter.layers);
+        self.line = aim;
+        search.scene().search::<S, D>(
+            simd,
+            Kinds::All,
+            &aim.path(),
+            layers,
+            aim.max_distance,
+            self,
+        );
+        if search.trace.is_some() {
+            search.record_first(self.line, self.hit);
+        }
     }
 }
 
@@ -213,19 +231,6 @@ impl Batch {
 }
 
 impl Search<'_> {
-    #[inline(never)]
-    fn cast_ray(&self, aim: &Aim, hit: &mut Option<Hit>) {
-        let scene = self.scene();
-        if let Some(line) = aim.checked(scene.space()) {
-            // The closure captures one pointer, which is passed in a register.
-            let mut first = First { search: self, line, hit };
-            dispatch!(scene.engine.level, scene.space(), |simd, D| first.cast::<_, D>(simd));
-            if self.trace.is_some() {
-                self.record_first(*aim, hit);
-            }
-        }
-    }
-
     #[cold]
     fn record_first(self, aim: Aim, hit: &Option<Hit>) {
         if let Some(line) = aim.line_in(self.scene().space()) {

@@ -65,13 +65,13 @@ impl Beam {
         let axes = |v: Vec3A| v.extend(0.0).to_array();
         let speed = direction.abs().max(Vec3A::splat(LEAST_STEP));
         let per_step = Vec3A::ONE / speed.copysign(direction);
-        let extent = extent + (origin.abs() + extent) * CULL_SLACK;
-        let ahead = extent.copysign(direction);
+        let extent = extent * (1.0 + CULL_SLACK) + origin.abs() * CULL_SLACK;
+        let (start, lead_in) = (origin * per_step, extent * per_step.abs());
         let is_fastest = speed.cmpge(speed.yzx().max(speed.zxy()));
         Self {
             per_step: axes(per_step),
-            entry: axes((origin + ahead) * per_step),
-            exit: axes((origin - ahead) * per_step),
+            entry: axes(start + lead_in),
+            exit: axes(start - lead_in),
             origin: axes(origin),
             direction: axes(direction),
             extent: axes(extent),
