@@ -1,7 +1,6 @@
 //! Nearest points in `f64`, for the public functions and for queries alike.
 
 use bevy::math::{DVec3, Vec3, Vec3A};
-use core::hint::select_unpredictable;
 
 /// The parameter of the foot of `point` on a line; 0 if the line has no length.
 #[inline(always)]
@@ -13,9 +12,13 @@ pub(crate) fn foot_parameter([a, b]: [DVec3; 2], point: DVec3) -> f64 {
 /// The point at `t`, which is exactly an end at 0 and 1.
 #[inline(always)]
 pub(crate) fn point_at([a, b]: [DVec3; 2], t: f64) -> DVec3 {
-    let between = a + (b - a) * t;
-    let pick = |end: f64, between: f64| select_unpredictable(t == 1.0, end, between);
-    DVec3::new(pick(b.x, between.x), pick(b.y, between.y), pick(b.z, between.z))
+    if t == 1.0 { b } else { step_along([a, b], t) }
+}
+
+/// The same with no branch, so the far end may be off by `f64` rounding.
+#[inline(always)]
+pub(crate) fn step_along([a, b]: [DVec3; 2], t: f64) -> DVec3 {
+    a + (b - a) * t
 }
 
 #[inline(always)]
@@ -38,13 +41,13 @@ pub(crate) fn approach(origin: DVec3, direction: DVec3, [a, b]: [DVec3; 2]) -> O
 }
 
 /// A point on each segment, as near to each other as any.
-#[inline]
+#[inline(always)]
 pub(crate) fn between_segments(a: [DVec3; 2], b: [DVec3; 2]) -> [DVec3; 2] {
     if a[0] == a[1] {
         return [a[0], on_segment(b, a[0])];
     }
     let t = approach(a[0], a[1] - a[0], b).map_or(0.0, |t| t.clamp(0.0, 1.0));
-    let on_b = on_segment(b, point_at(a, t));
+    let on_b = on_segment(b, step_along(a, t));
     [on_segment(a, on_b), on_b]
 }
 
@@ -105,7 +108,7 @@ pub(crate) fn weighed_on_triangle(corners: [DVec3; 3], point: DVec3) -> Option<(
     let t = held_parameter(edge, point);
     const CORNERS: &[Vec3A; 5] = &[Vec3A::X, Vec3A::Y, Vec3A::Z, Vec3A::X, Vec3A::Y];
     let weights = CORNERS[start] * (1.0 - t) as f32 + CORNERS[start + 1] * t as f32;
-    Some((point_at(edge, t), weights.into()))
+    Some((step_along(edge, t), weights.into()))
 }
 
 #[cold]
@@ -120,7 +123,7 @@ fn on_rim(corners: [DVec3; 3], point: DVec3) -> DVec3 {
 /// The point of a segment that is nearest to the plane through `point`.
 #[inline(always)]
 pub(crate) fn lowest_point(segment: [DVec3; 2], point: DVec3, normal: DVec3) -> DVec3 {
-    let [start, end] = segment.map(|end| normal.dot(end - point));
+    let (start, end) = (normal.dot(segment[0] - point), normal.dot(segment[1] - point));
     let t = if start == end { 0.0 } else { (start / (start - end)).clamp(0.0, 1.0) };
     point_at(segment, t)
 }
@@ -137,8 +140,11 @@ pub(crate) fn between_segment_and_triangle(segment: [DVec3; 2], corners: [DVec3;
         return [lowest, on_triangle(corners, lowest)];
     }
     let gap = |[p, q]: [DVec3; 2]| p.distance_squared(q);
-    let [first, second, third] = edges(corners).map(|edge| between_segments(segment, edge));
-    [second, third]
-        .into_iter()
-        .fold(first, |best, pair| if gap(pair) < gap(best) { pair } else { best })
+    let [bc, ca, ab] = edges(corners);
+    let pairs = [
+        between_segments(segment, bc),
+        between_segments(segment, ca),
+        between_segments(segment, ab),
+    ];
+    pairs[DVec3::new(gap(pairs[0]), gap(pairs[1]), gap(pairs[2])).min_position()]
 }

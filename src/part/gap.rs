@@ -55,7 +55,7 @@ impl Part {
         let (nearest, weights) = match self.form {
             Form::Capsule(own) => {
                 let t = closest::held_parameter(own.axis, point);
-                (closest::point_at(own.axis, t), DVec3::new(1.0 - t, t, 0.0).as_vec3())
+                (closest::step_along(own.axis, t), DVec3::new(1.0 - t, t, 0.0).as_vec3())
             }
             Form::Triangle(corners) => closest::weighed_on_triangle(corners, point)?,
             Form::Plane { point: origin, normal, .. } => {

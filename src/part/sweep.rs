@@ -36,7 +36,6 @@ impl Part {
 
     /// How far `axis` travels until it is within `reach` of the part's core. Anything past `limit`
     /// may be given as `None`.
-    #[inline]
     pub fn travel(
         &self,
         axis: [DVec3; 2],
@@ -45,7 +44,9 @@ impl Part {
         limit: f64,
     ) -> Option<f64> {
         match self.form {
-            Form::Capsule(own) => segment_to_segment(axis, direction, own.axis, reach, limit),
+            Form::Capsule(own) => {
+                segment_to_segment::<false>(axis, direction, own.axis, reach, limit)
+            }
             Form::Triangle(corners) => segment_to_triangle(axis, direction, corners, reach, limit),
             Form::Plane { point, normal, tilt } => {
                 match Slab::new(axis, direction, point, normal, reach) {
@@ -69,7 +70,7 @@ enum Slab {
 }
 
 impl Slab {
-    #[inline]
+    #[inline(always)]
     fn new(
         axis: [DVec3; 2],
         direction: DVec3,
@@ -77,8 +78,8 @@ impl Slab {
         unit_normal: DVec3,
         reach: f64,
     ) -> Self {
-        let [start, end] = axis.map(|end| unit_normal.dot(end - point));
-        if start.min(end) <= reach && start.max(end) >= -reach {
+        let (start, end) = (unit_normal.dot(axis[0] - point), unit_normal.dot(axis[1] - point));
+        if (start <= reach || end <= reach) & (start >= -reach || end >= -reach) {
             return Self::Inside;
         }
         let closing = -unit_normal.dot(direction) * start.signum();
@@ -117,7 +118,7 @@ fn point_to_ball(offset: DVec3, velocity: DVec3, radius: f64) -> Option<f64> {
     (room >= 0.0).then(|| excess / (closing + room.sqrt()))
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn point_to_segment(
     origin: DVec3,
     direction: DVec3,
@@ -141,8 +142,10 @@ pub(super) fn point_to_segment(
     }
 }
 
-/// The first touch is between the insides of the two, or at one of the four ends.
-fn segment_to_segment(
+/// The first touch is between the insides of the two, or at one of the four ends. Where `fixed`
+/// is `CHAINED`, its end is left to the segment that starts there.
+#[inline(always)]
+fn segment_to_segment<const CHAINED: bool>(
     moving: [DVec3; 2],
     direction: DVec3,
     fixed: [DVec3; 2],
@@ -163,26 +166,30 @@ fn segment_to_segment(
                 _ => return None,
             };
         let offset = fixed[0] - moving[0] - direction * travel;
-        if [v, u].iter().all(|&other| (0.0..=skew).contains(&offset.cross(other).dot(across))) {
+        let (s, t) = (offset.cross(v).dot(across), offset.cross(u).dot(across));
+        if (s >= 0.0) & (s <= skew) & (t >= 0.0) & (t <= skew) {
             return Some(travel);
         }
     }
     // Two parallel planes along the motion, with a segment beyond each, rule out all four ends.
     let is_beside = |own: [DVec3; 2], other: [DVec3; 2]| {
         let side = direction.cross(own[1] - own[0]);
-        let [start, end] = other.map(|end| side.dot(end - own[0]));
+        let (start, end) = (side.dot(other[0] - own[0]), side.dot(other[1] - own[0]));
         let least = start.min(end).max(-start.max(end));
         least > 0.0 && least * least > reach * reach * side.length_squared() * (1.0 + PARALLEL)
     };
     if is_beside(moving, fixed) || is_beside(fixed, moving) {
         return None;
     }
-    let [a, b] = moving.map(|end| point_to_segment(end, direction, fixed, reach));
-    let [c, d] = fixed.map(|end| point_to_segment(end, -direction, moving, reach));
+    let a = point_to_segment(moving[0], direction, fixed, reach);
+    let b = point_to_segment(moving[1], direction, fixed, reach);
+    let c = point_to_segment(fixed[0], -direction, moving, reach);
+    let d = if CHAINED { None } else { point_to_segment(fixed[1], -direction, moving, reach) };
     earlier(earlier(a, b), earlier(c, d))
 }
 
 /// The first touch is the leading end on the face, or else on an edge.
+#[inline(always)]
 fn segment_to_triangle(
     axis: [DVec3; 2],
     direction: DVec3,
@@ -210,6 +217,9 @@ fn segment_to_triangle(
     }
     let edges = closest::edges(corners).into_iter();
     edges.fold(None, |first, edge| {
-        earlier(first, segment_to_segment(axis, direction, edge, reach, first.unwrap_or(limit)))
+        earlier(
+            first,
+            segment_to_segment::<true>(axis, direction, edge, reach, first.unwrap_or(limit)),
+        )
     })
 }

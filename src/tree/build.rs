@@ -1,48 +1,66 @@
 //! Plans a tree: binary splits by the binned surface area heuristic, then the cheapest way to
 //! gather them into nodes of eight (Ylitie, Karras and Laine, 2017).
 
-use super::{Bounds, LANES, Space};
+use super::{Bounds, LANES, Space, dispatch, out_of_line, wide::load};
 use arrayvec::ArrayVec;
 use bevy::math::{Vec3A, Vec4};
 use core::ops::Range;
+use fearless_simd::{Level, f32x8, prelude::*};
 
 /// A split is chosen from about this many entries, however many it divides.
 const SAMPLES: usize = 256;
 /// Below this depth splits are by count, so that no input makes a tree deep.
 const MAX_FREE_DEPTH: u32 = 48;
 
-/// The bounds of one thing to sort into the tree, with its index riding in a spare lane.
+/// The bounds of one thing to sort into the tree: its low faces, its index in a spare lane, and
+/// its high faces negated. The box around two is then the least of each lane.
 #[derive(Clone, Copy)]
-pub(super) struct Entry {
-    min: Vec4,
-    max: Vec4,
-}
+#[repr(align(32))]
+pub(super) struct Entry([f32; 8]);
 
 impl Entry {
     /// Makes the index look like an ordinary float, as arithmetic on subnormals is slow.
     const DISGUISE: u32 = 1 << 29;
 
-    #[inline]
-    pub fn new(bounds: Bounds, index: usize) -> Self {
-        Self {
-            min: bounds.min.extend(f32::from_bits(index as u32 | Self::DISGUISE)),
-            max: bounds.max.extend(1.0),
-        }
+    #[inline(always)]
+    pub fn new(Bounds { min, max }: Bounds, index: usize) -> Self {
+        let mut lanes = [0.0; 8];
+        min.extend(f32::from_bits(index as u32 | Self::DISGUISE)).write_to_slice(&mut lanes);
+        (-max).extend(1.0).write_to_slice(&mut lanes[4..]);
+        Self(lanes)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn index(&self) -> usize {
-        (self.min.w.to_bits() & !Self::DISGUISE) as usize
+        (self.0[3].to_bits() & !Self::DISGUISE) as usize
     }
 
-    #[inline]
-    pub fn bounds(&self) -> Bounds {
-        Bounds { min: Vec3A::from_vec4(self.min), max: Vec3A::from_vec4(self.max) }
+    #[inline(always)]
+    fn halves(&self) -> [Vec3A; 2] {
+        let half = |start: usize| Vec3A::from_vec4(Vec4::from_slice(&self.0[start..]));
+        [half(0), half(4)]
     }
 
-    #[inline]
+    #[inline(always)]
+    fn bounds(&self) -> Bounds {
+        let [min, max] = self.halves();
+        Bounds { min, max: -max }
+    }
+
+    #[inline(always)]
     pub fn centre(&self) -> Vec3A {
-        self.bounds().centre()
+        self.doubled_centre() * 0.5
+    }
+
+    #[inline(always)]
+    fn doubled_centre(&self) -> Vec3A {
+        let [min, max] = self.halves();
+        min - max
+    }
+
+    #[inline(always)]
+    fn doubled_centre_on(&self, axis: usize) -> f32 {
+        self.0[axis % 4] - self.0[axis % 4 + 4]
     }
 }
 
@@ -76,7 +94,8 @@ impl Plan {
     pub fn make(&mut self, space: Space, entries: &mut [Entry], leaf_size: usize) -> usize {
         self.splits.clear();
         self.splits.reserve(3 * entries.len() / leaf_size);
-        self.divide(space, entries, 0, leaf_size, 0)
+        dispatch!(Level::new(), space, |simd, D| self
+            .divide::<_, D>(simd, entries, 0, leaf_size, 0))
     }
 
     pub fn leaf_count(&self) -> usize {
@@ -136,9 +155,9 @@ impl Plan {
     }
 
     /// The cost of sharing `lanes` between two halves in the best way, and the first half's share.
-    #[inline]
+    #[inline(always)]
     fn best_share(&self, halves: [usize; 2], lanes: usize) -> (f32, usize) {
-        let [low, high] = halves.map(|half| &self.splits[half].cost);
+        let (low, high) = (&self.splits[halves[0]].cost, &self.splits[halves[1]].cost);
         let mut best = (f32::INFINITY, 1);
         for share in 1..lanes {
             let cost = low[share - 1] + high[lanes - share - 1];
@@ -147,93 +166,101 @@ impl Plan {
         best
     }
 
-    fn divide(
+    #[inline(always)]
+    fn divide<S: Simd, const D: usize>(
         &mut self,
-        space: Space,
+        simd: S,
         entries: &mut [Entry],
         start: usize,
         leaf_size: usize,
         depth: u32,
     ) -> usize {
         let split = if entries.len() <= leaf_size {
+            let mut all = f32x8::splat(simd, f32::INFINITY);
+            for entry in &*entries {
+                all = all.min(load(simd, &entry.0));
+            }
             Split {
-                bounds: entries.iter().map(Entry::bounds).fold(Bounds::EMPTY, Bounds::union),
+                bounds: Entry(*all).bounds(),
                 below: Below::Entries(start..start + entries.len()),
                 cost: [0.0; LANES],
             }
         } else {
-            let (cut, middle) = cut_in_two(space, entries, depth);
-            let (low, high) = entries.split_at_mut(middle);
-            let halves = [
-                self.divide(space, low, start, leaf_size, depth + 1),
-                self.divide(space, high, start + middle, leaf_size, depth + 1),
-            ];
-            let bounds = self.bounds(halves[0]).union(self.bounds(halves[1]));
-            let mut cost: [f32; LANES] = core::array::from_fn(|i| self.best_share(halves, i + 1).0);
-            // With one entry to a leaf, nodes are much of the memory, so small ones count for more.
-            let own =
-                if leaf_size == 1 { bounds.exposure(space).sqrt() } else { bounds.exposure(space) };
-            cost[0] = own + cost[LANES - 1];
-            Split { bounds, below: Below::Halves(halves, cut), cost }
+            self.divide_in_two::<S, D>(simd, entries, start, leaf_size, depth)
         };
         self.splits.push(split);
         self.splits.len() - 1
     }
+
+    fn divide_in_two<S: Simd, const D: usize>(
+        &mut self,
+        simd: S,
+        entries: &mut [Entry],
+        start: usize,
+        leaf_size: usize,
+        depth: u32,
+    ) -> Split {
+        out_of_line(
+            simd,
+            #[inline(always)]
+            || {
+                let (cut, middle) = cut_in_two::<S, D>(simd, entries, depth);
+                let (low, high) = entries.split_at_mut(middle);
+                let halves = [
+                    self.divide::<S, D>(simd, low, start, leaf_size, depth + 1),
+                    self.divide::<S, D>(simd, high, start + middle, leaf_size, depth + 1),
+                ];
+                let bounds = self.bounds(halves[0]).union(self.bounds(halves[1]));
+                let mut cost = [0.0; LANES];
+                for lanes in 2..=LANES {
+                    cost[lanes - 1] = self.best_share(halves, lanes).0;
+                }
+                // With one entry to a leaf, nodes are much of the memory, so small ones count for more.
+                let own = bounds.exposure(Space::with_axes(D));
+                cost[0] = if leaf_size == 1 { own.sqrt() } else { own } + cost[LANES - 1];
+                Split { bounds, below: Below::Halves(halves, cut), cost }
+            },
+        )
+    }
 }
 
 /// Reorders the entries into two halves, neither empty. Returns the cut and the first one's length.
-fn cut_in_two(space: Space, entries: &mut [Entry], depth: u32) -> (Cut, usize) {
+#[inline(always)]
+fn cut_in_two<S: Simd, const D: usize>(simd: S, entries: &mut [Entry], depth: u32) -> (Cut, usize) {
     let stride = (entries.len() / SAMPLES).max(1);
-    let centres = entries.iter().step_by(stride).fold(Bounds::EMPTY, |bounds, entry| {
-        let centre = entry.centre();
-        bounds.union(Bounds { min: centre, max: centre })
-    });
-    if depth < MAX_FREE_DEPTH && entries.len() > 2 * LANES {
-        let best_cut = match (space, entries.len() > 64) {
-            (Space::Planar, false) => best_cut::<2, 8>,
-            (Space::Planar, true) => best_cut::<2, 16>,
-            (Space::Spatial, false) => best_cut::<3, 8>,
-            (Space::Spatial, true) => best_cut::<3, 16>,
+    let mut doubled = Bounds::EMPTY;
+    for entry in entries.iter().step_by(stride) {
+        let centre = entry.doubled_centre();
+        doubled = doubled.union(Bounds { min: centre, max: centre });
+    }
+    if depth < MAX_FREE_DEPTH && entries.len() > LANES {
+        let best = if entries.len() > 64 {
+            best_cut::<S, D, 16>(simd, entries, stride, doubled)
+        } else {
+            best_cut::<S, D, 8>(simd, entries, stride, doubled)
         };
-        if let Some(cut) = best_cut(entries, stride, centres) {
-            let middle = partition(entries, |entry| {
-                entry.min[cut.axis] + entry.max[cut.axis] < 2.0 * cut.at
-            });
+        if let Some(cut) = best {
+            let middle =
+                partition(entries, |entry| entry.doubled_centre_on(cut.axis) < 2.0 * cut.at);
             if (1..entries.len()).contains(&middle) {
                 return (cut, middle);
             }
         }
     }
-    halve(entries, centres.size().max_position())
+    halve(entries, doubled.size().max_position())
 }
 
 /// Splits at the median along an axis.
 fn halve(entries: &mut [Entry], axis: usize) -> (Cut, usize) {
     let middle = entries.len() / 2;
-    let place = |entry: &Entry| entry.min[axis] + entry.max[axis];
-    if entries.len() <= 2 * LANES {
-        // Counting ranks takes no branches, which beats selection on so few.
-        let mut places = [f32::INFINITY; 2 * LANES];
-        entries.iter().zip(&mut places).for_each(|(entry, slot)| *slot = place(entry));
-        let mut ranks = [0; 2 * LANES];
-        for (i, &other) in places[..entries.len()].iter().enumerate() {
-            for j in 0..2 * LANES {
-                ranks[j] += u32::from((other < places[j]) | (other == places[j]) & (i < j));
-            }
-        }
-        let unsorted: ArrayVec<Entry, { 2 * LANES }> = entries.iter().copied().collect();
-        for (&entry, rank) in unsorted.iter().zip(ranks) {
-            entries[rank as usize] = entry;
-        }
-    } else {
-        entries.select_nth_unstable_by(middle, |a, b| place(a).total_cmp(&place(b)));
-    }
+    let place = |entry: &Entry| entry.doubled_centre_on(axis);
+    entries.select_nth_unstable_by(middle, |a, b| place(a).total_cmp(&place(b)));
     let at = place(&entries[middle]) * 0.5;
     (Cut { axis, at }, middle)
 }
 
 /// Moves the entries that pass to the front, without branching, and counts them.
-#[inline]
+#[inline(always)]
 pub(super) fn partition(entries: &mut [Entry], passes: impl Fn(&Entry) -> bool) -> usize {
     let mut passed = 0;
     for next in 0..entries.len() {
@@ -246,47 +273,57 @@ pub(super) fn partition(entries: &mut [Entry], passes: impl Fn(&Entry) -> bool) 
 
 /// The cheapest boundary between bins, on any axis. Entries are counted in eights, as a
 /// part-filled leaf or node costs as much as a full one.
-fn best_cut<const D: usize, const BINS: usize>(
+#[inline(always)]
+fn best_cut<S: Simd, const D: usize, const BINS: usize>(
+    simd: S,
     entries: &[Entry],
     stride: usize,
-    centres: Bounds,
+    doubled_centres: Bounds,
 ) -> Option<Cut> {
     /// Added to a small float, this leaves its nearest integer in the low bits.
     const ROUNDER: f32 = (3 << 22) as f32;
-    let space = Space::with_axes(D);
-    let width = (centres.size() * (1.001 / BINS as f32)).max(Vec3A::splat(1e-30));
-    let per_width = width.recip();
-    let mut bins = [[Bounds::EMPTY; BINS]; D];
+    let width = (doubled_centres.size() * (1.001 / BINS as f32)).max(Vec3A::splat(1e-30));
+    let (per_width, nothing) = (width.recip(), f32x8::splat(simd, f32::INFINITY));
+    let first_middle = doubled_centres.min + width * 0.4999;
+    let mut bins = [[nothing; BINS]; D];
     let mut counts = [[0u32; BINS]; D];
     for entry in entries.iter().step_by(stride) {
-        let rounded = ((entry.centre() - centres.min) * per_width - 0.4999 + ROUNDER).to_array();
+        let rounded = ((entry.doubled_centre() - first_middle) * per_width + ROUNDER).to_array();
         for axis in 0..D {
             let bin = rounded[axis].to_bits() as usize % BINS;
-            bins[axis][bin] = bins[axis][bin].union(entry.bounds());
-            counts[axis][bin] += 1;
+            bins[axis][bin] = bins[axis][bin].min(load(simd, &entry.0));
+            counts[axis][bin] = counts[axis][bin].wrapping_add(1);
         }
     }
 
     let sampled = entries.len().div_ceil(stride) as u32;
-    let leaves = |count: u32| (count * stride as u32).div_ceil(LANES as u32) as f32;
-    let mut best = (f32::INFINITY, 0, 0);
+    let leaves = |count: u32| (count * stride as u32).div_ceil(LANES as u32) as i32 as f32;
+    let mut best = u32::MAX;
     for axis in 0..D {
-        let mut high = Bounds::EMPTY;
-        let mut high_exposure = [0.0; BINS];
-        for bin in (1..BINS).rev() {
-            high = high.union(bins[axis][bin]);
-            high_exposure[bin] = high.exposure(space);
-        }
-        let (mut low, mut count) = (Bounds::EMPTY, 0);
+        // For each boundary, the size on each axis of what is below it and of what is above.
+        let (mut sizes, mut below) = ([[[0.0; BINS]; 3]; 2], [0; BINS]);
+        let (mut low, mut high) = (nothing, nothing);
         for bin in 1..BINS {
-            low = low.union(bins[axis][bin - 1]);
-            count += counts[axis][bin - 1];
-            let cost =
-                low.exposure(space) * leaves(count) + high_exposure[bin] * leaves(sampled - count);
-            let is_better = (cost < best.0) & (count < sampled);
-            best = core::hint::select_unpredictable(is_better, (cost, axis, bin), best);
+            (low, high) = (low.min(bins[axis][bin - 1]), high.min(bins[axis][BINS - bin]));
+            let (low, high) = (Entry(*low).bounds().size(), Entry(*high).bounds().size());
+            for i in 0..D {
+                (sizes[0][i][bin], sizes[1][i][BINS - bin]) = (low[i], high[i]);
+            }
+            below[bin] = below[bin - 1] + counts[axis][bin - 1];
+        }
+        for bin in 0..BINS {
+            let exposure = |[x, y, z]: &[[f32; BINS]; 3]| {
+                if D == 2 { x[bin] + y[bin] } else { x[bin] * y[bin] + (x[bin] + y[bin]) * z[bin] }
+            };
+            let cost = exposure(&sizes[0]) * leaves(below[bin])
+                + exposure(&sizes[1]) * leaves(sampled - below[bin]);
+            // The cut rides in the low bits of its cost.
+            let offer = cost.to_bits() & !0x3f | (axis * BINS + bin) as u32;
+            best =
+                best.min(if (below[bin] > 0) & (below[bin] < sampled) { offer } else { u32::MAX });
         }
     }
-    let (cost, axis, bin) = best;
-    cost.is_finite().then(|| Cut { axis, at: centres.min[axis] + width[axis] * bin as f32 })
+    let (axis, bin) = (best as usize % 0x40 / BINS, best as usize % BINS);
+    (best != u32::MAX)
+        .then(|| Cut { axis, at: (doubled_centres.min[axis] + width[axis] * bin as f32) * 0.5 })
 }

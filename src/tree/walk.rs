@@ -18,8 +18,8 @@ pub(crate) const STOP: f32 = -1.0;
 /// Unfinished nodes that are kept at hand. Every walk pays to clear them, and few need more.
 const DEPTH: usize = 8;
 
-/// About what a core's own cache holds.
-const CACHED_BYTES: usize = 1 << 19;
+/// Leaves of up to this size stay near enough to the core that fetching ahead only costs time.
+const CACHED_BYTES: usize = 1 << 21;
 
 impl<L: Leaf> Tree<L> {
     /// The children of a node that pass both the cull and the layers.
@@ -35,7 +35,6 @@ impl<L: Leaf> Tree<L> {
         if L::LAYERED { survivors.among(on_layers(simd, &node.layers, layers)) } else { survivors }
     }
 
-    /// Whether it is too large for a core's own cache, so that fetching ahead pays.
     #[inline(always)]
     pub(super) fn is_large(&self) -> bool {
         size_of_val(&self.leaves[..]) > CACHED_BYTES

@@ -65,21 +65,23 @@ impl Cull for Point {
         let (aa, au, av) = (dot::<S, 3>(a, a), dot::<S, 3>(a, u), dot::<S, 3>(a, v));
         let (uu, uv, vv) = (squared(u), dot::<S, 3>(u, v), squared(v));
 
-        // What is gained on `aa` by going to the best point of each edge.
-        let (along_u, lean) = (au / uu, uv / uu);
-        let (closing, across) =
-            ((av - uv) - (au - uu), ((vv - uv) + (uu - uv)).max(f32::MIN_POSITIVE));
-        let on_rim = gain(along_u, au, uu)
-            .max(gain(av / vv, av, vv))
-            .max(gain(closing / across, closing, across) + (au + au - uu));
-
-        // And of the plane: along `u`, and then square to it. A NaN is not over the face.
+        // What is gained on `aa` by going to the best point of the plane: along `u`, and then
+        // square to it. A NaN is not over the face.
+        let per_uu = uu.recip();
+        let (along_u, lean) = (au * per_uu, uv * per_uu);
         let rising = (-along_u).mul_add(uv, av);
         let t = rising / (-lean).mul_add(uv, vv);
         let s = (-t).mul_add(lean, along_u);
         let is_over_face =
             Mask::at_least(s, 0.0) & Mask::at_least(t, 0.0) & Mask::at_most(s + t, 1.0);
         let on_face = is_over_face.select(t.mul_add(rising, along_u * au), 0.0);
+
+        // And to the best point of each edge.
+        let closing = (av - uv) - (au - uu);
+        let across = ((vv - uv) + (uu - uv)).max(f32::MIN_POSITIVE);
+        let on_rim = gain(along_u, au, uu)
+            .max(gain(av / vv, av, vv))
+            .max(gain(closing / across, closing, across) + (au + au - uu));
 
         let (least, doubt) = (aa - on_rim.max(on_face), (aa + uu + vv) * (2.0 * CULL_SLACK));
         self.keep((least - doubt).max(0.0), (least + doubt).sqrt(), bound)
