@@ -4,12 +4,14 @@
 //! [`Search`], which is not generic and so is compiled with this crate's optimisation, not the game's.
 
 mod aim;
+mod batch;
 mod filter;
 mod hit;
 mod nearest;
 mod proximity;
 mod rank;
 mod rays;
+mod sight;
 mod sweep;
 mod trace;
 

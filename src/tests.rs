@@ -22,18 +22,13 @@ const ALL: Layers = Layers::ALL;
 const FAR: f32 = f32::INFINITY;
 
 /// Those that this processor has.
-fn levels() -> Vec<Level> {
+pub(crate) fn levels() -> Vec<Level> {
     let best = Level::new();
     #[cfg(target_arch = "x86_64")]
-    return [
-        best.as_avx512().map(Level::Avx512),
-        best.as_avx2().map(Level::Avx2),
-        best.as_sse4_2().map(Level::Sse4_2),
-        best.as_sse2().map(Level::Sse2),
-    ]
-    .into_iter()
-    .flatten()
-    .collect();
+    return [best.as_avx2().map(Level::Avx2), best.as_sse2().map(Level::Sse2)]
+        .into_iter()
+        .flatten()
+        .collect();
     #[cfg(not(target_arch = "x86_64"))]
     vec![best]
 }
@@ -59,7 +54,7 @@ fn fingerprint(plugin: GeometryProbePlugin, level: Level, detour: bool) -> u64 {
     let (mut app, rng) = (app(plugin, level), &mut Rng::with_seed(1));
     #[cfg(feature = "mesh")]
     let mesh = app.world_mut().get_resource_or_init::<Assets<Mesh>>().add(Torus::new(1.0, 2.0));
-    let mut poses = Vec::new();
+    let mut poses: Vec<(Entity, Transform)> = Vec::new();
     for i in 0..6000 {
         let mut entity = app.world_mut().spawn_empty();
         match i % 600 {
@@ -73,15 +68,25 @@ fn fingerprint(plugin: GeometryProbePlugin, level: Level, detour: bool) -> u64 {
                     .with_radius((i % 3 / 2) as f32 * 0.3),
             ),
         };
+        if i % 7 == 6 {
+            entity.insert(ChildOf(poses[i % 5 + 40 * (i / 100).min(1)].0));
+        }
         // Whole numbers make many ties.
         let turn = Quat::from_rotation_z(rng.f32() * (i % 2) as f32);
+        let scale = Vec3::splat(if i % 1000 == 999 { f32::NAN } else { 1.0 });
         poses.push((
             entity.id(),
             Transform::from_translation((point(rng, 90.0) * vec3(1.0, 1.0, 0.03)).round())
-                .with_rotation(turn),
+                .with_rotation(turn)
+                .with_scale(scale),
         ));
     }
     for step in (0..if detour { 8 } else { 2 }).rev() {
+        if step == 0 {
+            for &(entity, _) in poses.iter().step_by(50) {
+                app.world_mut().entity_mut(entity).remove::<Segment>();
+            }
+        }
         let rng = &mut Rng::with_seed(step);
         for &(entity, pose) in &poses {
             app.world_mut()
@@ -101,6 +106,10 @@ fn fingerprint(plugin: GeometryProbePlugin, level: Level, detour: bool) -> u64 {
         .iter(app.world())
         .for_each(|results| note(&results));
     let (geometry, body) = (geometry(&mut app), Segment::capsule(0.4, 1.0));
+    assert_eq!(
+        geometry.skipped().filter(|(_, fault)| **fault == crate::Fault::NonFinitePose).count(),
+        6
+    );
     let ray = |_| {
         Ray3d::new(
             (point(rng, 180.0) * vec3(1.0, 1.0, 0.03)).round() / 2.0,

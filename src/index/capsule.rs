@@ -79,13 +79,13 @@ impl Capsule {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn axis_bounds(&self) -> Bounds {
         Bounds::around(&[self.start, self.end])
     }
 
     /// How far from the axis a cull must look.
-    #[inline]
+    #[inline(always)]
     fn reach(&self) -> f32 {
         let reach = self.radius + self.margin;
         reach + self.axis_bounds().grown(reach).slack()
@@ -93,12 +93,12 @@ impl Capsule {
 }
 
 impl Resident for Capsule {
-    #[inline]
+    #[inline(always)]
     fn key(&self) -> usize {
         key(self.tag.entity)
     }
 
-    #[inline]
+    #[inline(always)]
     fn bounds(&self) -> Bounds {
         self.axis_bounds().grown(self.reach())
     }
@@ -166,17 +166,17 @@ impl Bucket for CapsuleLeaf {
     type Resident = Capsule;
     const CAPACITY: usize = LANES;
 
-    #[inline]
+    #[inline(always)]
     fn len(&self) -> usize {
         self.reach.iter().filter(|&&reach| reach != Self::UNUSED).count()
     }
 
-    #[inline]
+    #[inline(always)]
     fn get(&self, lane: usize) -> Capsule {
         self.get_in::<3>(lane)
     }
 
-    #[inline]
+    #[inline(always)]
     fn set(&mut self, lane: usize, capsule: Capsule) {
         let Capsule { tag, start, end, radius, margin } = capsule;
         self.layers[lane] = tag.layers;
@@ -187,14 +187,14 @@ impl Bucket for CapsuleLeaf {
         self.entities[lane] = tag.entity;
     }
 
-    #[inline]
+    #[inline(always)]
     fn replace(&mut self, lane: usize, capsule: &Capsule) -> bool {
         let differs = self.get(lane) != *capsule;
         self.set(lane, *capsule);
         differs
     }
 
-    #[inline]
+    #[inline(always)]
     fn pop(&mut self) -> Option<Capsule> {
         let lane = self.len().checked_sub(1)?;
         let capsule = self.get(lane);
@@ -202,12 +202,12 @@ impl Bucket for CapsuleLeaf {
         Some(capsule)
     }
 
-    #[inline]
+    #[inline(always)]
     fn overshoot(&self, cell: Bounds) -> f32 {
         self.ends.overshoot(&self.reach, cell)
     }
 
-    #[inline]
+    #[inline(always)]
     fn summary(&self) -> (Bounds, u32) {
         (self.ends.bounds(&self.reach), self.layers.iter().fold(0, |all, layers| all | layers))
     }

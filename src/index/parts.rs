@@ -40,7 +40,11 @@ pub(super) trait Parts {
         visitor: &mut V,
     ) -> f32 {
         let cull = &self.cull(region);
-        if let Some(search) = visitor.wants_only_nearest() {
+        if V::WANTS_ONLY_NEAREST {
+            let counts = visitor
+                .pickiness()
+                .filter(|_| Self::ARE_SHAPES)
+                .map(|enters| move |leaf, lane| enters(self.found::<D>(leaf, lane).tag));
             return self.tree().walk_to_nearest::<S, D>(
                 simd,
                 cull,
@@ -48,8 +52,7 @@ pub(super) trait Parts {
                 limit,
                 #[inline(always)]
                 |leaf, bound| self.cull_leaf::<S, D>(simd, cull, leaf, layers, bound),
-                #[inline(always)]
-                |leaf, lane| !Self::ARE_SHAPES || search(self.found::<D>(leaf, lane).tag),
+                counts,
                 #[inline(always)]
                 |leaf, lane, limit| self.offer::<D>(leaf, lane, limit, visitor),
             );

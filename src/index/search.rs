@@ -18,9 +18,6 @@ use bevy::math::DVec3;
 use core::ops::ControlFlow;
 use fearless_simd::Simd;
 
-/// With more polylines and meshes than this, each ray of a batch finds its own way to them.
-const FEW_INSTANCES: usize = 4;
-
 /// One part of one shape.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Found {
@@ -40,13 +37,17 @@ pub(crate) enum Shape<'a> {
 /// Is offered what may be within the limit, roughly nearest first. Each call gets the limit so far
 /// and gives the new one, or `STOP`.
 pub(crate) trait Visitor {
+    /// Whether it has no use for any part but the one nearest to a point.
+    const WANTS_ONLY_NEAREST: bool = false;
+
     /// Breaks to pass over the shape's parts.
     fn enter(&mut self, shape: Shape, limit: f32) -> ControlFlow<f32>;
     fn visit(&mut self, found: &Found, limit: f32) -> f32;
 
-    /// If all that it wants is the part nearest to a point: which shapes it would enter.
+    /// For one that [wants only the nearest](Self::WANTS_ONLY_NEAREST): a test of whether it would
+    /// enter a shape, unless it would enter all.
     #[inline(always)]
-    fn wants_only_nearest(&self) -> Option<impl Fn(Tag) -> bool + use<Self>> {
+    fn pickiness(&self) -> Option<impl Fn(Tag) -> bool + use<Self>> {
         None::<fn(Tag) -> bool>
     }
 }
@@ -220,8 +221,14 @@ impl Scene {
         }
     }
 
+    /// Whether there are few enough polylines and meshes for every ray to try each.
+    #[inline]
+    pub fn suits_batches(&self) -> bool {
+        self.polylines.len() + self.meshes.len() <= 4
+    }
+
     /// [`search`](Self::search) for many rays at once, each with its visitor and, in the flight,
-    /// its limit. What is left for each to search alone is passed to `finish`.
+    /// its limit.
     #[inline(always)]
     pub fn search_many<S: Simd, const D: usize, V: Visitor>(
         &self,
@@ -230,16 +237,9 @@ impl Scene {
         layers: Layers,
         visitors: &mut [V],
         path: impl Fn(&V) -> Path + Copy,
-        mut finish: impl FnMut(f32, &mut V),
     ) {
         if self.segments.len() > 0 {
             self.segments.search_many::<S, D, V>(simd, flight, layers, visitors, path);
-        }
-        if self.polylines.len() + self.meshes.len() > FEW_INSTANCES {
-            return visitors
-                .iter_mut()
-                .zip(flight.limits)
-                .for_each(|(visitor, limit)| finish(limit, visitor));
         }
         for shape in self.instances().filter(|shape| shape.tag().is_on(layers)) {
             // The rays of a batch share a filter, so one can answer for all.

@@ -39,6 +39,7 @@ impl Strike {
 }
 
 impl Line {
+    #[inline]
     pub fn between(origin: DVec3, end: DVec3) -> Self {
         let (direction, length) = (end - origin).normalize_and_length();
         Self { origin, direction, length, end: Some(end) }

@@ -67,6 +67,12 @@ impl<'a> Filter<'a> {
             && self.predicate.is_none_or(|predicate| predicate(entity))
     }
 
+    /// Whether it may leave out an entity that is on its layers.
+    #[inline(always)]
+    pub(super) fn is_picky(&self) -> bool {
+        !self.ignored.is_empty() || self.predicate.is_some()
+    }
+
     fn ignores(&self, entity: Entity, lineage: &Lineage) -> bool {
         lineage.upwards(entity).any(|entity| self.ignored.contains(&entity))
     }

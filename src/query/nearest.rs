@@ -105,6 +105,8 @@ impl<'a> Nearest<'a> {
 }
 
 impl<'a> Visitor for Nearest<'a> {
+    const WANTS_ONLY_NEAREST: bool = true;
+
     #[inline(always)]
     fn enter(&mut self, shape: Shape, limit: f32) -> ControlFlow<f32> {
         self.search.enter(shape, Zones::Always, limit)
@@ -127,12 +129,9 @@ impl<'a> Visitor for Nearest<'a> {
     }
 
     #[inline(always)]
-    fn wants_only_nearest(&self) -> Option<impl Fn(Tag) -> bool + use<'a>> {
+    fn pickiness(&self) -> Option<impl Fn(Tag) -> bool + use<'a>> {
         let search = self.search;
-        Some(
-            #[inline(always)]
-            move |tag| search.admits(tag, Zones::Always),
-        )
+        search.filter.is_picky().then_some(move |tag| search.admits(tag, Zones::Always))
     }
 }
 

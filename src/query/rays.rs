@@ -1,21 +1,15 @@
-//! Rays: the first hit, every hit, many rays at once, and line of sight.
+//! Rays: the first hit, and every hit.
 
 use super::{Aim, Filter, GeometryQuery, Hit, Rank, Search, Side, Zones};
 use crate::{
     index::{Found, Kinds, Path, Shape, Visitor},
-    math::{AnyRay, Vector},
-    parallel,
+    math::AnyRay,
     part::{Body, Crossing, Glance, Line},
-    tree::{Flight, IN_FLIGHT, STOP, Space, dispatch},
+    tree::{Space, dispatch},
 };
 use bevy::prelude::*;
 use core::ops::ControlFlow;
 use fearless_simd::Simd;
-
-/// Fewer rays than this are not worth another thread's waking.
-const RAYS_PER_TASK: usize = 1024;
-/// Fewer rays than this are quicker one by one.
-const LEAST_BATCH: usize = 64;
 
 impl GeometryQuery<'_> {
     /// The first thing that a [`Ray2d`] or a [`Ray3d`] touches. A ray that starts on a surface, or
@@ -27,10 +21,7 @@ impl GeometryQuery<'_> {
         max_distance: f32,
         filter: impl Into<Filter<'f>>,
     ) -> Option<Hit<R::Vector>> {
-        let (filter, mut hit) = (filter.into(), None);
-        let search = &self.search::<R::Vector>(&filter);
-        First { search, line: Aim::new(ray.lift(), max_distance), hit: &mut hit }.cast();
-        hit.map(Hit::lower)
+        self.search::<R::Vector>(&filter.into()).cast_ray(ray, max_distance)
     }
 
     /// Every part that a ray touches, nearest first. A ball or a capsule is hit once, where the ray
@@ -45,56 +36,13 @@ impl GeometryQuery<'_> {
             self.search::<R::Vector>(&filter.into()).cast_ray_all(ray.lift(), max_distance),
         )
     }
-
-    /// Replaces `hits` with exactly what [`cast_ray`](Self::cast_ray) gives for each ray, in order.
-    /// It is faster for hundreds of rays, and shares thousands across Bevy's task pool.
-    pub fn cast_rays<'f, R: AnyRay>(
-        &self,
-        rays: &[R],
-        max_distance: f32,
-        filter: impl Into<Filter<'f>>,
-        hits: &mut Vec<Option<Hit<R::Vector>>>,
-    ) {
-        let filter = filter.into();
-        let search = self.search::<R::Vector>(&filter);
-        hits.clear();
-        if rays.len() < LEAST_BATCH {
-            return hits.extend(rays.iter().map(|&ray| self.cast_ray(ray, max_distance, &filter)));
-        }
-        hits.resize_with(rays.len(), || None);
-        parallel::map_chunks(hits, RAYS_PER_TASK, |start, hits| {
-            let mut batch = Batch::new(max_distance);
-            for (rays, hits) in rays[start..].chunks(IN_FLIGHT).zip(hits.chunks_mut(IN_FLIGHT)) {
-                batch.rays.clear();
-                batch.rays.extend(rays[..hits.len()].iter().map(|ray| ray.lift()));
-                let mut struck = search.cast_rays(&mut batch);
-                while struck != 0 {
-                    let ray = struck.trailing_zeros() as usize;
-                    struck &= struck - 1;
-                    hits[ray] = batch.hits[ray].take().map(Hit::lower);
-                }
-            }
-        });
-    }
-
-    /// Whether nothing touches the straight line between two points, its ends included. Leave the
-    /// shapes of the watcher and the watched out with the filter.
-    #[inline]
-    pub fn line_of_sight<'f, V: Vector>(
-        &self,
-        from: V,
-        to: V,
-        filter: impl Into<Filter<'f>>,
-    ) -> bool {
-        self.search::<V>(&filter.into()).line_of_sight(from.lift(), to.lift())
-    }
 }
 
 /// The first hit on a ray so far.
-struct First<'a, L> {
-    search: &'a Search<'a>,
-    line: L,
-    hit: &'a mut Option<Hit>,
+pub(super) struct First<'a, L> {
+    pub search: &'a Search<'a>,
+    pub line: L,
+    pub hit: &'a mut Option<Hit>,
 }
 
 impl<L: Copy + Into<Line>> Visitor for First<'_, L> {
@@ -215,48 +163,30 @@ fn faceless_hit(line: Line, found: Found, distance: f64) -> Hit {
     }
 }
 
-/// Rays that are cast together, at most [`IN_FLIGHT`].
-struct Batch {
-    rays: Vec<Ray3d>,
-    max_distance: f32,
-    /// All `None` between casts.
-    hits: Vec<Option<Hit>>,
-    flight: Flight,
-}
-
-impl Batch {
-    fn new(max_distance: f32) -> Self {
-        Self { rays: Vec::new(), max_distance, hits: Vec::new(), flight: Flight::new() }
-    }
-}
-
 impl Search<'_> {
+    #[inline(always)]
+    pub(super) fn cast_ray<R: AnyRay>(&self, ray: R, max_distance: f32) -> Option<Hit<R::Vector>> {
+        let mut hit = None;
+        First { search: self, line: Aim::new(ray.lift(), max_distance), hit: &mut hit }.cast();
+        hit.map(Hit::lower)
+    }
+
     #[cold]
-    fn record_first(self, aim: Aim, hit: &Option<Hit>) {
-        if let Some(line) = aim.line_in(self.scene().space()) {
-            let stop = hit.map_or(aim.max_distance, |hit| hit.distance);
-            self.record_line(&line, stop.into(), hit.as_slice());
-        }
+    pub(super) fn record_first(self, aim: Aim, hit: &Option<Hit>) {
+        let stop = hit.map_or(aim.max_distance, |hit| hit.distance);
+        self.record_line(&aim.into(), stop.into(), hit.as_slice());
     }
 
-    /// Improves on `hit`, for the rays that are too few to need their own copy of the search.
-    fn improve(self, kinds: Kinds, line: Line, limit: f32, hit: &mut Option<Hit>) {
-        let (path, mut first) = (Path::of_ray(&line, 0.0), First { search: &self, line, hit });
-        self.scene().visit_shapes(kinds, &path, self.filter.layers, limit, |shape, limit| {
-            match first.enter(shape, limit) {
-                ControlFlow::Continue(()) => {
-                    shape.visit_parts(self.scene().engine, &path, limit, |found, limit| {
-                        first.visit(found, limit)
-                    })
-                }
-                ControlFlow::Break(limit) => limit,
-            }
-        });
-    }
-
+    /// For the rays that are too few to need their own copy of the search.
     pub fn first_on(self, line: &Line) -> Option<Hit> {
         let mut hit = None;
-        self.improve(Kinds::All, *line, line.length as f32, &mut hit);
+        let mut first = First { search: &self, line: *line, hit: &mut hit };
+        self.visit_parts(
+            &Path::of_ray(line, 0.0),
+            Zones::OnRequest,
+            line.length as f32,
+            |found, limit| first.visit(found, limit),
+        );
         hit
     }
 
@@ -279,58 +209,5 @@ impl Search<'_> {
         hits.sort_unstable_by_key(Hit::rank);
         self.record_line(&line, max_distance.into(), &hits);
         hits
-    }
-
-    /// Returns a bit for each ray that has a hit.
-    #[inline(never)]
-    fn cast_rays(&self, Batch { rays, max_distance, hits, flight }: &mut Batch) -> u128 {
-        let scene = self.scene();
-        hits.resize(rays.len(), None);
-        let mut firsts = Vec::with_capacity(rays.len());
-        flight.limits.fill(*max_distance);
-        dispatch!(scene.engine.level, scene.space(), |simd, D| {
-            for (&ray, hit) in rays.iter().zip(hits.iter_mut()) {
-                if let Some(line) = Aim::new(ray, *max_distance).checked(Space::with_axes(D)) {
-                    firsts.push(First { search: self, line, hit });
-                }
-            }
-            scene.search_many::<_, D, _>(
-                simd,
-                flight,
-                self.filter.layers,
-                &mut firsts,
-                #[inline(always)]
-                |first| first.line.path(),
-                |limit, first| {
-                    self.improve(Kinds::AllButSegments, first.line.into(), limit, first.hit);
-                },
-            );
-        });
-        if self.trace.is_some() {
-            for (&ray, hit) in rays.iter().zip(&*hits) {
-                self.record_first(Aim::new(ray, *max_distance), hit);
-            }
-        }
-        hits.iter().rev().fold(0, |struck, hit| struck << 1 | u128::from(hit.is_some()))
-    }
-
-    /// Bad input finds nothing, so nothing is in the way.
-    fn line_of_sight(self, from: Vec3, to: Vec3) -> bool {
-        let Some((from, to)) = self.point(from).zip(self.point(to)) else { return true };
-        let line = Line::between(from, to);
-        let mut is_clear = true;
-        self.visit_parts(
-            &Path::of_ray(&line, 0.0),
-            Zones::OnRequest,
-            line.length as f32,
-            |found, limit| {
-                is_clear = found.part.strike(&line).is_none();
-                if is_clear { limit } else { STOP }
-            },
-        );
-        if self.trace.is_some() {
-            self.record_line(&line, line.length, self.first_on(&line).as_slice());
-        }
-        is_clear
     }
 }

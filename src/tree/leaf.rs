@@ -55,7 +55,7 @@ impl<const CORNERS: usize> Corners<CORNERS> {
         corners
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, lane: usize, corners: [Vec3; CORNERS]) {
         for (axis, rows) in self.0.iter_mut().enumerate() {
             for (row, corner) in rows.iter_mut().zip(corners) {
@@ -67,7 +67,7 @@ impl<const CORNERS: usize> Corners<CORNERS> {
 
 impl Corners<2> {
     /// The box around all eight segments, each grown by its reach.
-    #[inline]
+    #[inline(always)]
     pub fn bounds(&self, reach: &Row) -> Bounds {
         let mut faces = Boxes::EMPTY;
         for ([low, high], [starts, ends]) in faces.0.iter_mut().zip(&self.0) {
@@ -82,7 +82,7 @@ impl Corners<2> {
 
     /// How far outside `cell` the furthest middle is on any one axis, among the lanes whose reach
     /// is not minus infinity.
-    #[inline]
+    #[inline(always)]
     pub fn overshoot(&self, reach: &Row, cell: Bounds) -> f32 {
         let mut worst = Vec4::NEG_INFINITY;
         for half in [0, LANES / 2] {

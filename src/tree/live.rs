@@ -230,6 +230,10 @@ impl<L: Bucket> LiveTree<L> {
                 self.settle();
             },
         );
+        if parallel::pool().is_none() {
+            // No other thread will do it later, and now the leaves are in the cache.
+            self.tidy();
+        }
         updates.clear(moved);
     }
 

@@ -3,15 +3,19 @@
 //! A cull's own measurements narrow the search as well as exact ones would, and much sooner. So
 //! lanes wait on a shortlist, and only those that can still win at the end are visited.
 
-use super::{Cull, LANES, Leaf, Survivors, Tree, turns::Turn, turns::Turns};
+use super::{
+    Cull, LANES, Leaf, Survivors, Tree,
+    turns::{Turn, Turns},
+};
 use fearless_simd::Simd;
 
 /// Leaves on the list. Their lanes fit the bits of a `u64`.
 const LISTED: usize = 8;
 
 impl<L: Leaf> Tree<L> {
-    /// Calls `visit` with the leaf and lane of each part that may be the nearest of those that
-    /// `count`, and with the limit so far. It returns the new limit, as does the walk.
+    /// Calls `visit` with the leaf and lane of each part that may be the nearest, and with
+    /// the limit so far. It returns the new limit, as does the walk. If it passes over some
+    /// parts, `counts` must say which it does not.
     #[inline(always)]
     #[expect(clippy::too_many_arguments, reason = "three of them are the steps at a leaf")]
     pub fn walk_to_nearest<S: Simd, const D: usize>(
@@ -21,7 +25,7 @@ impl<L: Leaf> Tree<L> {
         layers: u32,
         mut limit: f32,
         cull_leaf: impl Fn(usize, f32) -> Survivors<S>,
-        counts: impl Fn(usize, usize) -> bool,
+        counts: Option<impl Fn(usize, usize) -> bool>,
         mut visit: impl FnMut(usize, usize, f32) -> f32,
     ) -> f32 {
         let mut list = Shortlist { leaves: [0; LISTED], turns: [Turns::none(simd); LISTED] };
@@ -37,7 +41,10 @@ impl<L: Leaf> Tree<L> {
                 let before = lowest;
                 let mut ceilings = Turns::new(survivors.ceilings, survivors.kept);
                 let mut nearest = ceilings.first();
-                while !counts(leaf, nearest.lane()) && nearest.key_rounded_up() < lowest {
+                while let Some(counts) = &counts
+                    && nearest.key_rounded_up() < lowest
+                    && !counts(leaf, nearest.lane())
+                {
                     ceilings = ceilings.without(nearest);
                     nearest = ceilings.first();
                 }

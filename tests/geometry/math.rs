@@ -131,12 +131,37 @@ fn all_intersections_is_every_pair_in_order() {
             (0..dice.usize(..150)).flat_map(|_| awkward_pair(&mut dice)).collect();
         segments.retain(|[a, _]| seed % 2 == 0 || a.length() < 10.0);
         segments.push([Vec2::NAN, Vec2::ZERO]);
-        let pairs = (0..segments.len()).flat_map(|i| (i + 1..segments.len()).map(move |j| [i, j]));
-        let expected = pairs.filter_map(|[i, j]| {
-            Some(([i as u32, j as u32], intersect_segments(segments[i], segments[j])?))
-        });
-        assert_eq!(all_intersections(&segments), expected.collect::<Vec<_>>());
+        check_all_pairs(&segments);
     }
+}
+
+#[test]
+fn all_intersections_takes_any_number_with_outliers_and_repeats() {
+    for count in [0, 1, 2, 63, 64, 65, 255, 256, 257, 513, 1500] {
+        for seed in rounds(3) {
+            let mut dice = Dice::new(seed);
+            let mut segments: Vec<[Vec2; 2]> = Vec::new();
+            while segments.len() < count {
+                let start = dice.vec2(20.0).round();
+                segments.push(match dice.u32(..100) {
+                    0 => [start * dice.pick(&[1e5, 1e10, 1e30]); 2],
+                    1 => [start, Vec2::new(dice.pick(&[f32::NAN, f32::INFINITY]), 0.0)],
+                    2..10 => [Vec2::ZERO, Vec2::ONE],
+                    10..14 => awkward_pair(&mut dice)[0],
+                    _ => [start, start + dice.vec2(3.0).round()],
+                });
+            }
+            check_all_pairs(&segments);
+        }
+    }
+}
+
+fn check_all_pairs(segments: &[[Vec2; 2]]) {
+    let pairs = (0..segments.len()).flat_map(|i| (i + 1..segments.len()).map(move |j| [i, j]));
+    let expected = pairs.filter_map(|[i, j]| {
+        Some(([i as u32, j as u32], intersect_segments(segments[i], segments[j])?))
+    });
+    assert_eq!(all_intersections(segments), expected.collect::<Vec<_>>());
 }
 
 #[test]

@@ -279,3 +279,26 @@ pub fn check_despawn_on_contact() {
     assert_eq!(game.world().resource::<Ended>().0, [[coin, hero], [hero, coin]]);
     assert!(game.intersections().is_empty());
 }
+
+#[test]
+fn the_nearest_of_many_equals_is_the_first_that_the_filter_admits() {
+    let mut game = Game::planar();
+    // Each touches the circle of radius 5, with a point that is exact.
+    let spokes = [vec2(3.0, 4.0), vec2(-4.0, 3.0), vec2(0.0, -5.0), vec2(5.0, 0.0)];
+    let walls = Vec::from_iter((0..400).map(|i| [spokes[i % 4], spokes[i % 4] * (2 + i) as f32]));
+    let walls = game.spawn_walls(&walls);
+    game.spawn((Segment::ball(1.0), Layers(2)));
+    game.ask(|geometry| {
+        for first in [0, 1, 77, 399] {
+            let is_late = |entity| {
+                let place = walls.iter().position(|&wall| wall == entity);
+                place.expect("a predicate is asked only about shapes on its layers") >= first
+            };
+            let filter = Filter::from(Layers(1)).matching(&is_late);
+            let hit = geometry.nearest(Vec2::ZERO, FAR, &filter).unwrap();
+            assert_eq!((hit.entity, hit.distance), (walls[first], 5.0));
+            assert_eq!(geometry.nearest(Vec2::ZERO, 4.999, &filter), None);
+            assert_eq!(geometry.nearest(vec2(8.0, 8.0), 3.0, &filter).is_some(), first < 397);
+        }
+    });
+}

@@ -30,8 +30,8 @@ impl Straying {
     #[inline]
     pub fn of(overshoot: f32, leaf: Bounds) -> Self {
         match leaf.size().max_element() {
-            size if overshoot > 0.25 * size => Self::Far,
-            size if overshoot > 0.04 * size => Self::Somewhat,
+            size if overshoot > 0.3 * size => Self::Far,
+            size if overshoot > 0.08 * size => Self::Somewhat,
             _ => Self::Barely,
         }
     }
