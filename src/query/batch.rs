@@ -25,7 +25,7 @@ impl GeometryQuery<'_> {
     ) {
         let filter = filter.into();
         let search = self.search::<R::Vector>(&filter);
-        hits.clear();
+        // Old hits are overwritten as each batch comes up, which saves a pass through memory.
         hits.resize_with(rays.len(), || None);
         parallel::map_chunks(hits, RAYS_PER_TASK, |start, hits| {
             let rays = &rays[start..][..hits.len()];
@@ -37,6 +37,7 @@ impl GeometryQuery<'_> {
             }
             let mut batch = Batch::new(max_distance);
             for (rays, hits) in rays.chunks(IN_FLIGHT).zip(hits.chunks_mut(IN_FLIGHT)) {
+                hits.iter_mut().for_each(|hit| *hit = None);
                 batch.rays.clear();
                 batch.rays.extend(rays.iter().map(|ray| ray.lift()));
                 let mut struck = batch.cast(&search);

@@ -3,6 +3,7 @@
 use super::{Cull, Faces, Mask, Survivors, faces_around, load, three};
 use crate::tree::{Boxes, CULL_SLACK, Corners};
 use bevy::math::{Vec3A, Vec3Swizzles};
+use core::ops::Index;
 use fearless_simd::{f32x8, prelude::*};
 
 /// Stands in for a zero in the direction, so that no slab test multiplies zero by infinity.
@@ -25,8 +26,18 @@ pub(crate) struct Beam {
     order: [Axis; 4],
 }
 
-/// A number for each axis, and a spare. Stored as one vector and indexed with no branch.
-type Axes = [f32; 4];
+/// A number for each axis. Stored as one vector and indexed with no branch.
+#[derive(Clone, Copy)]
+struct Axes(Vec3A);
+
+impl Index<usize> for Axes {
+    type Output = f32;
+
+    #[inline(always)]
+    fn index(&self, axis: usize) -> &f32 {
+        &self.0.as_ref()[axis]
+    }
+}
 
 #[derive(Clone, Copy)]
 enum Axis {
@@ -62,19 +73,18 @@ impl Beam {
             }
             table
         };
-        let axes = |v: Vec3A| v.extend(0.0).to_array();
         let speed = direction.abs().max(Vec3A::splat(LEAST_STEP));
         let per_step = Vec3A::ONE / speed.copysign(direction);
         let extent = extent * (1.0 + CULL_SLACK) + origin.abs() * CULL_SLACK;
         let (start, lead_in) = (origin * per_step, extent * per_step.abs());
         let is_fastest = speed.cmpge(speed.yzx().max(speed.zxy()));
         Self {
-            per_step: axes(per_step),
-            entry: axes(start + lead_in),
-            exit: axes(start - lead_in),
-            origin: axes(origin),
-            direction: axes(direction),
-            extent: axes(extent),
+            per_step: Axes(per_step),
+            entry: Axes(start + lead_in),
+            exit: Axes(start - lead_in),
+            origin: Axes(origin),
+            direction: Axes(direction),
+            extent: Axes(extent),
             backwards: BITS[direction.is_negative_bitmask() as usize % 8],
             order: ORDERS[is_fastest.bitmask() as usize % 4],
         }
