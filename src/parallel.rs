@@ -1,6 +1,7 @@
 //! Sharing work across Bevy's task pool, where there is one and the work is worth it.
 
 use bevy::tasks::ComputeTaskPool;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// The pool, if it has threads to share with.
 pub(crate) fn pool() -> Option<&'static ComputeTaskPool> {
@@ -14,27 +15,42 @@ pub(crate) fn map_chunks<T: Send, R: Send + 'static>(
     least: usize,
     work: impl Fn(usize, &mut [T]) -> R + Sync,
 ) -> Vec<R> {
-    let Some(pool) = pool().filter(|_| items.len() / 2 >= least.max(1)) else {
-        return vec![work(0, items)];
-    };
-    // Several chunks to a thread, as some are slower than others.
-    let size = items.len().div_ceil(8 * pool.thread_num()).max(least);
-    let work = &work;
-    pool.scope(|scope| {
-        for (index, chunk) in items.chunks_mut(size).enumerate() {
-            scope.spawn(async move { work(index * size, chunk) });
-        }
-    })
+    map_chunks_beside(|| {}, items, least, work)
 }
 
-/// Runs both, at once if that `is_worth_it`.
-pub(crate) fn join(is_worth_it: bool, aside: impl FnOnce() + Send, here: impl FnOnce()) {
-    let Some(pool) = pool().filter(|_| is_worth_it) else {
+/// [`map_chunks`], while one of the threads first does something `aside`.
+pub(crate) fn map_chunks_beside<T: Send, R: Send + 'static>(
+    aside: impl FnOnce() + Send,
+    items: &mut [T],
+    least: usize,
+    work: impl Fn(usize, &mut [T]) -> R + Sync,
+) -> Vec<R> {
+    let Some(pool) = pool().filter(|_| items.len() / 2 >= least.max(1)) else {
         aside();
-        return here();
+        return vec![work(0, items)];
     };
-    pool.scope(|scope| {
-        scope.spawn(async { aside() });
-        here();
+    // Many chunks, as some are slower than others. But only one task for each thread: the caller
+    // helps too, and with more tasks than cores they would interrupt each other.
+    let size = items.len().div_ceil(16 * pool.thread_num()).max(least);
+    let tasks = pool.thread_num().min(items.len().div_ceil(size));
+    let chunks = Mutex::new(items.chunks_mut(size).enumerate());
+    let work_on = || {
+        let chunks = core::iter::from_fn(|| lock(&chunks).next());
+        Vec::from_iter(chunks.map(|(index, chunk)| (index, work(index * size, chunk))))
+    };
+    let results = pool.scope(|scope| {
+        scope.spawn(async {
+            aside();
+            work_on()
+        });
+        (1..tasks).for_each(|_| scope.spawn(async { work_on() }));
     });
+    let mut results = Vec::from_iter(results.into_iter().flatten());
+    results.sort_unstable_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// A panic in another task is passed on by the pool, so it need not be raised here too.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -102,7 +102,8 @@ fn nearest_and_build(scene: &Scene<3>, ours: &GeometryQuery) {
     let [time, peer] = race([
         &mut || {
             let mut app = apps::ours::<3>(Layers::NONE);
-            (0..copies).for_each(|_| apps::add_instances(&mut app, mesh.clone(), &[Transform::IDENTITY]));
+            (0..copies)
+                .for_each(|_| apps::add_instances(&mut app, mesh.clone(), &[Transform::IDENTITY]));
             seconds(|| sync_geometry(app.world_mut())) / copies as f64
         },
         &mut || {

@@ -7,7 +7,10 @@ use crate::{
     solo,
     table::{Goal, each, median, race, row, seconds},
 };
-use bevy::prelude::*;
+use bevy::{
+    diagnostic::{DiagnosticsPlugin, DiagnosticsStore},
+    prelude::*,
+};
 use bevy_geometry_probe::prelude::*;
 
 /// Makes the program time the parallel work on so many threads, and do nothing else.
@@ -52,7 +55,7 @@ const PARALLEL_WORK: [&str; 4] = [
     "200,000 rays in a batch",
     "10,000 probes moving",
     "Sync, all moving",
-    "Sync and `Intersections`, all moving",
+    "`Intersections`, all moving",
 ];
 
 /// Prints a time for each of [`PARALLEL_WORK`].
@@ -61,23 +64,24 @@ pub fn time_parallel_work() {
     let (mut app, rays, mut hits) = (apps::entities(&scene), scene.rays(200_000), Vec::new());
     let geometry = apps::geometry(&mut app);
     let [batch] = race([&mut || seconds(|| geometry.cast_rays(&rays, FAR, ALL, &mut hits))]);
-    let [mut off, mut on, mut bare] =
-        [apps::ours::<2>(Layers::NONE), apps::ours::<2>(ALL), apps::with(|_| {})];
-    [&mut off, &mut on, &mut bare]
-        .into_iter()
-        .for_each(|app| frames::populate(app, &scene, frames::segment));
-    let [probes, off, on, bare] = race([
-        &mut solo::probes(&mut app, &scene),
-        &mut frames::frames(&mut off, 1),
-        &mut frames::frames(&mut on, 1),
-        &mut frames::frames(&mut bare, 1),
-    ]);
-    println!("{batch} {probes} {} {}", off - bare, on - bare);
+    let [probes] = race([&mut solo::probes(&mut app, &scene)]);
+
+    let mut app =
+        apps::with(|app| _ = app.add_plugins((DiagnosticsPlugin, GeometryProbePlugin::planar())));
+    frames::populate(&mut app, &scene, frames::segment);
+    app.insert_resource(Moving(1));
+    (0..80).for_each(|_| app.update());
+    let [sync, intersections] =
+        [GeometryDiagnostics::SYNC, GeometryDiagnostics::MEASURE].map(|path| {
+            let times = app.world().resource::<DiagnosticsStore>().get(&path).expect("it is kept");
+            median(times.values().copied().collect()) / 1e3
+        });
+    println!("{batch} {probes} {sync} {intersections}");
 }
 
 /// A process has one task pool, so each number of threads takes a process of its own.
 pub fn cores(_: &Inputs) {
-    let [one, two] = ["1", "2"].map(|threads| {
+    let time = |threads| {
         let output = std::env::current_exe().and_then(|program| {
             std::process::Command::new(program).args([THREADS_FLAG, threads]).output()
         });
@@ -86,13 +90,16 @@ pub fn cores(_: &Inputs) {
         Vec::from_iter(
             text.split_whitespace().map(|time| time.parse::<f64>().expect("it prints times")),
         )
-    });
+    };
+    let rounds = Vec::from_iter((0..5).map(|_| ["1", "2"].map(time)));
     for (i, work) in PARALLEL_WORK.into_iter().enumerate() {
+        let [one, two] =
+            [0, 1].map(|threads| median(rounds.iter().map(|round| round[threads][i]).collect()));
         row(
             &format!("{work}, two threads"),
             "random 100k",
-            two[i],
-            ("one thread", one[i]),
+            two,
+            ("one thread", one),
             Goal::Faster(1.7),
         );
     }

@@ -14,7 +14,7 @@ use crate::{
 };
 use bevy::prelude::*;
 
-pub(super) const CHANGES_PER_TASK: usize = 2048;
+const CHANGES_PER_TASK: usize = 2048;
 
 /// What placing shapes reads, and what it adds to afterwards.
 pub(super) struct Ledger<'a, 'w, 's> {
@@ -62,12 +62,14 @@ impl<'w, 's> Ledger<'_, 'w, 's> {
         }
     }
 
-    /// Places the entities of all the shares, on many threads if they are enough.
+    /// Places the entities of all the shares, on many threads if they are enough. If there are any,
+    /// `aside` is done meanwhile.
     #[inline(always)]
     pub fn place_all<T: Component, R: Resident>(
         &mut self,
         shares: &[Share<T>],
         updates: &mut Updates<R>,
+        aside: impl FnOnce() + Send,
         in_world: impl Fn(&Source<T>, Tag, &Pose, Space) -> Result<Option<R>, Fault> + Sync,
     ) {
         let total = shares.iter().map(Share::count).sum();
@@ -78,7 +80,7 @@ impl<'w, 's> Ledger<'_, 'w, 's> {
         let mut jobs =
             Vec::from_iter(shares.iter().map(|share| (share, room.split_off(share.count()))));
         let least = (jobs.len() * CHANGES_PER_TASK).div_ceil(total);
-        let news = parallel::map_chunks(&mut jobs, least, |_, jobs| {
+        let news = parallel::map_chunks_beside(aside, &mut jobs, least, |_, jobs| {
             dispatch!(self.engine.level, self.engine.space, |_simd, D| self
                 .place_some::<T, R, D>(jobs, &in_world))
         });

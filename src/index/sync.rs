@@ -6,12 +6,11 @@ use super::{
     fault::check_points,
     instance::Instance,
     key,
-    placer::{CHANGES_PER_TASK, Ledger},
+    placer::Ledger,
     pose::Hierarchy,
     surface::Surface,
 };
 use crate::{
-    parallel,
     shapes::{Plane, Polyline, Probe, Segment},
     stopwatch::{Stage, Stopwatch},
     tree::{Space, Updates},
@@ -123,21 +122,12 @@ fn sync_segments(
     scene: &mut Scene,
     updates: &mut Updates<Capsule>,
 ) {
-    let count: usize = shares.iter().map(Share::count).sum();
-    if count == 0 {
-        return;
-    }
-    parallel::join(
-        count > 2 * CHANGES_PER_TASK,
+    ledger.place_all(
+        shares,
+        updates,
         || scene.segments.tidy(),
-        || {
-            ledger.place_all(
-                shares,
-                updates,
-                #[inline(always)]
-                |source, tag, pose, space| Capsule::place(tag, source.shape, pose, space).map(Some),
-            )
-        },
+        #[inline(always)]
+        |source, tag, pose, space| Capsule::place(tag, source.shape, pose, space).map(Some),
     );
     ledger.apply(&mut scene.segments, updates);
 }
@@ -161,13 +151,18 @@ fn sync_planes(watch: &Watch, planes: &Placeable<Plane>, ledger: &mut Ledger, sc
 
 fn sync_polylines(shares: &[Share<Polyline>], ledger: &mut Ledger, scene: &mut Scene) {
     let mut updates = Updates::default();
-    ledger.place_all(shares, &mut updates, |source, tag, pose, space| {
-        let surface = match scene.polylines.get(key(tag.entity)).filter(|_| !source.is_edited) {
-            Some(instance) => Some(instance.surface),
-            None => polyline_surface(source.shape, space)?.map(Arc::new),
-        };
-        surface.map(|surface| Instance::place(tag, surface, pose)).transpose()
-    });
+    ledger.place_all(
+        shares,
+        &mut updates,
+        || {},
+        |source, tag, pose, space| {
+            let surface = match scene.polylines.get(key(tag.entity)).filter(|_| !source.is_edited) {
+                Some(instance) => Some(instance.surface),
+                None => polyline_surface(source.shape, space)?.map(Arc::new),
+            };
+            surface.map(|surface| Instance::place(tag, surface, pose)).transpose()
+        },
+    );
     ledger.apply(&mut scene.polylines, &mut updates);
 }
 

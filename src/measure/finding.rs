@@ -1,6 +1,6 @@
 //! Finds the intersections that involve a changed shape.
 
-use super::Intersection;
+use super::{GeometrySettings, Intersection};
 use crate::{
     index::{Capsule, Found, Inside, KeySet, Kinds, Passage, Place, Scene, Shape, Tag, key},
     parallel,
@@ -13,33 +13,26 @@ use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 const LEAVES_PER_TASK: usize = 256;
 
-/// The intersections of the `changed` shapes, in no order. It stops once there are over `most`.
+/// The intersections of the `changed` shapes, in no order. It stops once there are too many.
+/// `aside` is done meanwhile.
 pub(super) fn find(
     scene: &Scene,
-    tracked: Layers,
+    settings: GeometrySettings,
     changed: &KeySet,
-    most: usize,
+    aside: impl FnOnce() + Send,
 ) -> Vec<Intersection> {
-    // The leaves that hold a changed segment, and for every leaf the lanes that need no asking about.
-    let leaves = scene.segments.tree().leaves();
-    let mut active = vec![0u8; leaves.len()];
-    for (leaf, lane) in changed.iter().filter_map(|key| scene.segments.place(key)) {
-        active[leaf] |= 1 << lane;
+    let GeometrySettings { tracked, max_intersections: most } = settings;
+    if tracked == Layers::NONE {
+        aside();
+        return Vec::new();
     }
-    let least = (leaves.len() * 8 * LEAVES_PER_TASK).div_ceil(changed.len().max(1));
-    let mut busy = parallel::map_chunks(&mut active, least, |first, active| {
-        let busy = active.iter().zip(first as u32..).filter(|(lanes, _)| **lanes != 0);
-        let busy = Vec::from_iter(busy.map(|(_, leaf)| leaf));
-        for &leaf in &busy {
-            active[leaf as usize - first] |= (0xff_u32 << leaves[leaf as usize].len()) as u8;
-        }
-        busy
-    })
-    .concat();
+    let active = changed_lanes(scene, changed);
+    let busy = active.iter().zip(0..).filter(|(lanes, _)| **lanes != 0);
+    let mut busy: Vec<u32> = busy.map(|(_, leaf)| leaf).collect();
 
     let count = AtomicUsize::new(0);
     let finder = || Finder { scene, tracked, most, count: &count, counted: 0, found: Vec::new() };
-    let mut shares = parallel::map_chunks(&mut busy, LEAVES_PER_TASK, |_, busy| {
+    let mut shares = parallel::map_chunks_beside(aside, &mut busy, LEAVES_PER_TASK, |_, busy| {
         let mut finder = finder();
         finder.between_segments(busy, &active);
         finder.of_changed_segments(busy, &active);
@@ -50,6 +43,21 @@ pub(super) fn find(
 
     shares.push(finder.found);
     shares.concat()
+}
+
+/// For each leaf, a bit for each lane whose segment has changed. Unused lanes go with the
+/// majority, as a leaf with all its bits set is quicker to deal with.
+fn changed_lanes(scene: &Scene, changed: &KeySet) -> Vec<u8> {
+    let (segments, is_most) = (&scene.segments, 2 * changed.len() > scene.segments.len());
+    let mut lanes = vec![if is_most { 0xff } else { 0 }; segments.tree().leaves().len()];
+    let flip =
+        |key| segments.place(key).into_iter().for_each(|(leaf, lane)| lanes[leaf] ^= 1 << lane);
+    if is_most {
+        segments.keys().filter(|&key| !changed.contains(key)).for_each(flip);
+    } else {
+        changed.iter().for_each(flip);
+    }
+    lanes
 }
 
 struct Finder<'a> {

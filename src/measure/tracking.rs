@@ -3,7 +3,6 @@
 use super::{GeometrySettings, Intersection, Intersections, finding, intersections::Ordered};
 use crate::{
     index::{GeometryIndex, KeySet},
-    parallel,
     shapes::Layers,
     stopwatch::{Stage, Stopwatch},
     tree::prefetch,
@@ -43,8 +42,6 @@ pub struct IntersectionEnded {
 const WITNESSES: usize = 64;
 /// A crowd that only thins is counted again after this many frames. A count costs a long frame.
 const FRAMES_BETWEEN_COUNTS: u32 = 120;
-/// With more changed shapes than this, the old intersections are gathered on another thread.
-const MANY_CHANGES: usize = 4096;
 
 #[derive(Resource, Default)]
 pub(super) struct Tracker {
@@ -102,21 +99,9 @@ pub(super) fn track(
         index.scene.keys().chain(changed.iter()).for_each(|key| _ = everything.insert(key));
         changed = everything;
     }
-    let (mut stale, mut found) = (Vec::new(), Vec::new());
-    parallel::join(
-        changed.len() > MANY_CHANGES,
-        || stale = store.involving(changed),
-        || {
-            if settings.tracked != Layers::NONE {
-                found = finding::find(
-                    &index.scene,
-                    settings.tracked,
-                    changed,
-                    settings.max_intersections,
-                );
-            }
-        },
-    );
+    let mut stale = Vec::new();
+    let mut found =
+        finding::find(&index.scene, *settings, changed, || stale = store.involving(changed));
     if store.len() - stale.len() + found.len() > settings.max_intersections {
         let some = core::mem::take(&mut found);
         if pause.is_none() {

@@ -10,10 +10,11 @@ mod updates;
 
 pub(crate) use updates::{Room, Updates};
 
-use super::{Bounds, Boxes, Child, LANES, Leaf, Node, Space, Tree, build::Plan};
+use super::{Bounds, Boxes, Child, LANES, Leaf, Node, Space, Tree, build::Plan, prefetch};
 use crate::parallel;
 use bevy::math::Vec3;
-use moves::Moves;
+use moves::{Moves, Rewritten};
+use settle::Straying;
 
 /// Something kept in a [`LiveTree`].
 pub(crate) trait Resident: Clone + Send + Sync {
@@ -93,14 +94,33 @@ impl Address {
 /// What upkeep knows about a node, kept apart from what queries read.
 #[derive(Clone)]
 struct Branch {
-    parent: Slot,
-    /// The lanes whose boxes are out of date.
-    stale: u8,
     /// Residents under here when it was built, and arrivals since.
     built_for: u32,
     arrivals: u32,
     residents: [u32; LANES],
     cells: Boxes,
+}
+
+/// For each node, the little that a refit needs, packed to stay in the cache.
+#[derive(Default)]
+struct Links {
+    parents: Vec<Slot>,
+    /// The lanes whose boxes are out of date.
+    stale: Vec<u8>,
+}
+
+impl Links {
+    #[inline]
+    fn mark_stale(&mut self, mut slot: Slot) {
+        while slot != Slot::NONE {
+            let ancestors_know = self.stale[slot.index()] != 0;
+            self.stale[slot.index()] |= 1 << slot.lane();
+            if ancestors_know {
+                break;
+            }
+            slot = self.parents[slot.index()];
+        }
+    }
 }
 
 /// What upkeep knows about a leaf.
@@ -129,6 +149,7 @@ pub(crate) struct LiveTree<L: Bucket> {
     space: Space,
     tree: Tree<L>,
     branches: Vec<Branch>,
+    links: Links,
     twigs: Vec<Twig>,
     free_nodes: Vec<u32>,
     free_leaves: Vec<u32>,
@@ -147,6 +168,7 @@ impl<L: Bucket> LiveTree<L> {
             space,
             tree: Tree { nodes: Vec::new(), leaves: Vec::new() },
             branches: Vec::new(),
+            links: Links::default(),
             twigs: Vec::new(),
             free_nodes: Vec::new(),
             free_leaves: Vec::new(),
@@ -221,15 +243,26 @@ impl<L: Bucket> LiveTree<L> {
             }
         }
         self.arriving.iter().for_each(|resident| changed(resident.key()));
-        let applied = self.moves.apply(moved, updates, &mut self.tree.leaves, &self.twigs);
-        parallel::join(
-            applied.len() > 1,
-            || applied.iter().flat_map(|some| &some.changed).for_each(|&key| changed(key as usize)),
-            || {
-                applied.iter().for_each(|some| self.take_in(&some.leaves));
-                self.settle();
-            },
-        );
+        let Self { tree: Tree { nodes, leaves }, links, untidy, .. } = self;
+        let mut scattered = Vec::new();
+        self.moves.apply(moved, updates, leaves, &self.twigs, |rewritten, keys| {
+            keys.iter().for_each(|&key| changed(key as usize));
+            for (place, &Rewritten { bounds, layers, leaf, parent, straying }) in
+                rewritten.iter().enumerate()
+            {
+                if let Some(later) = rewritten.get(place + 16) {
+                    prefetch(&nodes[later.parent.index()]);
+                }
+                nodes[parent.index()].describe(parent.lane(), bounds, layers);
+                links.mark_stale(links.parents[parent.index()]);
+                match straying {
+                    Straying::Barely => {}
+                    Straying::Somewhat => untidy.push(leaf),
+                    Straying::Far => scattered.push(leaf),
+                }
+            }
+        });
+        self.rehouse(&scattered);
         if parallel::pool().is_none() {
             // No other thread will do it later, and now the leaves are in the cache.
             self.tidy();
@@ -259,7 +292,6 @@ impl<L: Bucket> LiveTree<L> {
                 let last = self.tree.leaves[slot.index()].len() - 1;
                 self.moves.transfer(slot.index(), last, slot.lane());
                 self.vacate(slot);
-                self.mark_stale(self.twigs[slot.index()].parent);
             }
             Whereabouts::Arriving(index) => {
                 self.arriving.swap_remove(index);
@@ -280,37 +312,32 @@ impl<L: Bucket> LiveTree<L> {
             self.addresses[last.key()] = Address(slot.0);
             leaf.set(slot.lane(), last);
         }
+        self.count_out(slot.index());
     }
 
-    #[inline]
-    fn mark_stale(&mut self, mut slot: Slot) {
+    /// Counts a resident out of every node above its leaf.
+    fn count_out(&mut self, leaf: usize) {
+        let mut slot = self.twigs[leaf].parent;
+        self.links.mark_stale(slot);
         while slot != Slot::NONE {
-            let branch = &mut self.branches[slot.index()];
-            let ancestors_know = branch.stale != 0;
-            branch.stale |= 1 << slot.lane();
-            if ancestors_know {
-                break;
-            }
-            slot = branch.parent;
+            self.branches[slot.index()].residents[slot.lane()] -= 1;
+            slot = self.links.parents[slot.index()];
         }
     }
 
     fn new_node(&mut self, parent: Slot) -> usize {
-        let branch = Branch {
-            parent,
-            stale: 0,
-            built_for: 0,
-            arrivals: 0,
-            residents: [0; LANES],
-            cells: Boxes::EMPTY,
-        };
+        let branch =
+            Branch { built_for: 0, arrivals: 0, residents: [0; LANES], cells: Boxes::EMPTY };
         if let Some(node) = self.free_nodes.pop() {
             self.tree.nodes[node as usize] = Node::EMPTY;
             self.branches[node as usize] = branch;
+            self.links.parents[node as usize] = parent;
             return node as usize;
         }
         push_sparingly(&mut self.tree.nodes, Node::EMPTY);
         push_sparingly(&mut self.branches, branch);
+        self.links.parents.push(parent);
+        self.links.stale.push(0);
         self.branches.len() - 1
     }
 

@@ -9,9 +9,13 @@ use crate::{
     tree::{lanes, wide::prefetch},
 };
 
+use std::sync::Mutex;
+
 /// What a leaf needs is asked for this many leaves before it is written.
 const LOOKAHEAD: usize = 6;
 const MOVES_PER_TASK: usize = 2048;
+/// So many are still in the core's cache when they are summed up.
+const LEAVES_PER_TURN: usize = 256;
 
 #[derive(Default)]
 pub(super) struct Moves {
@@ -21,14 +25,7 @@ pub(super) struct Moves {
     latest: Vec<[u32; LANES]>,
 }
 
-/// What came of the moves in some of the leaves.
-#[derive(Default)]
-pub(super) struct Applied {
-    /// The keys of the residents that differ.
-    pub changed: Vec<u32>,
-    pub leaves: Vec<Rewritten>,
-}
-
+/// A leaf after its moves.
 pub(super) struct Rewritten {
     pub bounds: Bounds,
     pub layers: u32,
@@ -60,40 +57,49 @@ impl Moves {
         self.latest[leaf][to] = self.latest[leaf][from];
     }
 
-    /// Writes the moves, which are about `count`, into the leaves, and says what came of them.
+    /// Writes the moves, which are about `count`, into the leaves. Each task then calls `take_in`
+    /// with its leaves and the keys of the residents that differ, while the others work on.
     pub fn apply<L: Bucket>(
         &mut self,
         count: usize,
         updates: &Updates<L::Resident>,
         leaves: &mut [L],
         twigs: &[Twig],
-    ) -> Vec<Applied> {
+        take_in: impl FnMut(&[Rewritten], &[u32]) + Send,
+    ) {
         if count == 0 {
-            return Vec::new();
+            return;
         }
+        let take_in = Mutex::new(take_in);
         let least = leaves.len().saturating_mul(MOVES_PER_TASK).div_ceil(count);
-        let applied = parallel::map_chunks(leaves, least, |first, leaves| {
-            self.apply_to(updates, first, leaves, twigs)
+        parallel::map_chunks(leaves, least, |first, leaves| {
+            let moved = self.lanes.iter().enumerate().skip(first).take(leaves.len());
+            let busy =
+                Vec::from_iter(moved.filter(|(_, lanes)| **lanes != 0).map(|(leaf, _)| leaf));
+            let (mut rewritten, mut changed) = (Vec::new(), Vec::new());
+            for some in busy.chunks(LEAVES_PER_TURN) {
+                self.rewrite(some, updates, (first, leaves), twigs, &mut changed);
+                rewritten.extend(
+                    some.iter()
+                        .map(|&leaf| Rewritten::of(leaf, &leaves[leaf - first], &twigs[leaf])),
+                );
+                parallel::lock(&take_in)(&rewritten, &changed);
+                rewritten.clear();
+                changed.clear();
+            }
         });
         self.lanes.fill(0);
-        applied
     }
 
     /// `first` is the index of the first of the `leaves`.
-    fn apply_to<L: Bucket>(
+    fn rewrite<L: Bucket>(
         &self,
+        busy: &[usize],
         updates: &Updates<L::Resident>,
-        first: usize,
-        leaves: &mut [L],
+        (first, leaves): (usize, &mut [L]),
         twigs: &[Twig],
-    ) -> Applied {
-        let moved = self.lanes.iter().enumerate().skip(first).take(leaves.len());
-        let busy: Vec<usize> =
-            moved.filter(|(_, lanes)| **lanes != 0).map(|(leaf, _)| leaf).collect();
-        let mut applied = Applied {
-            changed: Vec::with_capacity(busy.len() * L::CAPACITY),
-            leaves: Vec::with_capacity(busy.len()),
-        };
+        changed: &mut Vec<u32>,
+    ) {
         for (place, &index) in busy.iter().enumerate() {
             if let Some(&later) = busy.get(place + LOOKAHEAD) {
                 prefetch(&leaves[later - first]);
@@ -107,19 +113,10 @@ impl Moves {
                 if let Some(resident) = updates.resident(self.latest[index][lane])
                     && leaf.replace(lane, resident)
                 {
-                    applied.changed.push(resident.key() as u32);
+                    changed.push(resident.key() as u32);
                 }
             }
-            // The leaf before, as reading a whole row that has just been written would stall.
-            if place > 0 {
-                let index = busy[place - 1];
-                applied.leaves.push(Rewritten::of(index, &leaves[index - first], &twigs[index]));
-            }
         }
-        let last =
-            busy.last().map(|&index| Rewritten::of(index, &leaves[index - first], &twigs[index]));
-        applied.leaves.extend(last);
-        applied
     }
 }
 

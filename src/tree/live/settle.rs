@@ -1,6 +1,6 @@
 //! Brings a live tree up to date: refits it, rehouses strays and rebuilds what has worn out.
 
-use super::{Address, Bucket, LiveTree, Resident, Slot, moves::Rewritten};
+use super::{Address, Bucket, Links, LiveTree, Resident, Slot};
 use crate::tree::{
     Bounds, Child, LANES,
     build::{Entry, Plan, partition},
@@ -41,42 +41,24 @@ impl<L: Bucket> LiveTree<L> {
     /// Rehouses what strayed a little in the last update. It needs nothing from the next one, so
     /// it can run while that is being worked out.
     pub fn tidy(&mut self) {
-        if self.untidy.is_empty() {
-            return;
+        if !self.untidy.is_empty() {
+            let untidy = core::mem::take(&mut self.untidy);
+            self.rehouse(&untidy);
         }
-        let mut untidy = core::mem::take(&mut self.untidy);
-        for (place, &leaf) in untidy.iter().enumerate() {
-            if let Some(&later) = untidy.get(place + 4) {
+    }
+
+    /// Refits what is stale, and houses the arrivals and the strays of these leaves.
+    pub(super) fn rehouse(&mut self, leaves: &[u32]) {
+        for (place, &leaf) in leaves.iter().enumerate() {
+            if let Some(&later) = leaves.get(place + 4) {
                 prefetch(&self.tree.leaves[later as usize]);
+                prefetch(&self.twigs[later as usize]);
+            }
+            if let Some(&next) = leaves.get(place + 2) {
+                prefetch(&self.branches[self.twigs[next as usize].parent.index()].residents);
             }
             self.evict_strays(leaf as usize);
         }
-        untidy.clear();
-        self.untidy = untidy;
-        self.settle();
-    }
-
-    /// Writes the new boxes of some leaves into their parents.
-    pub(super) fn take_in(&mut self, leaves: &[Rewritten]) {
-        for (place, &Rewritten { bounds, layers, leaf, parent, straying }) in
-            leaves.iter().enumerate()
-        {
-            if let Some(later) = leaves.get(place + 16) {
-                prefetch(&self.tree.nodes[later.parent.index()]);
-                prefetch(&self.branches[later.parent.index()].parent);
-            }
-            self.tree.nodes[parent.index()].describe(parent.lane(), bounds, layers);
-            self.mark_stale(self.branches[parent.index()].parent);
-            match straying {
-                Straying::Barely => {}
-                Straying::Somewhat => self.untidy.push(leaf),
-                Straying::Far => self.evict_strays(leaf as usize),
-            }
-        }
-    }
-
-    /// Refits what is stale, and houses the arrivals.
-    pub(super) fn settle(&mut self) {
         self.refit(Child::ROOT.index());
         let has_shrunk = self.len < self.branches[0].built_for as usize / 4;
         if self.arriving.is_empty() && !has_shrunk {
@@ -114,42 +96,48 @@ impl<L: Bucket> LiveTree<L> {
 
     /// Recomputes the stale boxes under a node.
     fn refit(&mut self, node: usize) {
-        for lane in lanes(core::mem::take(&mut self.branches[node].stale).into()) {
+        for lane in lanes(core::mem::take(&mut self.links.stale[node]).into()) {
             let child = self.tree.nodes[node].child(lane);
             if !child.is_leaf() {
                 self.refit(child.index());
             }
-            self.summarise(Slot::new(node, lane));
+            self.describe(Slot::new(node, lane));
         }
     }
 
     /// Sends the residents that are outside a leaf's cell to the arrivals.
     fn evict_strays(&mut self, leaf: usize) {
-        let (cell, parent) = (self.twigs[leaf].cell(), self.twigs[leaf].parent);
+        let cell = self.twigs[leaf].cell();
         for lane in (0..self.tree.leaves[leaf].len()).rev() {
             let resident = self.tree.leaves[leaf].get(lane);
             let centre = resident.bounds().centre();
             if !cell.contains(Bounds { min: centre, max: centre }) {
                 self.vacate(Slot::new(leaf, lane));
                 self.arriving.push(resident);
-                self.mark_stale(parent);
             }
         }
     }
 
-    /// Writes a child's box, layers and population into its parent's lane.
+    /// Writes a child's box and layers into its parent's lane.
     #[inline]
-    fn summarise(&mut self, slot: Slot) {
+    fn describe(&mut self, slot: Slot) {
         let child = self.tree.nodes[slot.index()].child(slot.lane());
-        let ((bounds, layers), population) = if child.is_leaf() {
-            let leaf = &self.tree.leaves[child.index()];
-            (leaf.summary(), leaf.len())
+        let (bounds, layers) = if child.is_leaf() {
+            self.tree.leaves[child.index()].summary()
         } else {
             let node = &self.tree.nodes[child.index()];
-            let layers = node.layers.iter().fold(0, |all, layers| all | layers);
-            ((node.boxes.union(), layers), self.population(child.index()))
+            (node.boxes.union(), node.layers.iter().fold(0, |all, layers| all | layers))
         };
         self.tree.nodes[slot.index()].describe(slot.lane(), bounds, layers);
+    }
+
+    /// The same, and its population too.
+    fn summarise(&mut self, slot: Slot) {
+        self.describe(slot);
+        let child = self.tree.nodes[slot.index()].child(slot.lane());
+        let index = child.index();
+        let population =
+            if child.is_leaf() { self.tree.leaves[index].len() } else { self.population(index) };
         self.branches[slot.index()].residents[slot.lane()] = population as u32;
     }
 
@@ -248,6 +236,7 @@ impl<L: Bucket> LiveTree<L> {
         let root = plan.make(self.space, &mut entries, L::CAPACITY);
         self.tree.nodes = Vec::new();
         self.branches = Vec::new();
+        self.links = Links::default();
         self.free_nodes = Vec::new();
         self.free_leaves = Vec::new();
         self.untidy = Vec::new();
