@@ -320,24 +320,30 @@ impl<T: Component> Share<'_, T> {
                     );
                 }
             }
-            Entities::Rows(rows) => window.scan(
-                rows.ticks,
-                #[inline(always)]
-                |row| {
-                    if !self.disturbed.contains(key(rows.entities[row])) {
-                        let source = Source {
-                            shape: &rows.shapes[row],
-                            is_edited: window.holds(rows.ticks[0][row]),
-                            is_disturbed: false,
-                            transform: &rows.transforms[row],
-                            layers: rows.layers.map_or(default(), |layers| layers[row]),
-                            parent: rows.parents.map(|parents| parents[row].parent()),
-                            zone: rows.zone,
-                        };
-                        refresh(rows.entities[row], Some(source));
-                    }
-                },
-            ),
+            Entities::Rows(rows) => {
+                // Cut to one length, they need one bounds check.
+                let (entities, len) = (rows.entities, rows.entities.len());
+                let (shapes, transforms, edits) =
+                    (&rows.shapes[..len], &rows.transforms[..len], &rows.ticks[0][..len]);
+                window.scan(
+                    rows.ticks,
+                    #[inline(always)]
+                    |row| {
+                        if !self.disturbed.contains(key(entities[row])) {
+                            let source = Source {
+                                shape: &shapes[row],
+                                is_edited: window.holds(edits[row]),
+                                is_disturbed: false,
+                                transform: &transforms[row],
+                                layers: rows.layers.map_or(default(), |layers| layers[row]),
+                                parent: rows.parents.map(|parents| parents[row].parent()),
+                                zone: rows.zone,
+                            };
+                            refresh(entities[row], Some(source));
+                        }
+                    },
+                )
+            }
         }
     }
 }

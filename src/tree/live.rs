@@ -4,17 +4,16 @@
 //! in the leaf whose cell holds its centre, give or take a little. Siblings therefore never grow
 //! into each other. What motion can still spoil is balance, and a subtree is rebuilt when it has.
 
+mod apply;
 mod moves;
 mod settle;
 mod updates;
 
 pub(crate) use updates::{Room, Updates};
 
-use super::{Bounds, Boxes, Child, LANES, Leaf, Node, Space, Tree, build::Plan, prefetch};
-use crate::parallel;
+use super::{Bounds, Boxes, Child, LANES, Leaf, Node, Space, Tree, build::Plan};
 use bevy::math::Vec3;
-use moves::{Moves, Rewritten};
-use settle::Straying;
+use moves::Moves;
 
 /// Something kept in a [`LiveTree`].
 pub(crate) trait Resident: Clone + Send + Sync {
@@ -216,93 +215,6 @@ impl<L: Bucket> LiveTree<L> {
     #[inline]
     pub fn get(&self, key: usize) -> Option<L::Resident> {
         self.place(key).map(|(leaf, lane)| self.tree.leaves[leaf].get(lane))
-    }
-
-    /// Makes the updates, and clears them. Calls `changed` with the key of each resident that is
-    /// new, has gone, or differs from what it replaced.
-    pub fn apply(
-        &mut self,
-        updates: &mut Updates<L::Resident>,
-        mut changed: impl FnMut(usize) + Send,
-    ) {
-        if updates.len() == 0 {
-            return;
-        }
-        self.tidy();
-        self.moves.make_room(self.tree.leaves.len(), updates.len());
-        let mut moved = 0;
-        for (key, update) in updates.iter() {
-            match (self.find(key), update) {
-                (Whereabouts::Housed(slot), Some(update)) => {
-                    self.moves.note(slot, update);
-                    moved += 1;
-                }
-                (_, Some(update)) => self.admit(key, updates.resident(update)),
-                (_, None) if self.remove(key) => changed(key),
-                (_, None) => {}
-            }
-        }
-        self.arriving.iter().for_each(|resident| changed(resident.key()));
-        let Self { tree: Tree { nodes, leaves }, links, untidy, .. } = self;
-        let mut scattered = Vec::new();
-        self.moves.apply(moved, updates, leaves, &self.twigs, |rewritten, keys| {
-            keys.iter().for_each(|&key| changed(key as usize));
-            for (place, &Rewritten { bounds, layers, leaf, parent, straying }) in
-                rewritten.iter().enumerate()
-            {
-                if let Some(later) = rewritten.get(place + 16) {
-                    prefetch(&nodes[later.parent.index()]);
-                }
-                nodes[parent.index()].describe(parent.lane(), bounds, layers);
-                links.mark_stale(links.parents[parent.index()]);
-                match straying {
-                    Straying::Barely => {}
-                    Straying::Somewhat => untidy.push(leaf),
-                    Straying::Far => scattered.push(leaf),
-                }
-            }
-        });
-        self.rehouse(&scattered);
-        if parallel::pool().is_none() {
-            // No other thread will do it later, and now the leaves are in the cache.
-            self.tidy();
-        }
-        updates.clear(moved);
-    }
-
-    /// Adds a resident that has no lane to the arrivals.
-    fn admit(&mut self, key: usize, resident: &Option<L::Resident>) {
-        let Some(resident) = resident.clone() else { return };
-        if let Whereabouts::Arriving(index) = self.find(key) {
-            return self.arriving[index] = resident;
-        }
-        if key >= self.addresses.len() {
-            self.addresses.resize(key + 1, Address::ABSENT);
-        }
-        self.addresses[key] = Address::arriving(self.arriving.len());
-        self.arriving.push(resident);
-        self.len += 1;
-    }
-
-    /// Returns whether the key had a resident.
-    fn remove(&mut self, key: usize) -> bool {
-        match self.find(key) {
-            Whereabouts::Absent => return false,
-            Whereabouts::Housed(slot) => {
-                let last = self.tree.leaves[slot.index()].len() - 1;
-                self.moves.transfer(slot.index(), last, slot.lane());
-                self.vacate(slot);
-            }
-            Whereabouts::Arriving(index) => {
-                self.arriving.swap_remove(index);
-                if let Some(moved) = self.arriving.get(index) {
-                    self.addresses[moved.key()] = Address::arriving(index);
-                }
-            }
-        }
-        self.addresses[key] = Address::ABSENT;
-        self.len -= 1;
-        true
     }
 
     /// Empties a lane by moving the leaf's last resident into it.

@@ -14,8 +14,8 @@ const LISTED: usize = 8;
 
 impl<L: Leaf> Tree<L> {
     /// Calls `visit` with the leaf and lane of each part that may be the nearest, and with
-    /// the limit so far. It returns the new limit, as does the walk. If it passes over some
-    /// parts, `counts` must say which it does not.
+    /// the limit so far. It returns the new limit, as does the walk. If `visit` would pass over
+    /// some parts, `counts` must be false for those.
     #[inline(always)]
     #[expect(clippy::too_many_arguments, reason = "three of them are the steps at a leaf")]
     pub fn walk_to_nearest<S: Simd, const D: usize>(
@@ -48,11 +48,9 @@ impl<L: Leaf> Tree<L> {
                     ceilings = ceilings.without(nearest);
                     nearest = ceilings.first();
                 }
-                lowest = if nearest.key_rounded_up() < lowest {
-                    nearest.key_rounded_up()
-                } else {
-                    lowest
-                };
+                if nearest.key_rounded_up() < lowest {
+                    lowest = nearest.key_rounded_up();
+                }
 
                 (list.leaves[len % LISTED], list.turns[len % LISTED]) = (leaf, survivors.turns());
                 len += usize::from(survivors.any());

@@ -40,6 +40,7 @@ impl<L: Leaf> Tree<L> {
         size_of_val(&self.leaves[..]) > CACHED_BYTES
     }
 
+    /// Asks for as much of a child as a cull reads.
     #[inline(always)]
     pub(super) fn prefetch(&self, child: Child) {
         let start = select_unpredictable(
@@ -84,6 +85,7 @@ impl<L: Leaf> Tree<L> {
                 turns = turns.without(next);
                 let child = node.child(next.lane());
                 if self.is_large() {
+                    // The next two are fetched while this one is searched.
                     let second = turns.first();
                     for turn in [second, turns.without(second).first()] {
                         let is_due = turn <= Turn::last_within(bound);

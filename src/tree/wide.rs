@@ -1,8 +1,9 @@
-//! Loading and comparing eight lanes, in ways that stay fast in a game's development build.
+//! The steps that are closest to the processor: loads, comparisons and prefetches.
 //!
-//! There, debug assertions are on in every crate. `fearless_simd`'s loads and masks copy through
-//! arrays, and the standard library checks each such copy for overlap. The check takes the
-//! vector's address, which keeps it out of registers and doubles the time of a query.
+//! Loads and masks are our own for the sake of a game's development build, where debug
+//! assertions are on in every crate. `fearless_simd`'s copy through arrays, and the standard
+//! library checks each such copy for overlap. The check takes the vector's address, which keeps
+//! it out of registers and doubles the time of a query.
 
 use super::LANES;
 use core::ops::{BitAnd, Not};

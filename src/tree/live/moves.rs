@@ -3,7 +3,10 @@
 //! They come in the ECS's order, which is random in the tree. Writing each as it came would cost
 //! several cache misses in a row; held back, they are written in one pass through the leaves.
 
-use super::{Bounds, Bucket, LANES, Resident, Slot, Twig, Updates, settle::Straying};
+use super::{
+    Address, Bounds, Bucket, LANES, Resident, Slot, Twig, Updates, Whereabouts, settle::Straying,
+    updates::UpdateKey,
+};
 use crate::{
     parallel,
     tree::{lanes, wide::prefetch},
@@ -35,19 +38,40 @@ pub(super) struct Rewritten {
 }
 
 impl Moves {
-    pub fn make_room(&mut self, leaves: usize, updates: usize) {
-        self.lanes.resize(leaves, 0);
-        if updates > leaves {
+    /// Takes note of the updates that are moves. Returns how many, and the others in order.
+    #[inline(never)]
+    pub fn note(
+        &mut self,
+        keys: &[UpdateKey],
+        addresses: &[Address],
+        leaves: usize,
+    ) -> (usize, Vec<u32>) {
+        if keys.len() > leaves {
             // Writing it all in order fetches it faster than so many writes at random would.
             self.latest.clear();
         }
+        self.lanes.resize(leaves, 0);
         self.latest.resize(leaves, [0; LANES]);
+        let (lanes, latest) = (&mut self.lanes[..leaves], &mut self.latest[..leaves]);
+        let (mut moved, mut others) = (0, Vec::new());
+        for (update, key) in keys.iter().enumerate() {
+            match addresses.get(key.if_present()).map(|address| address.unpack()) {
+                Some(Whereabouts::Housed(slot)) => {
+                    lanes[slot.index()] |= 1 << slot.lane();
+                    latest[slot.index()][slot.lane()] = update as u32;
+                    moved += 1;
+                }
+                _ if *key == UpdateKey::BLANK => {}
+                _ => others.push(update as u32),
+            }
+        }
+        (moved, others)
     }
 
-    #[inline(always)]
-    pub fn note(&mut self, slot: Slot, update: u32) {
-        self.lanes[slot.index()] |= 1 << slot.lane();
-        self.latest[slot.index()][slot.lane()] = update;
+    /// The last update that moves what is in a slot.
+    pub fn latest(&self, slot: Slot) -> Option<u32> {
+        (self.lanes[slot.index()] >> slot.lane() & 1 == 1)
+            .then(|| self.latest[slot.index()][slot.lane()])
     }
 
     /// Follows a resident that takes another's lane in the same leaf, or leaves its own.

@@ -1,4 +1,4 @@
-//! Brings a live tree up to date: refits it, rehouses strays and rebuilds what has worn out.
+//! Keeps a live tree in shape: refits it, rehouses strays and rebuilds what has worn out.
 
 use super::{Address, Bucket, Links, LiveTree, Resident, Slot};
 use crate::tree::{

@@ -2,15 +2,30 @@
 
 use super::{Resident, settle::LARGE_BUFFER};
 
-/// In a key: its resident has gone.
-const GONE: u32 = 1 << 31;
-/// In place of a key: nothing was written here.
-const BLANK: u32 = u32::MAX;
+/// A resident's key, with a bit that says whether it has gone.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct UpdateKey(u32);
+
+impl UpdateKey {
+    /// Room that was not used.
+    pub const BLANK: Self = Self(u32::MAX);
+    const GONE: u32 = 1 << 31;
+
+    pub fn key(self) -> usize {
+        (self.0 & !Self::GONE) as usize
+    }
+
+    /// The key, or a number beyond all keys if there is no resident.
+    #[inline(always)]
+    pub fn if_present(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// Where a key comes twice, the later update counts.
 pub(crate) struct Updates<R> {
     /// Apart from the residents, so that the one pass that cannot be shared reads little.
-    keys: Vec<u32>,
+    keys: Vec<UpdateKey>,
     /// Keeps its length when cleared, so that it need not be filled twice.
     residents: Vec<Option<R>>,
     /// The most that have moved at once lately.
@@ -19,7 +34,7 @@ pub(crate) struct Updates<R> {
 
 /// A stretch of [`Updates`] for one thread to write in.
 pub(crate) struct Room<'a, R> {
-    keys: &'a mut [u32],
+    keys: &'a mut [UpdateKey],
     residents: &'a mut [Option<R>],
 }
 
@@ -33,22 +48,15 @@ impl<R: Resident> Updates<R> {
     /// Makes room for up to `count` more.
     pub fn room(&mut self, count: usize) -> Room<'_, R> {
         let (start, end) = (self.keys.len(), self.keys.len() + count);
-        self.keys.resize(end, BLANK);
+        self.keys.resize(end, UpdateKey::BLANK);
         if self.residents.len() < end {
             self.residents.resize(end, None);
         }
         Room { keys: &mut self.keys[start..], residents: &mut self.residents[start..end] }
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.keys.len()
-    }
-
-    /// Each key, and the index of its new resident if it has one.
-    #[inline]
-    pub(super) fn iter(&self) -> impl Iterator<Item = (usize, Option<u32>)> {
-        let written = self.keys.iter().zip(0..).filter(|(key, _)| **key != BLANK);
-        written.map(|(&key, index)| ((key & !GONE) as usize, (key < GONE).then_some(index)))
+    pub(super) fn keys(&self) -> &[UpdateKey] {
+        &self.keys
     }
 
     #[inline]
@@ -79,7 +87,7 @@ impl<'a, R> Room<'a, R> {
     #[inline(always)]
     pub fn push(&mut self, key: usize, resident: Option<R>) {
         let Self { keys, residents } = self.split_off(1);
-        keys[0] = key as u32 | if resident.is_some() { 0 } else { GONE };
+        keys[0] = UpdateKey(key as u32 | if resident.is_some() { 0 } else { UpdateKey::GONE });
         residents[0] = resident;
     }
 }
