@@ -11,6 +11,7 @@ use fearless_simd::{f32x8, prelude::*, u32x8};
 pub(super) struct Turn(u32);
 
 impl Turn {
+    pub const NONE: Self = Self(u32::MAX);
     const KEY: u32 = 0x7fff_fff8;
 
     /// The last turn whose key is within a bound.
@@ -45,7 +46,7 @@ impl<S: Simd> Turns<S> {
 
     #[inline(always)]
     pub(super) fn none(simd: S) -> Self {
-        Self(u32x8::splat(simd, u32::MAX))
+        Self(u32x8::splat(simd, Turn::NONE.0))
     }
 
     #[inline(always)]

@@ -64,32 +64,34 @@ impl<L: Leaf> Tree<L> {
     ) -> f32 {
         let nodes = &self.nodes[..];
         let mut node = &nodes[0];
-        let (mut parents, mut waiting, mut height) = ([node; DEPTH], [Turns::none(simd); DEPTH], 0);
+        let (mut parents, mut waiting) = ([node; DEPTH], [Turns::none(simd); DEPTH]);
+        let (mut firsts, mut height) = ([Turn::NONE; DEPTH], 0);
         let mut spilled = SmallVec::new();
         let mut bound = cull.bound(limit);
         loop {
             let mut turns = Self::open::<S, D>(simd, node, cull, layers, bound).turns();
+            let mut next = turns.first();
             let below = loop {
-                let next = turns.first();
                 if next > Turn::last_within(bound) {
                     if height == 0 {
                         if spilled.is_empty() {
                             return limit;
                         }
-                        ((parents, waiting), height) = (unspill(&mut spilled), DEPTH);
+                        ((parents, waiting, firsts), height) = (unspill(&mut spilled), DEPTH);
                     }
                     height = (height - 1) % DEPTH;
-                    (node, turns) = (parents[height], waiting[height]);
+                    (node, turns, next) = (parents[height], waiting[height], firsts[height]);
                     continue;
                 }
-                turns = turns.without(next);
-                let child = node.child(next.lane());
+                // The turn after is found now, so that it is ready when a branch has been guessed wrong.
+                let (taken, child) = (next, node.child(next.lane()));
+                turns = turns.without(taken);
+                next = turns.first();
                 if self.is_large() {
                     // The next two are fetched while this one is searched.
-                    let second = turns.first();
-                    for turn in [second, turns.without(second).first()] {
+                    for turn in [next, turns.without(next).first()] {
                         let is_due = turn <= Turn::last_within(bound);
-                        self.prefetch(node.child(select_unpredictable(is_due, turn, next).lane()));
+                        self.prefetch(node.child(select_unpredictable(is_due, turn, taken).lane()));
                     }
                 }
                 if !child.is_leaf() {
@@ -102,11 +104,11 @@ impl<L: Leaf> Tree<L> {
                 bound = cull.bound(limit);
             };
             if height >= DEPTH {
-                spill(&mut spilled, (parents, waiting));
+                spill(&mut spilled, (parents, waiting, firsts));
                 height = 0;
             }
-            (parents[height], waiting[height]) = (node, turns);
-            height += usize::from(turns.within(bound) != 0);
+            (parents[height], waiting[height], firsts[height]) = (node, turns, next);
+            height += usize::from(next <= Turn::last_within(bound));
             node = &nodes[below.index()];
         }
     }

@@ -248,12 +248,14 @@ impl Cull for Beam {
             #[inline(always)]
             |corner| [self.across(right, corners, corner), self.across(up, corners, corner)],
         );
-        // How much the beam's width could change any edge's side, with no edge longer than this.
-        let [wide, tall] =
-            [a[0].abs() + b[0].abs() + c[0].abs(), a[1].abs() + b[1].abs() + c[1].abs()];
+        // How much the beam's width could change any edge's side, with no corner further out than this.
+        let [wide, tall] = [
+            a[0].abs().max(b[0].abs()).max(c[0].abs()),
+            a[1].abs().max(b[1].abs()).max(c[1].abs()),
+        ];
         let doubt = tall.mul_add(
-            right.width + 2.0 * slack,
-            wide.mul_add(up.width + 2.0 * slack, f32::MIN_POSITIVE),
+            right.width.mul_add(2.0, 4.0 * slack),
+            wide.mul_add(up.width.mul_add(2.0, 4.0 * slack), f32::MIN_POSITIVE),
         );
         let [ab, bc, ca] = [Self::side(a, b), Self::side(b, c), Self::side(c, a)];
         // Clearly left of one edge and right of another is outside, however the triangle winds.
