@@ -62,11 +62,11 @@ impl<S: Simd> Mask<S> {
     /// Where `a <= b`, which a NaN never is.
     #[inline(always)]
     pub(super) fn at_most(a: f32x8<S>, b: impl SimdInto<f32x8<S>, S>) -> Self {
-        let (simd, b) = (a.simd, b.simd_into(a.simd));
+        let b = b.simd_into(a.simd);
         #[cfg(target_arch = "x86_64")]
-        if let Some(avx2) = simd.level().as_avx2() {
+        if let Some(avx2) = a.simd.level().as_avx2() {
             // Negated twice, because most users negate it again or can do so for free.
-            return !Self(x86::not_at_most(avx2, a.into(), b.into()).simd_into(simd));
+            return !Self(x86::not_at_most(avx2, a.into(), b.into()).simd_into(a.simd));
         }
         Self(a.simd_le(b).to_vector().cast_unsigned())
     }
@@ -78,10 +78,10 @@ impl<S: Simd> Mask<S> {
 
     #[inline(always)]
     pub(super) fn equal(a: u32x8<S>, b: impl SimdInto<u32x8<S>, S>) -> Self {
-        let (simd, b) = (a.simd, b.simd_into(a.simd));
+        let b = b.simd_into(a.simd);
         #[cfg(target_arch = "x86_64")]
-        if let Some(avx2) = simd.level().as_avx2() {
-            return Self(x86::equal(avx2, a.into(), b.into()).simd_into(simd));
+        if let Some(avx2) = a.simd.level().as_avx2() {
+            return Self(x86::equal(avx2, a.into(), b.into()).simd_into(a.simd));
         }
         Self(a.simd_eq(b).to_vector().cast_unsigned())
     }
