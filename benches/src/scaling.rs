@@ -105,11 +105,11 @@ pub fn cores(_: &Inputs) {
     }
 }
 
-/// 10,000 frames in which everything moves, and one shape in a thousand is replaced.
-pub fn wear(_: &Inputs) {
-    let scene = inputs::random::<2>("random 20k", 20_000);
+/// 10,000 frames in which everything moves, and one shape in a thousand is replaced. Returns the
+/// app, and each frame's upkeep.
+fn live_long(scene: &Scene<2>) -> (App, Vec<f64>) {
     let (rng, mut app) = (&mut fastrand::Rng::with_seed(5), apps::ours::<2>(Layers::NONE));
-    frames::populate(&mut app, &scene, frames::segment);
+    frames::populate(&mut app, scene, frames::segment);
     app.insert_resource(Moving(1)).update();
     let mut living: Vec<Entity> =
         app.world_mut().query_filtered::<Entity, With<Segment>>().iter(app.world()).collect();
@@ -131,6 +131,14 @@ pub fn wear(_: &Inputs) {
             upkeep
         })
         .collect();
+    (app, upkeep)
+}
+
+pub fn wear(_: &Inputs) {
+    let scene = inputs::random::<2>("random 20k", 20_000);
+    // The same life twice, as a frame that is slow only once was slowed by something else.
+    let ((_, first), (mut app, second)) = (live_long(&scene), live_long(&scene));
+    let upkeep = Vec::from_iter(first.into_iter().zip(second).map(|(a, b)| a.min(b)));
     let longest = upkeep.iter().copied().fold(0.0, f64::max);
     row(
         "Longest upkeep in 10,000 frames",

@@ -4,7 +4,7 @@ use super::Rank;
 use crate::{
     index::Found,
     math::{AnyDirection, Vector},
-    part::{Form, Gap},
+    part::{Foot, Form, Gap},
 };
 use bevy::{math::DVec3, prelude::*};
 
@@ -65,6 +65,12 @@ impl Hit {
             t: if is_triangle { 0.0 } else { weights.y },
             weights: if is_triangle { weights } else { Vec3::ZERO },
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn at_foot(found: &Found, foot: &Foot, distance: f64) -> Self {
+        let side = if foot.is_behind { Side::Back } else { Side::Front };
+        Self::new(found, foot.gap.point, foot.gap.normal, foot.weights, side, distance)
     }
 
     /// The hit for a body that is `gap` away from a part, having come `distance`.

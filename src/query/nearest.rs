@@ -1,10 +1,10 @@
 //! The nearest points to a point.
 
-use super::{Filter, GeometryQuery, Hit, Rank, Ranked, Search, Side, Zones};
+use super::{Filter, GeometryQuery, Hit, Rank, Ranked, Search, Zones};
 use crate::{
     index::{Found, Kinds, Shape, Spot, Tag, Visitor},
     math::Vector,
-    part::{Body, Foot},
+    part::Body,
     tree::{Space, dispatch},
 };
 use bevy::{math::DVec3, prelude::*};
@@ -114,17 +114,16 @@ impl<'a> Visitor for Nearest<'a> {
 
     #[inline(always)]
     fn visit(&mut self, found: &Found, limit: f32) -> f32 {
-        let Some(Foot { gap, weights, is_behind }) = found.part.foot(self.point.as_dvec3()) else {
+        let Some(foot) = found.part.foot(self.point.as_dvec3()) else {
             // A new tuple, so that the quick path's values need no address and stay in registers.
             return self.visit_carefully((*found, limit));
         };
-        let side = if is_behind { Side::Back } else { Side::Front };
         self.keep_if_nearest(
             found,
-            gap.distance,
+            foot.gap.distance,
             limit,
             #[inline(always)]
-            || Hit::new(found, gap.point, gap.normal, weights, side, gap.distance),
+            || Hit::at_foot(found, &foot, foot.gap.distance),
         )
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Filter, GeometryQuery, Hit, Rank, Search, Zones};
 use crate::{
-    index::{Found, Kinds, Place, Shape, Spot, key},
+    index::{Found, Kinds, Place, Region, Shape, Spot, key},
     math::Vector,
     part::{Body, Gap},
     shapes::Segment,
@@ -70,30 +70,51 @@ impl Search<'_> {
     }
 
     fn overlaps(self, body: Segment, at: Vec3) -> Vec<Hit> {
-        let mut hits = Vec::new();
-        let Some(placed) = self.body(body, at) else { return hits };
-        let (place, engine) = (Place::of(&placed), self.scene().engine);
-        self.scene().visit_shapes(Kinds::All, &place, self.filter.layers, 0.0, |shape, limit| {
+        let Some(placed) = self.body(body, at) else { return Vec::new() };
+        let mut hits = if placed.axis[0] == placed.axis[1] {
+            self.overlaps_in(&placed, &Spot(placed.axis[0].as_vec3a()), body.radius)
+        } else {
+            self.overlaps_in(&placed, &Place::of(&placed), 0.0)
+        };
+        hits.sort_unstable_by(|a, b| b.depth.total_cmp(&a.depth).then(a.rank().cmp(&b.rank())));
+        self.record(Some(body), &hits, || vec![at]);
+        hits
+    }
+
+    /// The body is within `reach` of the region.
+    fn overlaps_in(self, body: &Body, region: &impl Region, reach: f32) -> Vec<Hit> {
+        let (mut hits, engine) = (Vec::new(), self.scene().engine);
+        self.scene().visit_shapes(Kinds::All, region, self.filter.layers, reach, |shape, limit| {
             let (tag, before) = (shape.tag(), hits.len());
             if !self.admits(tag, Zones::Always) {
                 return limit;
             }
-            shape.visit_parts(engine, &place, 0.0, |found, limit| {
-                let gap = found.part.gap(&placed, DVec3::ZERO);
-                if gap.distance <= found.part.tolerance(&placed) {
-                    hits.push(Hit::across(found, &gap, 0.0));
-                }
+            shape.visit_parts(engine, region, limit, |found, limit| {
+                add_overlap(&mut hits, body, found);
                 limit
             });
-            if tag.is_zone() && hits.len() == before && shape.contains(engine, placed.centre()) {
-                let wall = self.nearest_part(shape, placed.centre());
-                hits.extend(wall.map(|wall| way_out_of_zone(&placed, &wall)));
+            if tag.is_zone() && hits.len() == before && shape.contains(engine, body.centre()) {
+                let wall = self.nearest_part(shape, body.centre());
+                hits.extend(wall.map(|wall| way_out_of_zone(body, &wall)));
             }
             limit
         });
-        hits.sort_unstable_by(|a, b| b.depth.total_cmp(&a.depth).then(a.rank().cmp(&b.rank())));
-        self.record(Some(body), &hits, || vec![at]);
         hits
+    }
+}
+
+fn add_overlap(hits: &mut Vec<Hit>, body: &Body, found: &Found) {
+    let is_ball = body.axis[0] == body.axis[1];
+    if is_ball && let Some(foot) = found.part.foot(body.axis[0]) {
+        let depth = body.radius - foot.gap.distance;
+        if depth >= 0.0 || -depth <= found.part.tolerance(body) {
+            hits.push(Hit { depth: depth.max(0.0) as f32, ..Hit::at_foot(found, &foot, 0.0) });
+        }
+        return;
+    }
+    let gap = found.part.gap(body, DVec3::ZERO);
+    if gap.distance <= found.part.tolerance(body) {
+        hits.push(Hit::across(found, &gap, 0.0));
     }
 }
 
