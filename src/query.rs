@@ -29,7 +29,7 @@ use crate::{
     math::Vector,
     part::Body,
     shapes::Segment,
-    tree::{MAX_COORDINATE, Space},
+    tree::{MAX_COORDINATE, Space, is_in_range},
 };
 use bevy::{ecs::system::SystemParam, math::DVec3, prelude::*};
 use core::ops::ControlFlow;
@@ -163,7 +163,7 @@ impl<'a> Search<'a> {
 
     #[inline(always)]
     fn is_in_range(point: Vec3A) -> bool {
-        let is_in_range = point.abs().cmple(Vec3A::splat(MAX_COORDINATE)).all();
+        let is_in_range = is_in_range(point);
         if !is_in_range && point.is_finite() {
             warn_of_far_query();
         }

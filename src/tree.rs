@@ -18,7 +18,7 @@ mod walk;
 mod wide;
 
 pub(crate) use batch::{Flight, IN_FLIGHT};
-pub(crate) use bounds::{Bounds, CULL_SLACK, LEAST_SLACK, MAX_COORDINATE};
+pub(crate) use bounds::{Bounds, CULL_SLACK, LEAST_SLACK, MAX_COORDINATE, is_in_range};
 pub(crate) use cull::{Around, Beam, Cull, Hull, Point, Survivors, Sweep, Unhidden, on_layers};
 pub(crate) use few::{FEW_SEGMENTS, pairs_among_few};
 pub(crate) use leaf::{Corners, Leaf, PartLanes, SegmentLanes, Simplices};
@@ -104,14 +104,20 @@ impl Space {
 
 /// The positions of the set bits, lowest first.
 #[inline(always)]
-pub(crate) fn lanes(mut mask: u32) -> impl Iterator<Item = usize> {
+pub(crate) fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
     core::iter::from_fn(move || {
         (mask != 0).then(|| {
-            let lane = mask.trailing_zeros() as usize % LANES;
+            let bit = mask.trailing_zeros() as usize;
             mask &= mask - 1;
-            lane
+            bit
         })
     })
+}
+
+/// The same for a bit to each lane, so that they index a row unchecked.
+#[inline(always)]
+pub(crate) fn lanes(mask: u32) -> impl Iterator<Item = usize> {
+    set_bits(mask.into()).map(|bit| bit % LANES)
 }
 
 /// A node or a leaf, told apart by the top bit.

@@ -1,12 +1,12 @@
 //! `Segment`s in world space, and the leaves that hold them.
 
-use super::{Fault, Found, Region, Tag, fault::is_in_range, key, parts::Parts, pose::Pose};
+use super::{Fault, Found, Region, Tag, key, parts::Parts, pose::Pose};
 use crate::{
     part::{Body, Form, Part},
     shapes::{Layers, Segment},
     tree::{
         Bounds, Bucket, Corners, Cull, LANES, Leaf, LiveTree, MAX_COORDINATE, Mask, Resident, Row,
-        SegmentLanes, Space, Survivors, Tree, on_layers,
+        SegmentLanes, Space, Survivors, Tree, is_in_range, on_layers,
     },
 };
 use bevy::{

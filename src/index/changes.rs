@@ -1,7 +1,10 @@
 //! Finds the entities to look at again since the last sync.
 
 use super::{KeySet, key, pose::Lineage};
-use crate::shapes::{Layers, Plane, Polyline, Probe, Segment, Zone};
+use crate::{
+    shapes::{Layers, Plane, Polyline, Probe, Segment, Zone},
+    tree::set_bits,
+};
 use bevy::{
     ecs::{
         change_detection::Tick,
@@ -100,9 +103,8 @@ impl Window {
                 rows |=
                     self.among(ticks.get(start..ticks.len().min(start + 64)).unwrap_or_default());
             }
-            while rows != 0 {
-                changed(start + rows.trailing_zeros() as usize);
-                rows &= rows - 1;
+            for row in set_bits(rows) {
+                changed(start + row);
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Why a shape is left out, and telling the user once.
 
 use super::pose::MAX_DEPTH;
-use crate::tree::MAX_COORDINATE;
+use crate::tree::{MAX_COORDINATE, is_in_range};
 use bevy::prelude::*;
 use core::{any::TypeId, fmt};
 use std::collections::BTreeMap;
@@ -89,11 +89,6 @@ impl fmt::Display for Fault {
 }
 
 impl core::error::Error for Fault {}
-
-#[inline(always)]
-pub(super) fn is_in_range(point: Vec3) -> bool {
-    Vec3A::from(point).abs().cmple(Vec3A::splat(MAX_COORDINATE)).all()
-}
 
 /// Checks that points of a shape, in its own space or the world's, are within the limit.
 #[inline]

@@ -171,7 +171,6 @@ impl Part {
             None if margin > 0.0 => graze(),
             strike => strike.map(|strike| Strike {
                 is_clean: strike.is_clean && side_a != 0.0 && side_b != 0.0,
-
                 ..strike
             }),
         }

@@ -21,8 +21,7 @@ impl Aim {
     /// The ray as that space sees it, if it is valid.
     #[inline(always)]
     pub(super) fn checked(mut self, space: Space) -> Option<Self> {
-        let is_valid =
-            self.max_distance >= 0.0 && self.direction.abs().cmplt(Vec3A::splat(1.1)).all();
+        let is_valid = self.max_distance >= 0.0 && self.direction.length_squared() < 2.0;
         self.origin = space.keep_wide(self.origin);
         if space == Space::Planar && self.direction.z != 0.0 {
             self = self.flattened();

@@ -4,7 +4,7 @@ use super::{Aim, Filter, GeometryQuery, Hit, Search, rays::First};
 use crate::{
     math::AnyRay,
     parallel,
-    tree::{Flight, IN_FLIGHT, Space, dispatch},
+    tree::{Flight, IN_FLIGHT, Space, dispatch, set_bits},
 };
 use bevy::prelude::*;
 
@@ -40,11 +40,10 @@ impl GeometryQuery<'_> {
                 hits.iter_mut().for_each(|hit| *hit = None);
                 batch.rays.clear();
                 batch.rays.extend(rays.iter().map(|ray| ray.lift()));
-                let mut struck = batch.cast(&search);
-                while struck != 0 {
-                    let ray = struck.trailing_zeros() as usize;
-                    struck &= struck - 1;
-                    hits[ray] = batch.hits[ray].take().map(Hit::lower);
+                for (word, struck) in batch.cast(&search).into_iter().enumerate() {
+                    for ray in set_bits(struck).map(|bit| 64 * word + bit) {
+                        hits[ray] = batch.hits[ray].take().map(Hit::lower);
+                    }
                 }
             }
         });
@@ -67,7 +66,7 @@ impl Batch {
 
     /// Returns a bit for each ray that has a hit.
     #[inline(never)]
-    fn cast(&mut self, search: &Search) -> u128 {
+    fn cast(&mut self, search: &Search) -> [u64; IN_FLIGHT / 64] {
         let (Self { rays, max_distance, hits, flight }, scene) = (self, search.scene());
         hits.resize(rays.len(), None);
         let mut firsts = Vec::with_capacity(rays.len());
@@ -90,9 +89,10 @@ impl Batch {
         if search.trace.is_some() {
             firsts.iter().for_each(|first| search.record_first(first.line, first.hit));
         }
-        let halves = hits.chunks(64).rev().map(|hits| {
-            hits.iter().rev().fold(0u64, |struck, hit| struck << 1 | u64::from(hit.is_some()))
-        });
-        halves.fold(0, |struck, half| struck << 64 | u128::from(half))
+        let mut struck = [0; IN_FLIGHT / 64];
+        for (word, hits) in struck.iter_mut().zip(hits.chunks(64)) {
+            *word = hits.iter().rev().fold(0, |word, hit| word << 1 | u64::from(hit.is_some()));
+        }
+        struck
     }
 }

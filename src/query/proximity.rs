@@ -36,14 +36,22 @@ impl GeometryQuery<'_> {
 impl Search<'_> {
     fn nearest_part(self, shape: Shape, point: DVec3) -> Option<Found> {
         let (body, mut rank, mut nearest) = (Body::point(point), Rank::LAST, None);
-        shape.visit_parts(self.scene().engine, &Place::of(&body), f32::INFINITY, |found, _| {
-            let offered =
-                Rank::rounded(found.part.distance(&body).max(0.0), found.tag.entity, found.number);
-            if offered < rank {
-                (rank, nearest) = (offered, Some(*found));
-            }
-            rank.distance()
-        });
+        shape.visit_parts(
+            self.scene().engine,
+            &Spot(point.as_vec3a()),
+            f32::INFINITY,
+            |found, _| {
+                let offered = Rank::rounded(
+                    found.part.distance(&body).max(0.0),
+                    found.tag.entity,
+                    found.number,
+                );
+                if offered < rank {
+                    (rank, nearest) = (offered, Some(*found));
+                }
+                rank.distance()
+            },
+        );
         nearest
     }
 

@@ -1,9 +1,9 @@
 //! A record of the queries that a game makes, for the inspector to draw.
 
 use super::{Hit, Search};
-use crate::shapes::Segment;
+use crate::{parallel::lock, shapes::Segment};
 use bevy::prelude::*;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 /// More than this between two drains would be no use to look at.
 const MOST_QUERIES: usize = 10_000;
@@ -37,12 +37,12 @@ impl QueryTrace {
 
     #[cfg(feature = "gizmos")]
     pub fn drain(&self) -> Vec<TracedQuery> {
-        core::mem::take(&mut self.queries.lock().unwrap_or_else(PoisonError::into_inner))
+        core::mem::take(&mut lock(&self.queries))
     }
 
     #[cold]
     fn push(&self, body: Option<Segment>, path: Vec<Vec3>, hits: &[Hit]) {
-        let mut queries = self.queries.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut queries = lock(&self.queries);
         if queries.len() < MOST_QUERIES {
             let hits = hits.iter().map(|hit| (hit.point, *hit.normal)).collect();
             queries.push(TracedQuery { body, path, hits });

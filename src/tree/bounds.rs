@@ -6,6 +6,12 @@ use bevy::math::{Vec3, Vec3A, Vec3Swizzles, Vec4};
 /// The largest coordinate that the crate takes. Its cube still fits in an `f32`.
 pub(crate) const MAX_COORDINATE: f32 = 1e12;
 
+/// Whether no coordinate is beyond [`MAX_COORDINATE`], or NaN.
+#[inline(always)]
+pub(crate) fn is_in_range(point: impl Into<Vec3A>) -> bool {
+    point.into().abs().cmple(Vec3A::splat(MAX_COORDINATE)).all()
+}
+
 /// What a cull allows for its own rounding, relative to the coordinates that go into it.
 /// Boxes carry the share for their coordinates and queries the share for theirs.
 pub(crate) const CULL_SLACK: f32 = 16.0 * f32::EPSILON;

@@ -1,6 +1,6 @@
 //! The pairs that may meet among planar segments that are too few to be worth a tree.
 
-use super::{Boxes, LANES, cull::load_boxes, pairs::overlapping};
+use super::{Boxes, LANES, cull::load_boxes, pairs::overlapping, set_bits};
 use bevy::math::Vec2;
 use fearless_simd::Simd;
 
@@ -29,9 +29,8 @@ pub(crate) fn pairs_among_few<S: Simd>(simd: S, segments: &[[Vec2; 2]]) -> Vec<[
                     << (place * LANES);
             }
             touching &= core::mem::replace(&mut later, u64::MAX);
-            while touching != 0 {
-                pairs.push([index as u32, 64 * block as u32 + touching.trailing_zeros()]);
-                touching &= touching - 1;
+            for bit in set_bits(touching) {
+                pairs.push([index as u32, (64 * block + bit) as u32]);
             }
         }
     }

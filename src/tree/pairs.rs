@@ -3,7 +3,7 @@
 use super::{
     Boxes, Child, Corners, LANES, SegmentLanes, Tree,
     cull::{Faces, faces_around, load_boxes, three},
-    on_layers,
+    on_layers, set_bits,
     wide::{Mask, load, load_bits, prefetch},
 };
 use core::cmp::Ordering;
@@ -45,10 +45,9 @@ impl<L: SegmentLanes> Tree<L> {
                     prefetch(&self.leaves[later as usize]);
                 }
                 let (askers, there) = (&askers[asking as usize], there as usize);
-                let mut pairs = self.between::<S, D>(simd, askers, there, layers, active(there));
-                while pairs != 0 {
-                    let bit = pairs.trailing_zeros() as usize;
-                    pairs &= pairs - 1;
+                for bit in
+                    set_bits(self.between::<S, D>(simd, askers, there, layers, active(there)))
+                {
                     if !found((askers.leaf, bit / LANES), (there, bit % LANES)) {
                         return;
                     }

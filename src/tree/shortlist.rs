@@ -4,7 +4,7 @@
 //! lanes wait on a shortlist, and only those that can still win at the end are visited.
 
 use super::{
-    Cull, LANES, Leaf, Survivors, Tree,
+    Cull, LANES, Leaf, Survivors, Tree, set_bits,
     turns::{Turn, Turns},
 };
 use fearless_simd::Simd;
@@ -86,10 +86,8 @@ impl<S: Simd> Shortlist<S> {
         for (place, turns) in self.turns.iter().enumerate() {
             left |= u64::from(turns.within(cull.bound(ceiling))) << (place * LANES);
         }
-        while left != 0 {
-            let bit = left.trailing_zeros() as usize;
+        for bit in set_bits(left) {
             let (place, lane) = (bit / LANES, bit % LANES);
-            left &= left - 1;
             if self.turns[place].of_lane(lane) <= Turn::last_within(cull.bound(limit)) {
                 limit = visit(self.leaves[place], lane, limit);
             }
