@@ -1,4 +1,4 @@
-//! Tells `src/compat.rs` which Bevy it has. A cargo feature could be switched off.
+//! Tells the source which Bevy it has. A cargo feature could be switched off.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");

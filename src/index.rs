@@ -23,7 +23,7 @@ mod view;
 
 pub(crate) use capsule::Capsule;
 pub use fault::Fault;
-pub(crate) use freshness::FreshnessWanted;
+pub(crate) use freshness::{FreshnessWanted, cover_app};
 pub(crate) use key_set::KeySet;
 pub(crate) use pose::Lineage;
 pub(crate) use region::{Inside, Passage, Path, Place, Region, Sight, Spot};
@@ -48,11 +48,10 @@ pub(crate) fn plugin(app: &mut App, space: Space) {
         lineage: default(),
         probes: default(),
         skipped: default(),
-        changed_shapes: default(),
-        changed_probes: default(),
         segment_updates: default(),
     })
     .init_resource::<changes::Watch>()
+    .init_resource::<Unmeasured>()
     .add_systems(PostStartup, sync::sync.in_set(GeometrySystems::Sync))
     .add_systems(PostUpdate, sync::sync.in_set(GeometrySystems::Sync));
     #[cfg(feature = "mesh")]
@@ -67,11 +66,16 @@ pub(crate) struct GeometryIndex {
     pub lineage: Lineage,
     probes: EntityHashMap<Vec3>,
     skipped: fault::Skipped,
-    /// What has changed since the measurements last took note.
-    pub changed_shapes: KeySet,
-    pub changed_probes: KeySet,
     /// Empty between syncs, and kept for its memory.
     segment_updates: Updates<Capsule>,
+}
+
+/// What has changed since it was last measured. Syncs add to it, and one system both measures and
+/// empties it, so no sync can come between the two.
+#[derive(Resource, Default)]
+pub(crate) struct Unmeasured {
+    pub shapes: KeySet,
+    pub probes: KeySet,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -62,7 +62,6 @@
 #![warn(missing_docs)]
 
 // Each module uses only those above it.
-mod compat;
 mod parallel;
 mod stopwatch;
 
@@ -178,6 +177,10 @@ impl Plugin for GeometryProbePlugin {
     fn finish(&self, app: &mut App) {
         attach_what_is_supported(app);
     }
+
+    fn cleanup(&self, app: &mut App) {
+        index::cover_app(app);
+    }
 }
 
 /// Called twice, as Bevy's plugins may be added before ours or after it.
@@ -187,6 +190,7 @@ fn attach_what_is_supported(app: &mut App) {
     gizmos::attach(app);
     #[cfg(feature = "picking")]
     picking::attach(app);
+    index::cover_app(app);
 }
 
 /// The plugin's steps, which run in this order in `PostStartup` and, after transforms have

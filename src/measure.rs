@@ -1,26 +1,29 @@
 //! What is measured each frame, where something has changed.
 
+mod events;
 mod finding;
 mod intersections;
+mod pause;
 mod probes;
 mod tracking;
 
+pub use events::{IntersectionEnded, IntersectionStarted};
 pub use intersections::{Intersection, Intersections};
-pub use tracking::{IntersectionEnded, IntersectionStarted};
 
-use crate::{GeometrySystems, index::GeometryIndex, shapes::Layers};
+use crate::{
+    GeometrySystems,
+    index::{GeometryIndex, Unmeasured},
+    shapes::Layers,
+    stopwatch::{Stage, Stopwatch},
+};
 use bevy::prelude::*;
 
 pub(crate) fn plugin(app: &mut App) {
-    let systems = || {
-        let measure = (probes::measure, tracking::track);
-        (measure, forget_changes).chain_ignore_deferred().in_set(GeometrySystems::Measure)
-    };
     app.init_resource::<GeometrySettings>()
         .init_resource::<Intersections>()
-        .init_resource::<tracking::Tracker>()
-        .add_systems(PostStartup, systems())
-        .add_systems(PostUpdate, systems());
+        .init_resource::<tracking::TrackingState>()
+        .add_systems(PostStartup, measure.in_set(GeometrySystems::Measure))
+        .add_systems(PostUpdate, measure.in_set(GeometrySystems::Measure));
 }
 
 /// Settings for [`Intersections`]. Insert it before the plugin, or change it at any time.
@@ -42,7 +45,17 @@ impl Default for GeometrySettings {
     }
 }
 
-fn forget_changes(mut index: ResMut<GeometryIndex>) {
-    index.changed_shapes.clear();
-    index.changed_probes.clear();
+/// It must stay one system: a sync between reading the changes and clearing them would lose some.
+fn measure(
+    index: Res<GeometryIndex>,
+    mut changed: ResMut<Unmeasured>,
+    probes: probes::Probes,
+    mut tracker: tracking::Tracker,
+    stopwatch: Stopwatch,
+) {
+    let _timing = stopwatch.start(Stage::Measure);
+    probes::update(&index, &changed, probes);
+    tracker.update(&index.scene, &changed.shapes);
+    changed.shapes.clear();
+    changed.probes.clear();
 }

@@ -73,6 +73,13 @@ impl<'w> GeometryQuery<'w> {
         self.index.skipped()
     }
 
+    /// Checks that the index's trees are well formed. It is for this crate's tests.
+    #[doc(hidden)]
+    pub fn validate(&self) -> Result<(), &'static str> {
+        let Scene { segments, polylines, meshes, .. } = &self.index.scene;
+        segments.validate().and(polylines.validate()).and(meshes.validate())
+    }
+
     /// The same queries, but never drawn by the inspector.
     pub fn untraced(&self) -> Self {
         Self { index: Res::clone(&self.index), trace: None, freshness: Res::clone(&self.freshness) }

@@ -64,8 +64,11 @@ impl From<InfinitePlane3d> for Plane {
 /// Makes the `Mesh3d` of this entity and of all its descendants a two-sided surface, whether or not
 /// it is visible. Put it on the root of a glTF scene, and its meshes are hit from when they load.
 ///
-/// A hit names the `Mesh3d` entity, which takes its [`Layers`] and [`Zone`] from the nearest
-/// `MeshShape` at or above it. Skinned and morphed meshes are hit in their rest pose, at the
+/// A hit names the `Mesh3d` entity, and has the nearest `MeshShape` at or above it as its `owner`.
+/// [`Layers`] and [`Zone`] count on either, and on any entity between them: the one nearest to the
+/// mesh wins. Intersection events fire at both.
+///
+/// Skinned and morphed meshes are hit in their rest pose, at the
 /// entity's own transform: put [`Segment::capsule`]s on the bones to follow an animation.
 #[cfg(feature = "mesh")]
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]

@@ -6,6 +6,7 @@ mod data;
 
 use crate::{
     index::GeometryIndex,
+    math,
     part::{Body, Line, Part},
     prelude::*,
 };
@@ -16,10 +17,16 @@ use bevy::{
 };
 use fastrand::Rng;
 use fearless_simd::Level;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::{
+    hash::{DefaultHasher, Hash, Hasher},
+    sync::OnceLock,
+};
 
 const ALL: Layers = Layers::ALL;
 const FAR: f32 = f32::INFINITY;
+
+/// Replaces the processor's best level, in queries and builds alike, for the rest of the process.
+pub(crate) static FORCED_LEVEL: OnceLock<Level> = OnceLock::new();
 
 /// Those that this processor has.
 pub(crate) fn levels() -> Vec<Level> {
@@ -49,15 +56,17 @@ fn point(rng: &mut Rng, reach: f32) -> Vec3 {
 }
 
 /// A hash of every digit of every answer about a seeded scene. With `detour`, the shapes reach
-/// their places by way of others, which leaves the trees in another state.
-fn fingerprint(plugin: GeometryProbePlugin, level: Level, detour: bool) -> u64 {
-    let (mut app, rng) = (app(plugin, level), &mut Rng::with_seed(1));
+/// their places by way of others, which leaves the trees in another state. With few
+/// instances, rays in a batch are cast together.
+fn fingerprint(plugin: GeometryProbePlugin, has_few_instances: bool, detour: bool) -> u64 {
+    let (mut app, rng) = (app(plugin, crate::tree::simd_level()), &mut Rng::with_seed(1));
     #[cfg(feature = "mesh")]
     let mesh = app.world_mut().get_resource_or_init::<Assets<Mesh>>().add(Torus::new(1.0, 2.0));
     let mut poses: Vec<(Entity, Transform)> = Vec::new();
     for i in 0..6000 {
         let mut entity = app.world_mut().spawn_empty();
         match i % 600 {
+            1..5 if has_few_instances && i >= 600 => entity.insert(Segment::ball(6.0)),
             0 if i < 1000 => entity.insert(Plane::default()),
             1..4 => entity.insert(Polyline::from(Annulus::new(1.0, 3.0))),
             #[cfg(feature = "mesh")]
@@ -110,6 +119,7 @@ fn fingerprint(plugin: GeometryProbePlugin, level: Level, detour: bool) -> u64 {
         geometry.skipped().filter(|(_, fault)| **fault == crate::Fault::NonFinitePose).count(),
         6
     );
+    assert_eq!(geometry.search::<Vec3>(&default()).scene().suits_batches(), has_few_instances);
     let ray = |_| {
         Ray3d::new(
             (point(rng, 180.0) * vec3(1.0, 1.0, 0.03)).round() / 2.0,
@@ -142,47 +152,46 @@ fn fingerprint(plugin: GeometryProbePlugin, level: Level, detour: bool) -> u64 {
         ));
         note(&geometry.visible_area(at.xy(), 20.0, FieldOfView::Circle, ALL).outline());
     }
+    for count in [100, 2000] {
+        let segments =
+            Vec::from_iter((0..count).map(|_| [(); 2].map(|()| point(rng, 99.0).xy().round())));
+        let short = Vec::from_iter(segments.iter().map(|&[a, b]| [a, a + (b / 9.0).round()]));
+        note(&math::all_intersections(&short));
+    }
     hasher.finish()
 }
 
-fn fingerprints(level: Level, detour: bool) -> [u64; 2] {
-    [GeometryProbePlugin::planar(), default()].map(|plugin| fingerprint(plugin, level, detour))
+fn fingerprints(detour: bool) -> [[u64; 2]; 2] {
+    [GeometryProbePlugin::planar(), default()]
+        .map(|plugin| [false, true].map(|few| fingerprint(plugin, few, detour)))
 }
 
+/// A process has one task pool and one forced level, so this test runs itself once for each case.
 #[test]
-fn answers_are_the_same_at_every_simd_level_and_after_any_history() {
-    let expected = fingerprints(Level::new(), true);
-    for level in levels() {
-        assert_eq!(fingerprints(level, false), expected, "{level:?}");
+fn answers_are_the_same_at_every_simd_level_thread_count_and_history() {
+    const CASE: &str = "GEOMETRY_TEST_CASE";
+    // The level, the number of threads, and whether shapes take a detour.
+    let cases = [(0, 1, false), (0, 2, true), (levels().len() - 1, 2, false)];
+    if let Ok(case) = std::env::var(CASE) {
+        let (level, threads, detour) = cases[case.parse::<usize>().unwrap()];
+        FORCED_LEVEL.set(levels()[level]).unwrap();
+        ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(threads).build());
+        assert_eq!(crate::parallel::pool().is_some(), threads > 1);
+        return println!("\nfingerprints {:?}", fingerprints(detour));
     }
-}
-
-/// A process has one task pool, so this test runs itself once for each number of threads.
-#[test]
-fn answers_are_the_same_on_one_thread_and_on_two() {
-    const THREADS: &str = "GEOMETRY_TEST_THREADS";
-    if let Ok(threads) = std::env::var(THREADS) {
-        ComputeTaskPool::get_or_init(|| {
-            TaskPoolBuilder::new().num_threads(threads.parse().unwrap()).build()
-        });
-        assert_eq!(crate::parallel::pool().is_some(), threads != "1");
-        return println!("\nfingerprints {:?}", fingerprints(Level::new(), false));
-    }
-    let [one, two] = ["1", "2"].map(|threads| {
+    let printed = ["0", "1", "2"].map(|case| {
         let mut test = std::process::Command::new(std::env::current_exe().unwrap());
         let output = test
-            .args(["on_one_thread_and_on_two", "--nocapture"])
-            .env(THREADS, threads)
+            .args(["thread_count_and_history", "--nocapture"])
+            .env(CASE, case)
             .output()
             .unwrap();
-        String::from_utf8(output.stdout)
-            .unwrap()
-            .lines()
-            .find(|line| line.starts_with("fingerprints"))
-            .unwrap()
-            .to_owned()
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let text = String::from_utf8(output.stdout).unwrap();
+        text.lines().find(|line| line.starts_with("fingerprints")).unwrap().to_owned()
     });
-    assert_eq!(one, two);
+    println!("{}", printed[0]);
+    assert_eq!(printed[1..], [printed[0].clone(), printed[0].clone()]);
 }
 
 #[test]

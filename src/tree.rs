@@ -70,6 +70,16 @@ macro_rules! dispatch {
 }
 pub(crate) use dispatch;
 
+/// The best SIMD level that this processor has.
+#[inline]
+pub(crate) fn simd_level() -> fearless_simd::Level {
+    #[cfg(test)]
+    if let Some(&level) = crate::tests::FORCED_LEVEL.get() {
+        return level;
+    }
+    fearless_simd::Level::new()
+}
+
 /// Whether z counts. Planar data keeps z at zero, in cache lines that queries never load.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Space {

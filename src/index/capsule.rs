@@ -243,6 +243,6 @@ impl Parts for LiveTree<CapsuleLeaf> {
     #[inline(always)]
     fn found<const D: usize>(&self, leaf: usize, lane: usize) -> Found {
         let capsule = self.tree().leaves()[leaf].get_in::<D>(lane);
-        Found { tag: capsule.tag, number: 0, part: capsule.part(Space::with_axes(D)) }
+        Found::whole(capsule.tag, capsule.part(Space::with_axes(D)))
     }
 }

@@ -109,6 +109,18 @@ impl Window {
         }
     }
 
+    fn each_added<T: Component, F: ArchetypeFilter>(
+        self,
+        query: &Ticks<T, F>,
+        mut added: impl FnMut(Entity),
+    ) {
+        self.each_changed(query, |entity| {
+            if query.get(entity).is_ok_and(|(_, value, _)| self.holds(value.added())) {
+                added(entity);
+            }
+        });
+    }
+
     fn each_changed<T: Component, F: ArchetypeFilter>(
         self,
         query: &Ticks<T, F>,
@@ -130,6 +142,44 @@ impl Window {
 /// Asking about `Disabled` lets disabled entities in, as `Allow` would, and still gives whole tables.
 type Ticks<'w, 's, T, F = ()> = Query<'w, 's, (Entity, Ref<'static, T>, Has<Disabled>), F>;
 
+#[cfg(feature = "mesh")]
+type WithMesh = With<Mesh3d>;
+#[cfg(not(feature = "mesh"))]
+type WithMesh = Or<()>;
+
+/// A component that the index places. An entity has one shape: the first of `Segment`,
+/// `Polyline`, `Plane` and `Mesh3d` that it holds.
+pub(super) trait Placed: Component {
+    /// How many of those come before it.
+    const PRECEDENCE: usize;
+
+    #[inline(always)]
+    fn is_displaced((segment, polyline, plane): (bool, bool, bool)) -> bool {
+        [segment, polyline, plane][..Self::PRECEDENCE].contains(&true)
+    }
+}
+
+impl Placed for Probe {
+    const PRECEDENCE: usize = 0;
+}
+
+impl Placed for Segment {
+    const PRECEDENCE: usize = 0;
+}
+
+impl Placed for Polyline {
+    const PRECEDENCE: usize = 1;
+}
+
+impl Placed for Plane {
+    const PRECEDENCE: usize = 2;
+}
+
+#[cfg(feature = "mesh")]
+impl Placed for Mesh3d {
+    const PRECEDENCE: usize = 3;
+}
+
 /// The changes that reach beyond the entity that they were made to.
 #[derive(SystemParam)]
 pub(super) struct Disturbances<'w, 's> {
@@ -143,17 +193,26 @@ pub(super) struct Disturbances<'w, 's> {
     #[cfg(feature = "mesh")]
     mesh_roots: Ticks<'w, 's, crate::shapes::MeshShape>,
     #[cfg(feature = "mesh")]
-    mesh_layers: Ticks<'w, 's, Layers, With<crate::shapes::MeshShape>>,
+    parents_layers: Ticks<'w, 's, Layers, With<Children>>,
+    /// Shapes that may have just displaced another on the same entity.
+    segments_first: Ticks<'w, 's, Segment, Or<(With<Polyline>, With<Plane>, WithMesh)>>,
+    polylines_first: Ticks<'w, 's, Polyline, Or<(With<Plane>, WithMesh)>>,
+    planes_first: Ticks<'w, 's, Plane, WithMesh>,
 }
 
 impl Watch {
     /// Goes through all the [`shares`](Self::shares) on this thread.
-    pub fn each<T: Component>(
+    pub fn each<T: Placed>(
         &self,
         query: &Placeable<T>,
         mut refresh: impl FnMut(Entity, Option<Source<T>>),
     ) {
         self.shares(query).iter().for_each(|share| share.each(&mut refresh));
+    }
+
+    /// The keys of the living entities that more has happened to than an edit of their own.
+    pub fn disturbed(&self) -> impl Iterator<Item = usize> {
+        self.disturbed_keys.iter()
     }
 
     /// Starts a sync. Returns false if removals went by unread, and the index must start over.
@@ -187,8 +246,13 @@ impl Watch {
         #[cfg(feature = "mesh")]
         {
             window.each_changed(&world.mesh_roots, |entity| disturbed.push(entity));
-            window.each_changed(&world.mesh_layers, |entity| disturbed.push(entity));
+            window.each_changed(&world.parents_layers, |entity| {
+                disturbed.extend(lineage.is_ancestor(entity).then_some(entity))
+            });
         }
+        window.each_added(&world.segments_first, |entity| disturbed.push(entity));
+        window.each_added(&world.polylines_first, |entity| disturbed.push(entity));
+        window.each_added(&world.planes_first, |entity| disturbed.push(entity));
         self.add_descendants(world);
         is_complete
     }
@@ -210,7 +274,7 @@ impl Watch {
 
     /// Between them, these give once each living entity whose `T` may have to be placed again, and
     /// before that each entity that may have lost it.
-    pub fn shares<'a, T: Component>(&'a self, query: &'a Placeable<T>) -> Vec<Share<'a, T>> {
+    pub fn shares<'a, T: Placed>(&'a self, query: &'a Placeable<T>) -> Vec<Share<'a, T>> {
         let (window, disturbed) = (self.window, &self.disturbed_keys);
         let share = |count, entities| Share {
             window,
@@ -238,7 +302,7 @@ impl Watch {
             );
             return shares;
         };
-        for (entities, shapes, transforms, layers, parents, zone) in tables {
+        for (entities, shapes, transforms, layers, parents, zone, held) in tables {
             let layer_ticks = layers.as_ref().map(|layers| layers.changed_ticks_slice());
             let ticks = [
                 shapes.changed_ticks_slice(),
@@ -263,6 +327,7 @@ impl Watch {
                         layers: layers.map(|layers| &layers[rows.clone()]),
                         parents: parents.map(|parents| &parents[rows]),
                         zone,
+                        held,
                         ticks,
                     };
                     shares.push(share(count, Entities::Rows(rows)));
@@ -299,11 +364,12 @@ struct Rows<'a, T> {
     layers: Option<&'a [Layers]>,
     parents: Option<&'a [ChildOf]>,
     zone: bool,
+    held: (bool, bool, bool),
     /// Those of the shapes, the transforms and the layers.
     ticks: [&'a [Tick]; 3],
 }
 
-impl<T: Component> Share<'_, T> {
+impl<T: Placed> Share<'_, T> {
     /// No fewer than it has entities.
     pub fn count(&self) -> usize {
         self.count
@@ -340,6 +406,7 @@ impl<T: Component> Share<'_, T> {
                                 layers: rows.layers.map_or(default(), |layers| layers[row]),
                                 parent: rows.parents.map(|parents| parents[row].parent()),
                                 zone: rows.zone,
+                                is_displaced: T::is_displaced(rows.held),
                             };
                             refresh(entities[row], Some(source));
                         }
@@ -357,6 +424,7 @@ type PlaceableData<T> = (
     Option<Ref<'static, Layers>>,
     Option<&'static ChildOf>,
     Has<Zone>,
+    (Has<Segment>, Has<Polyline>, Has<Plane>),
 );
 pub(super) type Placeable<'w, 's, T> = Query<'w, 's, PlaceableData<T>>;
 
@@ -375,11 +443,13 @@ pub(super) struct Source<'a, T> {
     pub layers: Layers,
     pub parent: Option<Entity>,
     pub zone: bool,
+    /// The entity has another shape, which comes first.
+    pub is_displaced: bool,
 }
 
-impl<'a, T: Component> Source<'a, T> {
+impl<'a, T: Placed> Source<'a, T> {
     pub fn new(
-        (_, shape, transform, layers, child_of, zone): ROQueryItem<'a, '_, PlaceableData<T>>,
+        (_, shape, transform, layers, child_of, zone, held): ROQueryItem<'a, '_, PlaceableData<T>>,
         window: Window,
     ) -> Self {
         Self {
@@ -390,6 +460,7 @@ impl<'a, T: Component> Source<'a, T> {
             layers: layers.map_or(default(), |layers| *layers),
             parent: child_of.map(ChildOf::parent),
             zone,
+            is_displaced: T::is_displaced(held),
         }
     }
 }

@@ -25,6 +25,8 @@ pub enum Fault {
     TooDeep,
     /// A polyline or a mesh has more than 2²⁸ parts.
     TooManyParts,
+    /// Its entity has another shape. Only the first of `Segment`, `Polyline`, `Plane` and a mesh counts.
+    SecondShape,
     /// It is a mesh, and the plugin is planar.
     MeshInPlanarMode,
     /// The mesh's vertices have gone to the GPU, and no copy was kept.
@@ -65,6 +67,10 @@ impl fmt::Display for Fault {
             Self::TooManyParts => {
                 write!(f, "it has over {} parts; split it", super::surface::MAX_PARTS)
             }
+            Self::SecondShape => write!(
+                f,
+                "an entity has only one shape, and this one has another; move one of them to a child entity"
+            ),
             Self::MeshInPlanarMode => {
                 write!(f, "a MeshShape needs GeometryProbePlugin::default(); in 2D, use a Polyline")
             }

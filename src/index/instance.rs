@@ -13,6 +13,7 @@ use crate::{
     shapes::Layers,
     tree::{Bounds, Bucket, Cull, Leaf, PartLanes, Resident, Simplices, Space, Survivors, Tree},
 };
+use bevy::ecs::entity::Entity;
 use core::ops::ControlFlow;
 use fearless_simd::Simd;
 use std::sync::Arc;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 #[derive(Clone)]
 pub(crate) struct Instance<const CORNERS: usize> {
     pub tag: Tag,
+    pub owner: Entity,
     pub(super) surface: Arc<Surface<CORNERS>>,
     frame: Frame,
 }
@@ -30,11 +32,16 @@ where
 {
     pub(super) fn place(
         tag: Tag,
+        owner: Entity,
         surface: Arc<Surface<CORNERS>>,
         pose: &Pose,
     ) -> Result<Self, Fault> {
         let frame = Frame::new(pose, surface.bounds)?;
-        Ok(Self { tag, surface, frame })
+        Ok(Self { tag, owner, surface, frame })
+    }
+
+    pub fn leaf_count(&self) -> usize {
+        self.surface.tree.leaves().len()
     }
 
     /// How wide its seams may be, in world units; `None` if it is open.
@@ -104,7 +111,7 @@ where
             _ => Form::Capsule(Body { axis: [corners[0], corners[1]], radius: 0.0 }),
         };
         let part = Part { form, margin, space: Space::with_axes(D), mirrored: self.frame.mirrored };
-        Found { tag: self.tag, number: leaf.parts[lane], part }
+        Found { tag: self.tag, owner: self.owner, number: leaf.parts[lane], part }
     }
 }
 
@@ -141,7 +148,9 @@ impl<const CORNERS: usize> Bucket for Option<Instance<CORNERS>> {
 
     fn replace(&mut self, _: usize, new: &Instance<CORNERS>) -> bool {
         Option::replace(self, new.clone()).is_none_or(|old| {
-            old.tag != new.tag || old.frame != new.frame || !Arc::ptr_eq(&old.surface, &new.surface)
+            (old.tag, old.owner) != (new.tag, new.owner)
+                || old.frame != new.frame
+                || !Arc::ptr_eq(&old.surface, &new.surface)
         })
     }
 

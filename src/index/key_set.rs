@@ -2,7 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(crate) struct KeySet {
     bits: FixedBitSet,
     len: usize,
@@ -18,6 +18,14 @@ impl KeySet {
         let is_new = !self.bits.put(key);
         self.len += usize::from(is_new);
         is_new
+    }
+
+    #[inline]
+    pub fn remove(&mut self, key: usize) {
+        if self.contains(key) {
+            self.bits.remove(key);
+            self.len -= 1;
+        }
     }
 
     #[inline]
@@ -42,5 +50,13 @@ impl KeySet {
         if core::mem::take(&mut self.len) > 0 {
             self.bits.clear();
         }
+    }
+}
+
+impl FromIterator<usize> for KeySet {
+    fn from_iter<I: IntoIterator<Item = usize>>(keys: I) -> Self {
+        let mut set = Self::default();
+        keys.into_iter().for_each(|key| _ = set.insert(key));
+        set
     }
 }

@@ -17,21 +17,21 @@ use crate::{
 use bevy::{
     ecs::{entity_disabling::Disabled, message::MessageCursor, system::SystemParam},
     mesh::{Indices, MeshAccessError, PrimitiveTopology},
-    platform::collections::{HashMap, HashSet},
+    platform::collections::{HashMap, HashSet, hash_map::Entry},
     prelude::*,
 };
 use fixedbitset::FixedBitSet;
 use std::sync::Arc;
 
-enum Reading {
-    NotLoaded,
-    /// Kept for as long as the asset is, since a mesh that has gone to the GPU cannot be read again.
-    Done(Result<Option<Arc<Surface<3>>>, Fault>),
-}
+type Reading = Result<Option<Arc<Surface<3>>>, Fault>;
 
 #[derive(Resource, Default)]
 pub(super) struct MeshTrees {
+    /// Kept for as long as the asset is, since a mesh that has gone to the GPU cannot be read again.
     readings: HashMap<AssetId<Mesh>, Reading>,
+    /// Assets that entities are waiting for. Only the start of a sync takes one out, and it then
+    /// places all the entities that use it.
+    awaited: HashSet<AssetId<Mesh>>,
     announcements: MessageCursor<AssetEvent<Mesh>>,
     /// The `Mesh3d` entities under a `MeshShape`. The others can move without costing anything.
     members: FixedBitSet,
@@ -51,8 +51,8 @@ pub(super) struct MeshSources<'w, 's> {
 
 impl MeshSources<'_, '_> {
     pub fn sync(&mut self, watch: &Watch, ledger: &mut Ledger, scene: &mut Scene) {
-        let outdated = self.forget_outdated();
-        let MeshTrees { readings, members, .. } = &mut *self.trees;
+        let outdated = self.forget_outdated(watch);
+        let MeshTrees { readings, awaited, members, .. } = &mut *self.trees;
         let (space, mut updates) = (scene.space(), Updates::default());
         let mut refresh = |placer: &mut Placer, entity: Entity, source: Option<Source<Mesh3d>>| {
             let may_have_joined =
@@ -60,10 +60,11 @@ impl MeshSources<'_, '_> {
             if !may_have_joined && !members.contains(key(entity)) && source.is_some() {
                 return;
             }
-            let source = source.and_then(|source| {
-                let (layers, zone) = owner(&self.ancestry, entity)?;
-                Some(Source { layers, zone, ..source })
-            });
+            let inherited = source.as_ref().and_then(|_| Inherited::by(entity, &self.ancestry));
+            let source = source
+                .zip(inherited)
+                .map(|(source, Inherited { layers, zone, .. })| Source { layers, zone, ..source });
+            let owner = inherited.map_or(entity, |inherited| inherited.owner);
             let was_member = members.contains(key(entity));
             members.grow(key(entity) + 1);
             members.set(key(entity), source.is_some());
@@ -71,20 +72,21 @@ impl MeshSources<'_, '_> {
                 if space == Space::Planar {
                     return Err(Fault::MeshInPlanarMode);
                 }
-                let reading = readings.entry(source.shape.id()).or_insert(Reading::NotLoaded);
-                if let Reading::NotLoaded = reading
-                    && let Some(mesh) =
-                        self.assets.as_ref().and_then(|assets| assets.get(source.shape))
-                {
-                    *reading = Reading::Done(read(mesh).map(|surface| surface.map(Arc::new)));
-                }
-                match reading {
-                    Reading::NotLoaded => Ok(None),
-                    Reading::Done(surface) => surface
-                        .clone()?
-                        .map(|surface| Instance::place(tag, surface, pose))
-                        .transpose(),
-                }
+                let reading = match readings.entry(source.shape.id()) {
+                    Entry::Occupied(reading) => reading.into_mut(),
+                    Entry::Vacant(place) => {
+                        let assets = self.assets.as_ref();
+                        let Some(mesh) = assets.and_then(|assets| assets.get(source.shape)) else {
+                            awaited.insert(source.shape.id());
+                            return Ok(None);
+                        };
+                        place.insert(read(mesh).map(|surface| surface.map(Arc::new)))
+                    }
+                };
+                reading
+                    .clone()?
+                    .map(|surface| Instance::place(tag, owner, surface, pose))
+                    .transpose()
             });
             if instance.is_some() || was_member {
                 updates.room(1).push(key(entity), instance);
@@ -103,46 +105,57 @@ impl MeshSources<'_, '_> {
         ledger.apply(&mut scene.meshes, &mut updates);
     }
 
-    /// Drops the readings that Bevy has announced news of, and returns their assets.
-    fn forget_outdated(&mut self) -> HashSet<AssetId<Mesh>> {
-        let MeshTrees { readings, announcements: cursor, .. } = &mut *self.trees;
+    /// Returns the assets that have arrived, changed or gone, and drops their readings.
+    fn forget_outdated(&mut self, watch: &Watch) -> HashSet<AssetId<Mesh>> {
+        let MeshTrees { readings, awaited, announcements: cursor, .. } = &mut *self.trees;
         let mut outdated = HashSet::new();
+        if let Some(assets) = &self.assets
+            && watch.window.holds(assets.last_changed())
+        {
+            outdated.extend(awaited.extract_if(|&id| assets.contains(id)));
+        }
         let Some(announcements) = &self.announcements else { return outdated };
         if cursor.missed_messages(announcements) > 0 {
-            outdated.extend(readings.drain().map(|(id, _)| id));
+            outdated.extend(readings.drain().map(|(id, _)| id).chain(awaited.drain()));
         }
         for announcement in cursor.read(announcements) {
-            let id = match announcement {
-                // A mesh that was spawned as it was added has been read already.
-                AssetEvent::Added { id }
-                    if matches!(readings.get(id), Some(Reading::NotLoaded)) =>
-                {
-                    id
-                }
-                AssetEvent::Modified { id }
-                | AssetEvent::Removed { id }
-                | AssetEvent::Unused { id } => id,
-                _ => continue,
-            };
-            outdated.extend(readings.remove(id).map(|_| *id));
+            if let AssetEvent::Modified { id }
+            | AssetEvent::Removed { id }
+            | AssetEvent::Unused { id } = announcement
+                && (readings.remove(id).is_some() | awaited.remove(id))
+            {
+                outdated.insert(*id);
+            }
         }
         outdated
     }
 }
 
-/// The layers of the nearest `MeshShape` at or above an entity, and whether it is a zone.
-fn owner(
-    ancestry: &Query<Ancestry, Allow<Disabled>>,
-    mut entity: Entity,
-) -> Option<(Layers, bool)> {
-    for _ in 0..=MAX_DEPTH {
-        let (child_of, is_owner, layers, zone, is_disabled) = ancestry.get(entity).ok()?;
-        if is_owner {
-            return (!is_disabled).then(|| (layers.copied().unwrap_or_default(), zone));
+/// What a mesh takes from the entities between it and its `MeshShape`, both included.
+#[derive(Clone, Copy)]
+struct Inherited {
+    owner: Entity,
+    /// The nearest.
+    layers: Layers,
+    zone: bool,
+}
+
+impl Inherited {
+    /// `None` if no enabled `MeshShape` is the nearest at or above the entity.
+    fn by(mut entity: Entity, ancestry: &Query<Ancestry, Allow<Disabled>>) -> Option<Self> {
+        let (mut layers, mut zone) = (None, false);
+        for _ in 0..=MAX_DEPTH {
+            let (child_of, is_owner, own_layers, is_zone, is_disabled) =
+                ancestry.get(entity).ok()?;
+            (layers, zone) = (layers.or(own_layers.copied()), zone || is_zone);
+            if is_owner {
+                let layers = layers.unwrap_or_default();
+                return (!is_disabled).then_some(Self { owner: entity, layers, zone });
+            }
+            entity = child_of?.parent();
         }
-        entity = child_of?.parent();
+        None
     }
-    None
 }
 
 fn read(mesh: &Mesh) -> Result<Option<Surface<3>>, Fault> {

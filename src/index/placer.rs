@@ -2,7 +2,7 @@
 
 use super::{
     Fault, KeySet, Tag,
-    changes::{Share, Source},
+    changes::{Placed, Share, Source},
     fault::Skipped,
     key,
     pose::{Hierarchy, Kinship, Lineage, Pose, Poser},
@@ -65,7 +65,7 @@ impl<'w, 's> Ledger<'_, 'w, 's> {
     /// Places the entities of all the shares, on many threads if they are enough. If there are any,
     /// `aside` is done meanwhile.
     #[inline(always)]
-    pub fn place_all<T: Component, R: Resident>(
+    pub fn place_all<T: Placed, R: Resident>(
         &mut self,
         shares: &[Share<T>],
         updates: &mut Updates<R>,
@@ -88,7 +88,7 @@ impl<'w, 's> Ledger<'_, 'w, 's> {
     }
 
     #[inline(always)]
-    fn place_some<T: Component, R, const D: usize>(
+    fn place_some<T: Placed, R, const D: usize>(
         &self,
         jobs: &mut [(&Share<T>, Room<R>)],
         in_world: &impl Fn(&Source<T>, Tag, &Pose, Space) -> Result<Option<R>, Fault>,
@@ -141,7 +141,10 @@ impl Placer<'_, '_, '_> {
                 source.transform,
                 source.parent,
                 #[inline(always)]
-                |pose| in_world(&source, tag, pose),
+                |pose| match source.is_displaced {
+                    true => Err(Fault::SecondShape),
+                    false => in_world(&source, tag, pose),
+                },
             );
             match outcome {
                 Ok(placed) => {

@@ -3,9 +3,10 @@
 use super::{Fault, key};
 use crate::{part::EPSILON, tree::Space};
 use bevy::{
-    ecs::{entity::EntityHashMap, entity_disabling::Disabled},
+    ecs::{entity::EntityHashMap, entity_disabling::Disabled, system::SystemParam},
     math::{DMat3, DVec3},
     prelude::*,
+    transform::systems::StaticTransformOptimizations,
 };
 use fixedbitset::FixedBitSet;
 
@@ -85,6 +86,18 @@ impl Pose {
         }
     }
 
+    /// How it was composed is unknown, so it counts as one turned `Transform`.
+    fn of_global(space: Space, global: &GlobalTransform) -> Self {
+        let translation = space.keep(global.translation()).as_dvec3();
+        Self {
+            matrix: Mat3::from(global.affine().matrix3).as_dmat3(),
+            translation,
+            rotation: Quat::IDENTITY,
+            drift: TRANSLATION_ERROR * translation.length(),
+            turn: if *global == default() { 0.0 } else { ROTATION_ERROR + LENGTH_ERROR },
+        }
+    }
+
     #[inline(always)]
     fn then(&self, child: &Self) -> Self {
         let offset = self.matrix * child.translation;
@@ -161,17 +174,35 @@ pub(super) struct Kinship {
     ancestors: Vec<Entity>,
 }
 
-/// Poses pass through disabled entities, and through those with no `Transform`.
-pub(super) type Hierarchy<'w, 's> =
-    Query<'w, 's, (Option<&'static Transform>, Option<&'static ChildOf>), Allow<Disabled>>;
+type Link = (Option<&'static Transform>, Option<&'static ChildOf>, Has<Disabled>);
+
+#[derive(SystemParam)]
+pub(super) struct Hierarchy<'w, 's> {
+    links: Query<'w, 's, Link>,
+    globals: Query<'w, 's, &'static GlobalTransform>,
+    /// Present if the app has `TransformPlugin`. Without it, `GlobalTransform` means nothing.
+    propagation: Option<Res<'w, StaticTransformOptimizations>>,
+}
+
+#[derive(Clone, Copy)]
+struct Ancestor {
+    pose: Pose,
+    depth: usize,
+    /// Bevy does not propagate transforms through an entity that is disabled or has no
+    /// `Transform`. It draws all that is below at its last `GlobalTransform`.
+    is_frozen: bool,
+}
+
+impl Ancestor {
+    const NONE: Self = Self { pose: Pose::IDENTITY, depth: 0, is_frozen: false };
+}
 
 /// Composes poses, each ancestor's once.
 pub(super) struct Poser<'a, 'w, 's> {
     hierarchy: &'a Hierarchy<'w, 's>,
     lineage: &'a Lineage,
     news: Kinship,
-    /// Each ancestor's pose, and its depth.
-    known: EntityHashMap<Result<(Pose, usize), Fault>>,
+    known: EntityHashMap<Result<Ancestor, Fault>>,
 }
 
 impl<'a, 'w, 's> Poser<'a, 'w, 's> {
@@ -196,10 +227,14 @@ impl<'a, 'w, 's> Poser<'a, 'w, 's> {
         self.note_parent(entity, parent);
         let pose = match parent {
             None => Self::compose(space, None, transform),
-            Some(parent) => {
-                let (parent, _) = self.ancestor(space, parent)?;
-                Self::compose(space, Some(&parent), transform)
-            }
+            Some(parent) => match self.ancestor(space, parent)? {
+                Ancestor { pose, is_frozen: false, .. } => {
+                    Self::compose(space, Some(&pose), transform)
+                }
+                _ => {
+                    Pose::of_global(space, self.hierarchy.globals.get(entity).unwrap_or(&default()))
+                }
+            },
         };
         let pose = if space == Space::Planar { pose.flattened() } else { pose };
         if pose.is_finite() { place(&pose) } else { Err(Fault::NonFinitePose) }
@@ -225,29 +260,36 @@ impl<'a, 'w, 's> Poser<'a, 'w, 's> {
         if let Some(parent) = parent { parent.then(&own) } else { own }
     }
 
-    fn ancestor(&mut self, space: Space, entity: Entity) -> Result<(Pose, usize), Fault> {
+    fn ancestor(&mut self, space: Space, entity: Entity) -> Result<Ancestor, Fault> {
         if let Some(known) = self.known.get(&entity) {
             return *known;
         }
         let mut unknown = smallvec::SmallVec::<[_; 8]>::new();
         let mut next = Some(entity);
         let mut above = loop {
-            let Some(entity) = next else { break Ok((Pose::IDENTITY, 0)) };
+            let Some(entity) = next else { break Ok(Ancestor::NONE) };
             // Until it is known, an ancestor that is met again is part of a loop.
             if let Some(known) = self.known.insert(entity, Err(Fault::TooDeep)) {
                 self.known.insert(entity, known);
                 break known;
             }
-            let (transform, child_of) = self.hierarchy.get(entity).unwrap_or_default();
+            let (transform, child_of, is_disabled) =
+                self.hierarchy.links.get(entity).unwrap_or_default();
             next = child_of.map(ChildOf::parent);
             self.note_parent(entity, next);
             self.news.ancestors.extend((!self.lineage.is_ancestor(entity)).then_some(entity));
-            unknown.push((entity, transform.unwrap_or(&Transform::IDENTITY)));
+            let freezes =
+                (is_disabled || transform.is_none()) && self.hierarchy.propagation.is_some();
+            unknown.push((entity, transform.unwrap_or(&Transform::IDENTITY), freezes));
         };
-        for (entity, transform) in unknown.into_iter().rev() {
-            above = above.and_then(|(pose, depth)| match depth {
+        for (entity, transform, freezes) in unknown.into_iter().rev() {
+            above = above.and_then(|Ancestor { pose, depth, is_frozen }| match depth {
                 MAX_DEPTH => Err(Fault::TooDeep),
-                _ => Ok((Self::compose(space, Some(&pose), transform), depth + 1)),
+                _ => Ok(Ancestor {
+                    pose: Self::compose(space, Some(&pose), transform),
+                    depth: depth + 1,
+                    is_frozen: is_frozen || freezes,
+                }),
             });
             self.known.insert(entity, above);
         }

@@ -1,13 +1,13 @@
 //! All shapes, in world space.
 
 use super::{
-    Capsule, Fault, Shape, Tag, capsule::CapsuleLeaf, fault::check_points, instance::Instance, key,
-    pose::Pose,
+    Capsule, Fault, KeySet, Shape, Tag, capsule::CapsuleLeaf, fault::check_points,
+    instance::Instance, key, pose::Pose,
 };
 use crate::{
     part::{Form, Part},
     shapes::Plane,
-    tree::{LiveTree, Space},
+    tree::{Bounds, CULL_SLACK, LiveTree, Space, simd_level},
 };
 use bevy::{
     math::{DMat3, DVec3},
@@ -52,6 +52,20 @@ impl WorldPlane {
         })
     }
 
+    /// Half the thickness of a slab round the plane that holds all that can touch it within `bounds`.
+    pub fn slack_within(&self, bounds: Bounds) -> f64 {
+        let reach = self.point.length() + 2.0 * f64::from(bounds.magnitude());
+        self.margin + (self.tilt + f64::from(CULL_SLACK)) * reach
+    }
+
+    /// Whether it may touch something within `bounds`.
+    #[inline]
+    pub fn may_touch(&self, bounds: Bounds) -> bool {
+        let height = self.normal.dot(bounds.centre().as_dvec3() - self.point);
+        let extent = 0.5 * self.normal.abs().dot(bounds.size().as_dvec3());
+        height.abs() <= extent + self.slack_within(bounds)
+    }
+
     #[inline]
     pub fn part(&self, space: Space) -> Part {
         let Self { point, normal, margin, tilt, .. } = *self;
@@ -72,7 +86,7 @@ pub(crate) struct Scene {
 impl Scene {
     pub(super) fn new(space: Space) -> Self {
         Self {
-            engine: Engine { level: Level::new(), space },
+            engine: Engine { level: simd_level(), space },
             segments: LiveTree::new(space),
             planes: BTreeMap::new(),
             polylines: LiveTree::new(space),
@@ -87,6 +101,24 @@ impl Scene {
 
     pub fn segment(&self, entity: Entity) -> Option<Capsule> {
         self.segments.get(key(entity)).filter(|capsule| capsule.tag.entity == entity)
+    }
+
+    pub fn contains(&self, key: usize) -> bool {
+        let in_tree =
+            self.segments.place(key).or(self.polylines.place(key)).or(self.meshes.place(key));
+        in_tree.is_some() || self.planes.contains_key(&key)
+    }
+
+    /// A scene of only the shapes with these keys.
+    pub fn subset(&self, keys: &KeySet) -> Self {
+        let planes = self.planes.iter().filter(|(key, _)| keys.contains(**key));
+        Self {
+            engine: self.engine,
+            segments: self.segments.subset(keys.iter()),
+            planes: planes.map(|(&key, &plane)| (key, plane)).collect(),
+            polylines: self.polylines.subset(keys.iter()),
+            meshes: self.meshes.subset(keys.iter()),
+        }
     }
 
     /// The key of every shape.

@@ -14,7 +14,7 @@ use crate::{
     shapes::Layers,
     tree::{Flight, PartLanes, Simplices, Space, dispatch, out_of_line},
 };
-use bevy::math::DVec3;
+use bevy::{ecs::entity::Entity, math::DVec3};
 use core::ops::ControlFlow;
 use fearless_simd::Simd;
 
@@ -22,8 +22,18 @@ use fearless_simd::Simd;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Found {
     pub tag: Tag,
+    /// See `Hit::owner`.
+    pub owner: Entity,
     pub number: u32,
     pub part: Part,
+}
+
+impl Found {
+    /// A shape that has only one part.
+    #[inline(always)]
+    pub fn whole(tag: Tag, part: Part) -> Self {
+        Self { tag, owner: tag.entity, number: 0, part }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -87,7 +97,8 @@ impl Visitor for EachPart<'_> {
 pub(crate) enum Kinds {
     All,
     Segments,
-    AllButSegments,
+    /// Polylines and meshes.
+    Instances,
 }
 
 impl Shape<'_> {
@@ -97,6 +108,14 @@ impl Shape<'_> {
             Self::Single(found) => found.tag,
             Self::Polyline(instance) => instance.tag,
             Self::Mesh(instance) => instance.tag,
+        }
+    }
+
+    pub fn owner(self) -> Entity {
+        match self {
+            Self::Single(found) => found.owner,
+            Self::Polyline(instance) => instance.owner,
+            Self::Mesh(instance) => instance.owner,
         }
     }
 
@@ -191,10 +210,10 @@ impl Scene {
         mut limit: f32,
         visitor: &mut impl Visitor,
     ) {
-        if kinds != Kinds::Segments && !self.planes.is_empty() {
+        if kinds == Kinds::All && !self.planes.is_empty() {
             limit = self.search_planes(layers, limit, visitor);
         }
-        if kinds != Kinds::AllButSegments && self.segments.len() > 0 && limit >= 0.0 {
+        if kinds != Kinds::Instances && self.segments.len() > 0 && limit >= 0.0 {
             limit = self.segments.search::<S, D, _>(simd, region, layers, limit, visitor);
         }
         if kinds != Kinds::Segments {
@@ -268,7 +287,7 @@ impl Scene {
     fn search_planes(&self, layers: Layers, mut limit: f32, visitor: &mut impl Visitor) -> f32 {
         for plane in self.planes.values() {
             if plane.tag.is_on(layers) && limit >= 0.0 {
-                let found = Found { tag: plane.tag, number: 0, part: plane.part(self.space()) };
+                let found = Found::whole(plane.tag, plane.part(self.space()));
                 limit = offer_single(&found, limit, visitor);
             }
         }

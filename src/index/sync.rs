@@ -1,7 +1,7 @@
 //! Brings the index up to date with the world.
 
 use super::{
-    Capsule, Fault, GeometryIndex, Scene, WorldPlane,
+    Capsule, Fault, GeometryIndex, Scene, Unmeasured, WorldPlane,
     changes::{Disturbances, Placeable, Share, Watch},
     fault::check_points,
     instance::Instance,
@@ -43,75 +43,73 @@ pub fn sync_geometry(world: &mut World) {
     }
 }
 
+pub(super) fn sync(mut synchronizer: Synchronizer) {
+    synchronizer.run();
+}
+
 #[derive(SystemParam)]
-pub(super) struct Sources<'w, 's> {
+pub(super) struct Synchronizer<'w, 's> {
+    index: ResMut<'w, GeometryIndex>,
+    unmeasured: ResMut<'w, Unmeasured>,
+    watch: ResMut<'w, Watch>,
+    disturbances: Disturbances<'w, 's>,
     hierarchy: Hierarchy<'w, 's>,
     names: Query<'w, 's, &'static Name>,
     segments: Placeable<'w, 's, Segment>,
     planes: Placeable<'w, 's, Plane>,
     polylines: Placeable<'w, 's, Polyline>,
     probes: Placeable<'w, 's, Probe>,
+    #[cfg(feature = "mesh")]
+    meshes: super::meshes::MeshSources<'w, 's>,
+    stopwatch: Stopwatch<'w>,
 }
 
-pub(super) fn sync(
-    mut index: ResMut<GeometryIndex>,
-    mut watch: ResMut<Watch>,
-    disturbances: Disturbances,
-    sources: Sources,
-    #[cfg(feature = "mesh")] mut meshes: super::meshes::MeshSources,
-    stopwatch: Stopwatch,
-) {
-    let _timing = stopwatch.start(Stage::Sync);
-    let GeometryIndex {
-        scene,
-        lineage,
-        probes,
-        skipped,
-        changed_shapes,
-        changed_probes,
-        segment_updates,
-    } = &mut *index;
-    let space = scene.space();
-    if !watch.look(&disturbances, lineage) {
-        scene.keys().for_each(|key| _ = changed_shapes.insert(key));
-        *scene = Scene { engine: scene.engine, ..Scene::new(space) };
-        probes.clear();
-        *skipped = default();
-    }
-    let (hierarchy, names) = (&sources.hierarchy, &sources.names);
-    let mut ledger = Ledger {
-        engine: scene.engine,
-        hierarchy,
-        names,
-        lineage,
-        skipped,
-        changed: changed_shapes,
-    };
-    sync_segments(&watch.shares(&sources.segments), &mut ledger, scene, segment_updates);
-    sync_planes(&watch, &sources.planes, &mut ledger, scene);
-    sync_polylines(&watch.shares(&sources.polylines), &mut ledger, scene);
-    #[cfg(feature = "mesh")]
-    meshes.sync(&watch, &mut ledger, scene);
+impl Synchronizer<'_, '_> {
+    pub fn run(&mut self) {
+        let _timing = self.stopwatch.start(Stage::Sync);
+        let GeometryIndex { scene, lineage, probes, skipped, segment_updates } = &mut *self.index;
+        let Unmeasured { shapes: changed_shapes, probes: changed_probes } = &mut *self.unmeasured;
+        let (space, watch) = (scene.space(), &mut *self.watch);
+        if !watch.look(&self.disturbances, lineage) {
+            scene.keys().for_each(|key| _ = changed_shapes.insert(key));
+            probes.drain().for_each(|(probe, _)| _ = changed_probes.insert(key(probe)));
+            *scene = Scene::new(space);
+            *skipped = default();
+        }
+        let mut ledger = Ledger {
+            engine: scene.engine,
+            hierarchy: &self.hierarchy,
+            names: &self.names,
+            lineage,
+            skipped,
+            changed: changed_shapes,
+        };
+        sync_segments(&watch.shares(&self.segments), &mut ledger, scene, segment_updates);
+        sync_planes(watch, &self.planes, &mut ledger, scene);
+        sync_polylines(&watch.shares(&self.polylines), &mut ledger, scene);
+        #[cfg(feature = "mesh")]
+        self.meshes.sync(watch, &mut ledger, scene);
 
-    ledger.with_placer::<Probe>(|placer| {
-        watch.each(&sources.probes, |entity, source| {
-            let position = placer.place(space, entity, source, |_, _, pose| {
-                let position = pose.translation.as_vec3();
-                check_points(&[position]).map(|()| Some(position)).map_err(|_| Fault::OutOfRange)
-            });
-            let before = match position {
-                Some(position) => probes.insert(entity, position),
-                None => probes.remove(&entity),
-            };
-            if before.or(position).is_some() {
-                changed_probes.insert(key(entity));
-            }
-        })
-    });
-    // A probe ignores its descendants, and a shape can join or leave them without moving.
-    if core::mem::take(&mut lineage.is_rearranged) {
-        for &probe in probes.keys().filter(|&&probe| lineage.is_ancestor(probe)) {
-            changed_probes.insert(key(probe));
+        ledger.with_placer::<Probe>(|placer| {
+            watch.each(&self.probes, |entity, source| {
+                let position = placer.place(space, entity, source, |_, _, pose| {
+                    let position = pose.translation.as_vec3();
+                    check_points(&[position]).map_err(|_| Fault::OutOfRange)?;
+                    Ok(Some(position))
+                });
+                let before = match position {
+                    Some(position) => probes.insert(entity, position),
+                    None => probes.remove(&entity),
+                };
+                if before.or(position).is_some() {
+                    changed_probes.insert(key(entity));
+                }
+            })
+        });
+        // A probe ignores its descendants, and a shape can join or leave them without moving.
+        if core::mem::take(&mut lineage.is_rearranged) {
+            let shapes = watch.disturbed().filter(|&key| scene.contains(key));
+            shapes.for_each(|key| _ = changed_shapes.insert(key));
         }
     }
 }
@@ -160,7 +158,7 @@ fn sync_polylines(shares: &[Share<Polyline>], ledger: &mut Ledger, scene: &mut S
                 Some(instance) => Some(instance.surface),
                 None => polyline_surface(source.shape, space)?.map(Arc::new),
             };
-            surface.map(|surface| Instance::place(tag, surface, pose)).transpose()
+            surface.map(|surface| Instance::place(tag, tag.entity, surface, pose)).transpose()
         },
     );
     ledger.apply(&mut scene.polylines, &mut updates);

@@ -71,7 +71,7 @@ impl GeometryIndex {
                 scene.engine,
                 &region,
                 limit,
-                |&Found { tag, number, part }, limit| {
+                |&Found { tag, number, part, .. }, limit| {
                     let outline = match (shape, part.form) {
                         (Shape::Single(_), Form::Capsule(_)) => {
                             scene.segment(tag.entity).map(Outline::Segment)

@@ -18,7 +18,7 @@ use fearless_simd::Level;
 /// ```
 pub fn all_intersections(segments: &[[Vec2; 2]]) -> Vec<([u32; 2], SegmentIntersection)> {
     let (level, mut found) =
-        (Level::new(), Vec::with_capacity(segments.len() + segments.len() / 2));
+        (crate::tree::simd_level(), Vec::with_capacity(segments.len() + segments.len() / 2));
     let mut decide = |candidates: Vec<[u32; 2]>| {
         for pair @ [a, b] in candidates {
             if let Some(meeting) = intersect_finite(segments[a as usize], segments[b as usize]) {

@@ -14,6 +14,8 @@ use smallvec::SmallVec;
 pub struct Intersection {
     /// The first is a `Segment`. Of two, it is the one with the lower entity index.
     pub entities: [Entity; 2],
+    /// If the second is a mesh, the entity with its `MeshShape`. Otherwise the second itself.
+    pub owner: Entity,
     /// Which wall of a polyline or triangle of a mesh; otherwise 0.
     pub parts: [u32; 2],
     /// How they meet.
@@ -33,16 +35,18 @@ impl Intersection {
         self.entities[usize::from(self.entities[0] == entity)]
     }
 
+    /// The lower first.
     #[inline]
-    pub(super) fn keys(&self) -> [usize; 2] {
-        self.entities.map(key)
+    fn keys(&self) -> [usize; 2] {
+        let [a, b] = self.entities.map(key);
+        [a.min(b), a.max(b)]
     }
 
     /// Groups by pair of entities, whichever comes first in it.
     #[inline]
     pub(super) fn order(&self) -> (u64, u32) {
-        let [a, b] = self.keys();
-        ((a.min(b) as u64) << 32 | a.max(b) as u64, self.parts[1])
+        let [low, high] = self.keys();
+        ((low as u64) << 32 | high as u64, self.parts[1])
     }
 }
 
@@ -66,24 +70,30 @@ pub(super) type Ordered = ((u64, u32), u32);
 /// ```
 #[derive(Resource, Default, Debug)]
 pub struct Intersections {
-    slots: Vec<Option<Intersection>>,
-    free: Vec<u32>,
-    /// For each entity index, its slots, in [`Intersection::order`].
+    slots: Vec<Intersection>,
+    /// For each entity index, its slots, in no order.
     by_entity: Vec<SmallVec<[u32; 4]>>,
+    /// For each slot, where it is in the lists of its lower and its higher entity index.
+    positions: Vec<[u32; 2]>,
+    /// The entity indices that have slots.
+    keys: KeySet,
     pub(super) is_paused: bool,
 }
 
 impl Intersections {
     /// All of them, in order of the pair's lower entity index, then its higher, then the part.
     pub fn iter(&self) -> impl Iterator<Item = &Intersection> {
-        (0..self.by_entity.len()).flat_map(|key| {
-            self.at(key).filter(move |found| found.keys().iter().all(|&other| key <= other))
+        self.keys.iter().flat_map(|key| {
+            let mut found: SmallVec<[_; 8]> =
+                self.at(key).filter(|found| found.keys()[0] == key).collect();
+            found.sort_unstable_by_key(|found| found.order());
+            found
         })
     }
 
     /// How many there are.
     pub fn len(&self) -> usize {
-        self.slots.len() - self.free.len()
+        self.slots.len()
     }
 
     /// Whether there are none.
@@ -101,9 +111,9 @@ impl Intersections {
             self.at(key(entity)).filter(|found| found.entities.contains(&entity)).collect();
         let place = |found: &Intersection| {
             let own = usize::from(found.entities[0] != entity);
-            (found.parts[own], found.t[own].to_bits())
+            (found.parts[own], found.t[own].to_bits(), found.order())
         };
-        found.sort_by_key(|found| place(found));
+        found.sort_unstable_by_key(|found| place(found));
         found.into_iter()
     }
 
@@ -126,12 +136,19 @@ impl Intersections {
 
     #[inline]
     pub(super) fn get(&self, slot: u32) -> &Intersection {
-        self.slots[slot as usize].as_ref().expect("lists hold only slots in use")
+        &self.slots[slot as usize]
     }
 
-    #[inline]
-    pub(super) fn prefetch(&self, slot: u32) {
-        prefetch(&self.slots[slot as usize]);
+    pub(super) fn keys(&self) -> &KeySet {
+        &self.keys
+    }
+
+    pub(super) fn has_pair(&self, [a, b]: [Entity; 2]) -> bool {
+        let shorter = [key(a), key(b)]
+            .into_iter()
+            .min_by_key(|&key| self.by_entity.get(key).map(SmallVec::len));
+        let mut candidates = shorter.into_iter().flat_map(|key| self.at(key));
+        candidates.any(|found| found.entities == [a, b] || found.entities == [b, a])
     }
 
     /// The slots that involve a changed entity, in order.
@@ -139,15 +156,19 @@ impl Intersections {
         let mut slots = Vec::new();
         for key in changed.iter() {
             if let Some(&later) = self.by_entity.get(key + 32).and_then(|slots| slots.first()) {
-                self.prefetch(later);
+                prefetch(self.get(later));
             }
+            let first = slots.len();
             for &slot in self.by_entity.get(key).into_iter().flatten() {
                 let found = self.get(slot);
-                if found.keys().iter().all(|&other| other >= key || !changed.contains(other)) {
+                let [low, _] = found.keys();
+                if low == key || !changed.contains(low) {
                     slots.push((found.order(), slot));
                 }
             }
+            slots[first..].sort_unstable();
         }
+        // When most have changed, they are nearly in order already.
         slots.sort_by_key(|&(order, _)| order);
         slots
     }
@@ -155,48 +176,54 @@ impl Intersections {
     /// Overwrites an intersection with one of the same order. Returns whether they differ.
     #[inline]
     pub(super) fn overwrite(&mut self, slot: u32, found: Intersection) -> bool {
-        self.slots[slot as usize].replace(found) != Some(found)
+        core::mem::replace(&mut self.slots[slot as usize], found) != found
     }
 
-    /// `touched` is scratch space.
-    pub(super) fn exchange(&mut self, gone: &[u32], new: &[Intersection], touched: &mut KeySet) {
-        for &slot in gone {
-            let keys = self.slots[slot as usize].take().into_iter().flat_map(|found| found.keys());
-            keys.for_each(|key| _ = touched.insert(key));
+    pub(super) fn exchange(&mut self, mut gone: Vec<u32>, new: &[Intersection]) {
+        // Highest first, as a removal moves the last slot.
+        gone.sort_unstable();
+        gone.into_iter().rev().for_each(|slot| self.remove(slot as usize));
+        new.iter().for_each(|&found| self.insert(found));
+        if self.slots.len() < self.slots.capacity() / 4 {
+            self.slots.shrink_to(2 * self.slots.len());
+            self.positions.shrink_to(2 * self.slots.len());
         }
-        for key in touched.iter() {
-            self.by_entity[key].retain(|slot| self.slots[*slot as usize].is_some());
-        }
-        touched.clear();
-        self.free.extend(gone);
-        if self.is_empty() {
-            // Gives back the memory of a crowd that has gone.
-            (self.slots, self.free, self.by_entity) = default();
-        }
+    }
 
-        for &found in new {
-            let slot = self.free.pop().unwrap_or_else(|| {
-                self.slots.push(None);
-                self.slots.len() as u32 - 1
-            });
-            self.slots[slot as usize] = Some(found);
-            for key in found.keys() {
-                if key >= self.by_entity.len() {
-                    self.by_entity.resize_with(key + 1, SmallVec::new);
-                }
-                if self.by_entity[key]
-                    .last()
-                    .is_some_and(|&last| self.get(last).order() > found.order())
-                {
-                    touched.insert(key);
-                }
-                self.by_entity[key].push(slot);
+    fn insert(&mut self, found: Intersection) {
+        let (keys, slot) = (found.keys(), self.slots.len() as u32);
+        if keys[1] >= self.by_entity.len() {
+            self.by_entity.resize_with(keys[1] + 1, SmallVec::new);
+        }
+        self.positions.push(keys.map(|key| {
+            self.keys.insert(key);
+            self.by_entity[key].push(slot);
+            self.by_entity[key].len() as u32 - 1
+        }));
+        self.slots.push(found);
+    }
+
+    fn remove(&mut self, slot: usize) {
+        for (key, position) in self.slots[slot].keys().into_iter().zip(self.positions[slot]) {
+            let list = &mut self.by_entity[key];
+            list.swap_remove(position as usize);
+            if let Some(&moved) = list.get(position as usize) {
+                let side = usize::from(self.slots[moved as usize].keys()[1] == key);
+                self.positions[moved as usize][side] = position;
+            }
+            if list.len() < list.capacity() / 4 {
+                list.shrink_to_fit();
+            }
+            if list.is_empty() {
+                self.keys.remove(key);
             }
         }
-        for key in touched.iter() {
-            self.by_entity[key]
-                .sort_by_key(|&slot| self.slots[slot as usize].as_ref().map(Intersection::order));
+        self.slots.swap_remove(slot);
+        self.positions.swap_remove(slot);
+        if let Some(moved) = self.slots.get(slot) {
+            for (key, position) in moved.keys().into_iter().zip(self.positions[slot]) {
+                self.by_entity[key][position as usize] = slot as u32;
+            }
         }
-        touched.clear();
     }
 }

@@ -1,187 +1,119 @@
-//! Keeps `Intersections` up to date, and announces pairs as they start and end.
+//! Keeps `Intersections` up to date.
 
-use super::{GeometrySettings, Intersection, Intersections, finding, intersections::Ordered};
+use super::{
+    GeometrySettings, Intersection, Intersections,
+    events::{Events, OwnerContacts},
+    finding,
+    intersections::Ordered,
+    pause::Pause,
+};
 use crate::{
-    index::{GeometryIndex, KeySet},
+    index::{KeySet, Scene},
     shapes::Layers,
-    stopwatch::{Stage, Stopwatch},
     tree::prefetch,
 };
-use bevy::prelude::*;
-
-/// Two entities that did not meet now do. It is triggered at each of them, once however many parts
-/// meet, when [`Intersections`] has been measured.
-///
-/// ```
-/// # use bevy::prelude::*;
-/// # use bevy_geometry_probe::prelude::*;
-/// # let mut world = World::new();
-/// world
-///     .spawn((Polyline::from(Rectangle::new(80.0, 80.0)), Zone))
-///     .observe(|entry: On<IntersectionStarted>| info!("{} came in", entry.other));
-/// ```
-#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
-pub struct IntersectionStarted {
-    /// The entity that it is triggered at.
-    pub entity: Entity,
-    /// The entity that it meets.
-    pub other: Entity,
-}
-
-/// Follows each [`IntersectionStarted`] exactly once: when the two part, or when either is
-/// despawned, is disabled or loses its shape. A despawned entity's reaches only global observers.
-#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
-pub struct IntersectionEnded {
-    /// The entity that it is triggered at.
-    pub entity: Entity,
-    /// The entity that it met.
-    pub other: Entity,
-}
-
-/// How many of a crowd's intersections are watched, to tell when it has broken up.
-const WITNESSES: usize = 64;
-/// A crowd that only thins is counted again after this many frames. A count costs a long frame.
-const FRAMES_BETWEEN_COUNTS: u32 = 120;
+use bevy::{ecs::system::SystemParam, prelude::*};
 
 #[derive(Resource, Default)]
-pub(super) struct Tracker {
+pub(super) struct TrackingState {
     settings: Option<GeometrySettings>,
     pause: Option<Pause>,
-    everything: KeySet,
-    touched: KeySet,
+    owners: OwnerContacts,
 }
 
-struct Pause {
-    witnesses: Vec<Intersection>,
-    frames: u32,
-    has_changed: bool,
+#[derive(SystemParam)]
+pub(super) struct Tracker<'w, 's> {
+    settings: Res<'w, GeometrySettings>,
+    state: ResMut<'w, TrackingState>,
+    intersections: ResMut<'w, Intersections>,
+    commands: Commands<'w, 's>,
 }
 
-impl Pause {
-    fn may_be_over(&mut self, index: &GeometryIndex, tracked: Layers) -> bool {
-        self.frames = self.frames.saturating_add(1);
-        if !index.changed_shapes.is_empty() {
-            self.has_changed = true;
-            let holding = self
-                .witnesses
-                .iter()
-                .filter(|witness| finding::still_holds(&index.scene, tracked, witness));
-            if 4 * holding.count() <= 3 * self.witnesses.len() {
-                return true;
+impl Tracker<'_, '_> {
+    pub fn update(&mut self, scene: &Scene, changed: &KeySet) {
+        let (settings, TrackingState { settings: last_settings, pause, owners }) =
+            (*self.settings, &mut *self.state);
+        let starts_over = last_settings.replace(settings) != Some(settings)
+            || pause.as_mut().is_some_and(|pause| pause.is_over(scene, settings, changed));
+        if !starts_over
+            && (changed.is_empty() || pause.is_some() || settings.tracked == Layers::NONE)
+        {
+            return;
+        }
+
+        let store = self.intersections.bypass_change_detection();
+        let everything = starts_over.then(|| KeySet::from_iter(scene.keys().chain(changed.iter())));
+        let (changed, mut stale) = (everything.as_ref().unwrap_or(changed), Vec::new());
+        let mut found =
+            finding::find(scene, settings, changed, || stale = store.involving(changed));
+        let is_crowded = store.len() - stale.len() + found.len() > settings.max_intersections;
+        if is_crowded {
+            if pause.is_none() {
+                report_crowd(settings.max_intersections, &found[0]);
             }
+            (stale, found) = (store.involving(store.keys()), Vec::new());
         }
-        self.has_changed && self.frames >= FRAMES_BETWEEN_COUNTS
+        *pause = is_crowded.then(Pause::default);
+
+        let Difference { events, differs, gone, new } = reconcile(store, &stale, &found);
+        events.queue(owners, store, &mut self.commands);
+        store.exchange(gone, &new);
+        if differs | (core::mem::replace(&mut store.is_paused, is_crowded) != is_crowded) {
+            self.intersections.set_changed();
+        }
     }
 }
 
-pub(super) fn track(
-    index: Res<GeometryIndex>,
-    settings: Res<GeometrySettings>,
-    mut tracker: ResMut<Tracker>,
-    mut intersections: ResMut<Intersections>,
-    mut commands: Commands,
-    stopwatch: Stopwatch,
-) {
-    let _timing = stopwatch.start(Stage::Measure);
-    let Tracker { settings: last_settings, pause, everything, touched } = &mut *tracker;
-    let has_new_settings = last_settings.replace(*settings) != Some(*settings);
-    let starts_over = has_new_settings
-        || pause.as_mut().is_some_and(|pause| pause.may_be_over(&index, settings.tracked));
-    if !starts_over
-        && (index.changed_shapes.is_empty() || pause.is_some() || settings.tracked == Layers::NONE)
-    {
-        return;
-    }
-
-    let store = intersections.bypass_change_detection();
-    let mut changed = &index.changed_shapes;
-    if starts_over {
-        index.scene.keys().chain(changed.iter()).for_each(|key| _ = everything.insert(key));
-        changed = everything;
-    }
-    let mut stale = Vec::new();
-    let mut found =
-        finding::find(&index.scene, *settings, changed, || stale = store.involving(changed));
-    if store.len() - stale.len() + found.len() > settings.max_intersections {
-        let some = core::mem::take(&mut found);
-        if pause.is_none() {
-            error!(
-                "Shapes meet in over {} places, so Intersections is paused until there are fewer. Look for many shapes \
-                 spawned at one point, such as {} and {} at {}; or narrow GeometrySettings::tracked, or raise its max_intersections.",
-                settings.max_intersections, some[0].entities[0], some[0].entities[1], some[0].point,
-            );
-        }
-        let witnesses = some.iter().step_by(some.len().div_ceil(WITNESSES)).copied().collect();
-        *pause = Some(Pause { witnesses, frames: 0, has_changed: false });
-        store.iter().flat_map(Intersection::keys).for_each(|key| _ = everything.insert(key));
-        stale = store.involving(everything);
-    } else {
-        *pause = None;
-    }
-    *everything = default();
-
-    let news = reconcile(store, &stale, &found, touched);
-    let was_paused = core::mem::replace(&mut store.is_paused, pause.is_some());
-    if news.differs || was_paused != pause.is_some() {
-        intersections.set_changed();
-    }
-    if !news.started.is_empty() || !news.ended.is_empty() {
-        commands.queue(move |world: &mut World| {
-            announce(world, &news.ended, |entity, other| IntersectionEnded { entity, other });
-            announce(world, &news.started, |entity, other| IntersectionStarted { entity, other });
-        });
-    }
+fn report_crowd(most: usize, Intersection { entities: [a, b], point, .. }: &Intersection) {
+    error!(
+        "Shapes meet in over {most} places, so Intersections is paused until there are fewer. Look for many shapes \
+         spawned at one point, such as {a} and {b} at {point}; or narrow GeometrySettings::tracked, or raise its max_intersections.",
+    );
 }
 
 #[derive(Default)]
-struct News {
+struct Difference {
+    events: Events,
     differs: bool,
-    started: Vec<[Entity; 2]>,
-    ended: Vec<[Entity; 2]>,
+    /// The slots to free, and the intersections that need one.
+    gone: Vec<u32>,
+    new: Vec<Intersection>,
 }
 
-/// Replaces the `stale` intersections, which are in order, with those `found`.
+/// Compares the `stale` intersections, which are in order, with those `found`. Those that have only
+/// moved are overwritten.
 fn reconcile(
     store: &mut Intersections,
-    stale: &[Ordered],
+    mut stale: &[Ordered],
     found: &[Intersection],
-    touched: &mut KeySet,
-) -> News {
+) -> Difference {
     let mut fresh: Vec<_> = found.iter().map(Intersection::order).zip(0u32..).collect();
     fresh.sort_unstable_by_key(|&((pair, part), _)| u128::from(pair) << 32 | u128::from(part));
-    let (mut stale, mut fresh) = (stale, &fresh[..]);
-    let (mut news, mut gone, mut new) = (News::default(), Vec::new(), Vec::new());
-    let unordered = |[a, b]: [Entity; 2]| [a.min(b), a.max(b)];
+    let (mut fresh, mut difference) = (&fresh[..], Difference::default());
 
     while let Some(pair) =
         stale.first().into_iter().chain(fresh.first()).map(|((pair, _), _)| *pair).min()
     {
         let (was, is) = (take_pair(&mut stale, pair), take_pair(&mut fresh, pair));
         if let Some((&(_, slot), &(_, index))) = stale.get(8).zip(fresh.get(8)) {
-            store.prefetch(slot);
+            prefetch(store.get(slot));
             prefetch(&found[index as usize]);
         }
-        // An entity's index can have passed to a new entity since the last frame.
-        let before = was.first().map(|&(_, slot)| store.get(slot).entities);
-        let after = is.first().map(|&(_, index)| found[index as usize].entities);
-        if before.map(unordered) != after.map(unordered) {
-            news.ended.extend(before);
-            news.started.extend(after);
-        }
-        if was.len() == is.len() && was.iter().zip(is).all(|(was, is)| was.0 == is.0) {
+        let is_same_pair = difference.events.compare(
+            was.first().map(|&(_, slot)| store.get(slot)),
+            is.first().map(|&(_, index)| &found[index as usize]),
+        );
+        if is_same_pair && was.iter().map(|was| was.0).eq(is.iter().map(|is| is.0)) {
             for (&(_, slot), &(_, index)) in was.iter().zip(is) {
-                news.differs |= store.overwrite(slot, found[index as usize]);
+                difference.differs |= store.overwrite(slot, found[index as usize]);
             }
         } else {
-            gone.extend(was.iter().map(|&(_, slot)| slot));
-            new.extend(is.iter().map(|&(_, index)| found[index as usize]));
+            difference.differs = true;
+            difference.gone.extend(was.iter().map(|&(_, slot)| slot));
+            difference.new.extend(is.iter().map(|&(_, index)| found[index as usize]));
         }
     }
-    if !gone.is_empty() || !new.is_empty() {
-        news.differs = true;
-        store.exchange(&gone, &new, touched);
-    }
-    news
+    difference
 }
 
 /// Takes the entries of one pair of entities from the front.
@@ -189,19 +121,4 @@ fn reconcile(
 fn take_pair<'a>(rest: &mut &'a [Ordered], pair: u64) -> &'a [Ordered] {
     let count = rest.iter().take_while(|((other, _), _)| *other == pair).count();
     rest.split_off(..count).unwrap_or_default()
-}
-
-fn announce<E: for<'a> Event<Trigger<'a>: Default>>(
-    world: &mut World,
-    pairs: &[[Entity; 2]],
-    event: fn(Entity, Entity) -> E,
-) {
-    // A level's worth of events takes a while to send, even to nobody.
-    if world.event_key::<E>().is_some_and(|key| world.observers().try_get_observers(key).is_some())
-    {
-        for &[a, b] in pairs {
-            world.trigger(event(a, b));
-            world.trigger(event(b, a));
-        }
-    }
 }

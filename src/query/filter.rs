@@ -1,9 +1,10 @@
 //! Which shapes a query looks at.
 
 use crate::{index::Lineage, shapes::Layers};
-use bevy::prelude::*;
+use arrayvec::ArrayVec;
+use bevy::{ecs::entity::EntityHashSet, prelude::*};
 use core::fmt;
-use smallvec::SmallVec;
+use std::sync::Arc;
 
 /// Which shapes a query looks at. By default, all. A plain [`Layers`] converts into one.
 ///
@@ -24,7 +25,9 @@ use smallvec::SmallVec;
 pub struct Filter<'a> {
     pub(crate) layers: Layers,
     pub(super) zones: bool,
-    ignored: SmallVec<[Entity; 2]>,
+    ignored: ArrayVec<Entity, 4>,
+    /// Those that did not fit. They are shared, as each query that takes `&Filter` clones it.
+    also_ignored: Option<Arc<EntityHashSet>>,
     predicate: Option<&'a (dyn Fn(Entity) -> bool + Sync)>,
 }
 
@@ -38,7 +41,11 @@ impl<'a> Filter<'a> {
     /// Leaves out these entities and their descendants too.
     #[inline]
     pub fn and_ignoring(mut self, entities: impl IntoIterator<Item = Entity>) -> Self {
-        self.ignored.extend(entities);
+        for entity in entities {
+            if self.ignored.try_push(entity).is_err() {
+                Arc::make_mut(self.also_ignored.get_or_insert_default()).insert(entity);
+            }
+        }
         self
     }
 
@@ -74,7 +81,10 @@ impl<'a> Filter<'a> {
     }
 
     fn ignores(&self, entity: Entity, lineage: &Lineage) -> bool {
-        lineage.upwards(entity).any(|entity| self.ignored.contains(&entity))
+        lineage.upwards(entity).any(|entity| {
+            self.ignored.contains(&entity)
+                || self.also_ignored.as_ref().is_some_and(|others| others.contains(&entity))
+        })
     }
 }
 
@@ -88,7 +98,7 @@ impl Default for Filter<'_> {
 impl From<Layers> for Filter<'_> {
     #[inline]
     fn from(layers: Layers) -> Self {
-        Self { layers, zones: false, ignored: SmallVec::new(), predicate: None }
+        Self { layers, zones: false, ignored: ArrayVec::new(), also_ignored: None, predicate: None }
     }
 }
 
@@ -105,6 +115,7 @@ impl fmt::Debug for Filter<'_> {
             .field("layers", &self.layers)
             .field("zones", &self.zones)
             .field("ignored", &self.ignored)
+            .field("also_ignored", &self.also_ignored)
             .finish_non_exhaustive()
     }
 }

@@ -14,6 +14,9 @@ use bevy::{math::DVec3, prelude::*};
 pub struct Hit<V: Vector = Vec3> {
     /// The shape. For a mesh, the `Mesh3d` entity.
     pub entity: Entity,
+    /// For a mesh, the entity with the `MeshShape`, such as the root of a glTF scene. Otherwise the
+    /// same as `entity`.
+    pub owner: Entity,
     /// Which wall of a polyline or triangle of a mesh; otherwise 0.
     pub part: u32,
     /// On the shape's surface; or the query's own point, if that is inside a solid.
@@ -55,6 +58,7 @@ impl Hit {
         let is_triangle = matches!(found.part.form, Form::Triangle(_));
         Self {
             entity: found.tag.entity,
+            owner: found.owner,
             part: found.number,
             point: point.as_vec3(),
             // Adding zero makes -0 into 0, which prints better.
@@ -93,9 +97,9 @@ impl Hit {
 
     #[inline(always)]
     pub(crate) fn lower<V: Vector>(self) -> Hit<V> {
-        let Self { entity, part, point, normal, distance, depth, side, t, weights } = self;
+        let Self { entity, owner, part, point, normal, distance, depth, side, t, weights } = self;
         let (point, normal) = (V::lower(point), V::Dir::lower(normal));
-        Hit { entity, part, point, normal, distance, depth, side, t, weights }
+        Hit { entity, owner, part, point, normal, distance, depth, side, t, weights }
     }
 
     pub(crate) fn lower_all<V: Vector>(hits: impl IntoIterator<Item = Self>) -> Vec<Hit<V>> {

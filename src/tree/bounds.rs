@@ -86,11 +86,6 @@ impl Bounds {
         (self.min - point).max(point - self.max).max_element()
     }
 
-    pub fn distance_to(self, point: Vec3) -> f32 {
-        let point = Vec3A::from(point);
-        (self.min - point).max(point - self.max).max(Vec3A::ZERO).length()
-    }
-
     /// The largest coordinate of any corner, without its sign.
     #[inline]
     pub fn magnitude(self) -> f32 {

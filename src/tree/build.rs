@@ -1,11 +1,11 @@
 //! Plans a tree: binary splits by the binned surface area heuristic, then the cheapest way to
 //! gather them into nodes of eight (Ylitie, Karras and Laine, 2017).
 
-use super::{Bounds, LANES, Space, dispatch, out_of_line, wide::load};
+use super::{Bounds, LANES, Space, dispatch, out_of_line, simd_level, wide::load};
 use arrayvec::ArrayVec;
 use bevy::math::{Vec3A, Vec4};
 use core::ops::Range;
-use fearless_simd::{Level, f32x8, prelude::*};
+use fearless_simd::{f32x8, prelude::*};
 
 /// A split is chosen from about this many entries, however many it divides.
 const SAMPLES: usize = 256;
@@ -94,7 +94,7 @@ impl Plan {
     pub fn make(&mut self, space: Space, entries: &mut [Entry], leaf_size: usize) -> usize {
         self.splits.clear();
         self.splits.reserve(3 * entries.len() / leaf_size);
-        dispatch!(Level::new(), space, |simd, D| self
+        dispatch!(simd_level(), space, |simd, D| self
             .divide::<_, D>(simd, entries, 0, leaf_size, 0))
     }
 

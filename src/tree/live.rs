@@ -2,12 +2,14 @@
 //!
 //! The cuts that built the tree divide space into a cell for each child, and every resident lives
 //! in the leaf whose cell holds its centre, give or take a little. Siblings therefore never grow
-//! into each other. What motion can still spoil is balance, and a subtree is rebuilt when it has.
+//! into each other. What motion can still spoil is balance. A subtree is rebuilt when its
+//! population has doubled, or a third of it has left the cells that it was built for.
 
 mod apply;
 mod moves;
 mod settle;
 mod updates;
+mod validate;
 
 pub(crate) use updates::{Room, Updates};
 
@@ -93,10 +95,13 @@ impl Address {
 /// What upkeep knows about a node, kept apart from what queries read.
 #[derive(Clone)]
 struct Branch {
-    /// Residents under here when it was built, and arrivals since.
-    built_for: u32,
-    arrivals: u32,
+    /// Residents under each child now, and when the node was built.
     residents: [u32; LANES],
+    built_for: [u32; LANES],
+    /// How many have arrived since it was built.
+    arrivals: u32,
+    /// A bit for each child that residents have left since its balance was checked.
+    departures: u8,
     cells: Boxes,
 }
 
@@ -194,7 +199,22 @@ impl<L: Bucket> LiveTree<L> {
     }
 
     pub fn keys(&self) -> impl Iterator<Item = usize> {
-        (0..self.addresses.len()).filter(|&key| self.place(key).is_some())
+        self.keys_from(0)
+    }
+
+    /// In order.
+    pub fn keys_from(&self, first: usize) -> impl Iterator<Item = usize> {
+        (first..self.addresses.len()).filter(|&key| self.place(key).is_some())
+    }
+
+    /// A new tree of the residents with these keys.
+    pub fn subset(&self, keys: impl Iterator<Item = usize>) -> Self {
+        let (mut subset, mut updates) = (Self::new(self.space), Updates::default());
+        for resident in keys.filter_map(|key| self.get(key)) {
+            updates.room(1).push(resident.key(), Some(resident));
+        }
+        subset.apply(&mut updates, |_| {});
+        subset
     }
 
     #[inline]
@@ -232,14 +252,21 @@ impl<L: Bucket> LiveTree<L> {
         let mut slot = self.twigs[leaf].parent;
         self.links.mark_stale(slot);
         while slot != Slot::NONE {
-            self.branches[slot.index()].residents[slot.lane()] -= 1;
+            let branch = &mut self.branches[slot.index()];
+            branch.residents[slot.lane()] -= 1;
+            branch.departures |= 1 << slot.lane();
             slot = self.links.parents[slot.index()];
         }
     }
 
     fn new_node(&mut self, parent: Slot) -> usize {
-        let branch =
-            Branch { built_for: 0, arrivals: 0, residents: [0; LANES], cells: Boxes::EMPTY };
+        let branch = Branch {
+            residents: [0; LANES],
+            built_for: [0; LANES],
+            arrivals: 0,
+            departures: 0,
+            cells: Boxes::EMPTY,
+        };
         if let Some(node) = self.free_nodes.pop() {
             self.tree.nodes[node as usize] = Node::EMPTY;
             self.branches[node as usize] = branch;

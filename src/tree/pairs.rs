@@ -1,16 +1,21 @@
 //! Finds the segments of one tree that may meet each other.
 
 use super::{
-    Boxes, Child, Corners, LANES, SegmentLanes, Tree,
+    Around, Boxes, Child, Corners, Cull, LANES, SegmentLanes, Tree,
     cull::{Faces, faces_around, load_boxes, three},
     on_layers, set_bits,
     wide::{Mask, load, load_bits, prefetch},
 };
+use bevy::math::Vec3A;
 use core::cmp::Ordering;
 use fearless_simd::{f32x8, prelude::*, u32x8};
 
 /// Up to this many pairs of boxes between two leaves, a closer look costs more than it saves.
 const FEW_PAIRS: u32 = 2;
+
+/// After a leaf's box has led into this many nodes, its segments are tested one by one. That costs
+/// more for each node, but the box around a long diagonal is mostly empty.
+const NODES_BY_BOX: u32 = 24;
 
 /// So many leaves look for their neighbours together, which keeps each from waiting on memory.
 const ROUND: usize = 32;
@@ -39,7 +44,7 @@ impl<L: SegmentLanes> Tree<L> {
             }
             // Of two active segments, the one in the earlier place asks.
             let is_wanted = |here: usize, there: usize| (there >= here) | (active(there) != 0xff);
-            let meetings = self.neighbours::<S, D>(simd, &askers, layers, &mut near, is_wanted);
+            let meetings = self.neighbours::<S, D>(simd, &mut askers, layers, &mut near, is_wanted);
             for (place, &[asking, there]) in meetings.iter().enumerate() {
                 if let Some(&[_, later]) = meetings.get(place + 8).filter(|_| self.is_large()) {
                     prefetch(&self.leaves[later as usize]);
@@ -70,7 +75,7 @@ impl<L: SegmentLanes> Tree<L> {
             #[inline(always)]
             |axis| [faces[axis][0].reduce_min(), faces[axis][1].reduce_max()],
         );
-        Askers { leaf: index, boxes, around }
+        Askers { leaf: index, boxes, around, nodes_opened: 0, culls: Vec::new() }
     }
 
     /// A byte for each asker, and in it a bit for each lane of leaf `there` that it may meet.
@@ -119,7 +124,7 @@ impl<L: SegmentLanes> Tree<L> {
     fn neighbours<'a, S: Simd, const D: usize>(
         &self,
         simd: S,
-        askers: &[Askers],
+        askers: &mut [Askers],
         layers: u32,
         near: &'a mut Neighbours,
         is_wanted: impl Fn(usize, usize) -> bool,
@@ -135,8 +140,16 @@ impl<L: SegmentLanes> Tree<L> {
             if let Some(&later) = nodes.places.get(next + 8).filter(|_| self.is_large()) {
                 self.prefetch(Child(later));
             }
-            let mut touching =
-                overlapping::<S, D>(askers[asking as usize].around, &load_boxes(simd, &node.boxes));
+            let (asker, faces) = (&mut askers[asking as usize], load_boxes(simd, &node.boxes));
+            let mut touching = overlapping::<S, D>(asker.around, &faces);
+            asker.nodes_opened += 1;
+            if asker.nodes_opened > NODES_BY_BOX {
+                let mut near = 0;
+                for cull in asker.culls(&self.leaves[asker.leaf]) {
+                    near |= cull.faces::<S, D>(simd, faces, cull.bound(0.0)).kept.bits();
+                }
+                touching = touching & Mask::from_bits(simd, near);
+            }
             if L::LAYERED {
                 touching = touching & on_layers(simd, &node.layers, layers);
             }
@@ -163,6 +176,28 @@ struct Askers {
     boxes: Boxes,
     /// The low and high face, on each axis, of the box around them all.
     around: [[f32; 2]; 3],
+    nodes_opened: u32,
+    /// Made when first needed.
+    culls: Vec<Around>,
+}
+
+impl Askers {
+    /// One for each active segment.
+    fn culls(&mut self, leaf: &impl SegmentLanes) -> &[Around] {
+        if self.culls.is_empty() {
+            let active = (0..LANES).filter(|&lane| !self.boxes.get(lane).is_empty());
+            self.culls.extend(active.map(|lane| {
+                let [start, end] = leaf.ends().get(lane).map(Vec3A::from);
+                Around::new(
+                    start.midpoint(end),
+                    (end - start) * 0.5,
+                    Vec3A::ONE,
+                    leaf.reach()[lane],
+                )
+            }));
+        }
+        &self.culls
+    }
 }
 
 /// Scratch space.

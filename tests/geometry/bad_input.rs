@@ -10,7 +10,7 @@ pub fn faults(game: &mut Game) -> Vec<(Entity, Fault)> {
 }
 
 /// What `work` logs on this thread.
-fn logged(work: impl FnOnce()) -> Vec<String> {
+pub fn logged(work: impl FnOnce()) -> Vec<String> {
     #[derive(Clone, Default)]
     struct Log(Arc<Mutex<Vec<u8>>>);
     impl std::io::Write for Log {
@@ -69,7 +69,8 @@ fn a_bad_shape_is_named_once_and_returns_when_mended() {
 #[test]
 fn a_bad_query_finds_nothing_and_moves_nothing() {
     let mut game = Game::planar();
-    game.spawn((Segment::ball(5.0), Plane::default()));
+    game.spawn(Segment::ball(5.0));
+    game.spawn(Plane::default());
     game.ask(|geometry| {
         let (ball, at) = (Segment::ball(1.0), Vec2::ONE);
         for bad in [Vec2::NAN, vec2(0.0, FAR), vec2(-3e38, 0.0)] {

@@ -1,17 +1,11 @@
 //! Random lives: after any sequence of changes, every answer is that of brute force.
 
-use crate::{game::*, reference::checks};
+use crate::{events::EventLog, game::*, reference::checks};
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use bevy_geometry_probe::prelude::*;
 use std::collections::HashSet;
 
 const REACH: f32 = 10.0;
-
-#[derive(Resource, Default)]
-struct Meeting {
-    pairs: HashSet<[Entity; 2]>,
-    started: usize,
-}
 
 struct Life {
     game: Game,
@@ -22,17 +16,7 @@ struct Life {
 impl Life {
     fn new(seed: u64, is_planar: bool) -> Self {
         let mut game = Game::new(is_planar);
-        game.init_resource::<Meeting>()
-            .add_observer(|event: On<IntersectionStarted>, mut meeting: ResMut<Meeting>| {
-                meeting.started += 1;
-                assert!(meeting.pairs.insert([event.entity, event.other]), "started twice");
-            })
-            .add_observer(|event: On<IntersectionEnded>, mut meeting: ResMut<Meeting>| {
-                assert!(
-                    meeting.pairs.remove(&[event.entity, event.other]),
-                    "ended without a start"
-                );
-            });
+        EventLog::keep(&mut game);
         Self { game, dice: Dice::new(seed), entities: Vec::new() }
     }
 
@@ -141,12 +125,11 @@ impl Life {
         checks::all_queries(&mut self.game, &mut self.dice, (-reach, reach), 1.0, 2);
         self.game.update();
         checks::measurements(&mut self.game, 3e-4);
-        let pairs = self
-            .game
-            .intersections()
-            .iter()
-            .flat_map(|found| [found.entities, [found.entities[1], found.entities[0]]]);
-        assert_eq!(self.game.world().resource::<Meeting>().pairs, pairs.collect());
+        let mut pairs = HashSet::new();
+        for &Intersection { entities: [a, b], owner, .. } in self.game.intersections().iter() {
+            pairs.extend([[a, b], [b, a]].into_iter().chain((owner != a).then_some([owner, a])));
+        }
+        assert_eq!(EventLog::of(&self.game).open, pairs);
     }
 }
 
@@ -158,9 +141,8 @@ fn live(is_planar: bool) {
         (0..50).for_each(|_| life.frame());
         life.entities.iter().for_each(|&entity| _ = life.game.world_mut().try_despawn(entity));
         life.game.update();
-        let meeting = life.game.world().resource::<Meeting>();
-        assert!(meeting.pairs.is_empty());
-        started += meeting.started;
+        assert!(EventLog::of(&life.game).open.is_empty());
+        started += EventLog::of(&life.game).starts;
     }
     assert!(started > 300, "only {started} meetings");
 }

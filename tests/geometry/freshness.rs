@@ -1,10 +1,11 @@
 //! A query sees what the systems before it did, with nothing annotated.
 
-use crate::game::*;
+use crate::{bad_input::logged, game::*};
 use bevy::{
     ecs::{
         entity_disabling::Disabled,
         schedule::{LogLevel, ScheduleBuildSettings, ScheduleLabel},
+        world::EntityMutExcept,
     },
     prelude::*,
     time::TimeUpdateStrategy,
@@ -114,6 +115,115 @@ fn in_a_schedule_added_later_and_then_rebuilt() {
         .update();
     game.add_systems(Own, (|| {}, || {}).chain()).update();
     assert_eq!(**game.world().resource::<Seen>(), [109.0, 209.0]);
+}
+
+#[test]
+fn a_schedule_that_is_run_as_it_is_added_sees_what_came_before_and_warns_of_the_rest() {
+    for writes_too in [false, true] {
+        let mut game = Game::spatial();
+        game.init_resource::<Seen>().add_systems(Startup, spawn).update();
+        game.world_mut().run_system_cached(shove).unwrap();
+        let steps = if writes_too { (look, shove, look).chain() } else { look.into_configs() };
+        game.add_systems(Own, steps).world_mut().run_schedule(Own);
+        assert_eq!(game.world().resource::<Seen>()[0], 109.0);
+
+        game.update();
+        let log = logged(|| game.world_mut().run_schedule(Own));
+        assert_eq!(log.iter().filter(|line| line.contains("Own")).count(), usize::from(writes_too));
+        assert_eq!(
+            game.world().resource::<Seen>().last(),
+            Some(&if writes_too { 309.0 } else { 109.0 })
+        );
+    }
+}
+
+#[test]
+fn in_a_sub_apps_own_schedule() {
+    for (is_named_first, is_finished) in [(true, false), (false, true), (false, false)] {
+        let mut sub_app = SubApp::new();
+        sub_app.update_schedule = is_named_first.then(|| Own.intern());
+        sub_app.init_resource::<AppTypeRegistry>().init_resource::<Seen>();
+        sub_app.add_plugins(GeometryProbePlugin::default()).add_systems(Own, (shove, look).chain());
+        sub_app.update_schedule = Some(Own.intern());
+        sub_app.world_mut().run_system_cached(spawn).unwrap();
+        if is_finished {
+            sub_app.finish();
+        }
+        let log = logged(|| (0..2).for_each(|_| sub_app.update()));
+        if is_named_first || is_finished {
+            assert_eq!(
+                (&sub_app.world().resource::<Seen>()[..], log),
+                (&[109.0, 209.0][..], vec![])
+            );
+        } else {
+            assert!(log.len() == 1 && log[0].contains("Own"), "{log:?}");
+        }
+    }
+}
+
+#[test]
+fn in_a_system_that_is_piped_into_an_exclusive_one() {
+    let record =
+        |In(distance): In<f32>, world: &mut World| world.resource_mut::<Seen>().push(distance);
+    let measure = |geometry: GeometryQuery| distance(&geometry);
+    let mut game = Game::spatial();
+    game.init_resource::<Seen>().add_systems(Startup, spawn);
+    game.add_systems(Update, (shove, measure.pipe(record)).chain());
+    (0..2).for_each(|_| game.update());
+    assert_eq!(**game.world().resource::<Seen>(), [109.0, 209.0]);
+}
+
+#[test]
+fn beside_access_to_whole_entities() {
+    let with_world = |geometry: GeometryQuery, _: &World, mut commands: Commands| {
+        commands.insert_resource(Seen(vec![distance(&geometry)]))
+    };
+    let with_entities = |mut both: ParamSet<(Query<EntityMut>, GeometryQuery, ResMut<Seen>)>| {
+        let distance = distance(&both.p1());
+        both.p2().push(distance);
+    };
+    let shove_whole = |mut balls: Query<EntityMut, With<Segment>>| {
+        balls.single_mut().unwrap().get_mut::<Transform>().unwrap().translation.x += 100.0
+    };
+    let mut game = Game::spatial();
+    game.add_systems(Update, (spawn, shove, with_world, shove_whole, with_entities).chain());
+    game.update();
+    assert_eq!(**game.world().resource::<Seen>(), [109.0, 209.0]);
+}
+
+#[test]
+fn access_to_whole_entities_alone_costs_no_sync() {
+    let mut game = Game::spatial();
+    let systems = (
+        |_: Query<EntityMutExcept<Name>>| {},
+        |_: Query<EntityMutExcept<Name>, Without<bevy::ecs::resource::IsResource>>| {},
+        |_: Query<EntityRef>| {},
+        |_: &mut World| {},
+    );
+    game.add_systems(Update, systems.chain()).update();
+    assert_eq!(game.get_schedule(Update).unwrap().systems_len(), 4);
+}
+
+#[test]
+fn other_systems_are_initialised_once() {
+    struct Counter(f32);
+    impl FromWorld for Counter {
+        fn from_world(world: &mut World) -> Self {
+            world.resource_mut::<Seen>().push(-1.0);
+            Self(0.0)
+        }
+    }
+    let count = |world: &mut World, mut counter: Local<Counter>| {
+        counter.0 += 1.0;
+        world.resource_mut::<Seen>().push(counter.0);
+    };
+    let mut game = Game::spatial();
+    game.init_resource::<Seen>().add_systems(Own, count).update();
+    for _ in 0..3 {
+        game.world_mut().run_schedule(Own);
+        game.add_systems(Own, || {});
+    }
+    assert_eq!(**game.world().resource::<Seen>(), [-1.0, 1.0, 2.0, 3.0]);
 }
 
 #[test]

@@ -3,20 +3,26 @@
 
 mod data;
 mod game;
+mod lives;
 mod reference;
 
 mod bad_input;
 mod cases;
 mod churn;
+mod crowds;
+mod events;
 mod freshness;
 // The tests for Bevy 0.20 leave out the glTF loader, which takes minutes to build.
 #[cfg(all(feature = "mesh", not(bevy_0_20)))]
 mod gltf;
+mod hierarchy;
 mod math;
 mod measuring;
 mod memory;
 #[cfg(feature = "mesh")]
 mod meshes;
+#[cfg(feature = "mesh")]
+mod random_apps;
 mod real_data;
 mod sliding;
 mod sweeping;

@@ -1,6 +1,9 @@
 //! What the library allocates, counted on the test's own thread.
 
-use crate::game::*;
+use crate::{
+    game::*,
+    lives::{Crowd, Life},
+};
 use bevy::{ecs::schedule::SingleThreadedExecutor, prelude::*};
 use bevy_geometry_probe::prelude::*;
 use std::{
@@ -71,7 +74,8 @@ fn busy_scene() -> Game {
     for _ in 0..300 {
         game.spawn((Segment::capsule(0.2, 1.0), dice.pose(9.0, false), ChildOf(parent)));
     }
-    game.spawn((Plane::default(), Polyline::from(Circle::new(5.0))));
+    game.spawn(Plane::default());
+    game.spawn(Polyline::from(Circle::new(5.0)));
     game.spawn(Probe::default());
     #[cfg(feature = "mesh")]
     (0..5).for_each(|_| _ = game.spawn_mesh(Sphere::new(2.0), dice.pose(9.0, false)));
@@ -101,6 +105,27 @@ fn queries_with_one_answer_allocate_nothing() {
                 ))),
                 0
             );
+        }
+    });
+}
+
+#[test]
+fn a_borrowed_filter_allocates_nothing_however_many_it_ignores() {
+    let mut game = Game::planar();
+    let balls = Vec::from_iter(
+        (0..100).map(|x| game.spawn((Segment::ball(0.1), Transform::from_xyz(x as f32, 0.0, 0.0)))),
+    );
+    game.ask(|geometry| {
+        for count in [3, 4, 5, 99] {
+            let filter = Filter::default().and_ignoring(balls[..count].iter().copied());
+            let mut hit = None;
+            assert_eq!(
+                allocations(
+                    || hit = geometry.cast_ray(Ray2d::new(Vec2::NEG_X, Dir2::X), FAR, &filter)
+                ),
+                0
+            );
+            assert_eq!(hit.unwrap().entity, balls[count]);
         }
     });
 }
@@ -183,4 +208,42 @@ fn memory_stays_flat_over_100_000_frames_of_spawning() {
     run(10_000);
     let growth = bytes_held(|| run(90_000));
     assert!(growth < 64 << 10, "grew by {growth} bytes");
+}
+
+#[test]
+fn a_pool_a_runner_and_a_convoy_stay_under_twice_a_fresh_index() {
+    for (life, is_planar) in [Life::Pool, Life::Runner, Life::Convoy]
+        .into_iter()
+        .flat_map(|life| [(life, true), (life, false)])
+    {
+        let [mut game, mut fresh] = [(); 2].map(|()| on_this_thread(Game::new(is_planar)));
+        let mut crowd = Crowd::new(life, 1000, is_planar, game.world_mut());
+        let (mut held, mut most) = (0, 0);
+        for frame in rounds(3000) {
+            crowd.step(game.world_mut());
+            held += bytes_held(|| sync_geometry(game.world_mut()));
+            most = most.max(held);
+            game.world_mut().clear_trackers();
+            if frame % 20 == 0 {
+                game.ask(|geometry| geometry.validate()).unwrap();
+            }
+        }
+        fresh.world_mut().spawn_batch(crowd.copy(game.world()));
+        let least = bytes_held(|| sync_geometry(fresh.world_mut()));
+        assert!(most < 2 * least, "{life:?}: {most} bytes against {least}");
+    }
+}
+
+#[test]
+fn a_pile_that_despawns_gives_back_its_memory() {
+    let mut game = on_this_thread(Game::planar());
+    game.spawn_walls(&[crate::math::AB, crate::math::CD]);
+    let kept = bytes_held(|| {
+        let pile = Vec::from_iter((0..700).map(|_| game.spawn(Segment::ball(1.0))));
+        game.update();
+        assert_eq!(game.intersections().len(), 1 + 700 * 699 / 2);
+        pile.into_iter().for_each(|ball| game.entity(ball).despawn());
+        game.update();
+    });
+    assert!(game.intersections().len() == 1 && kept < 1 << 20, "{kept} bytes");
 }

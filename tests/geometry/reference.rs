@@ -18,11 +18,14 @@ use bevy_geometry_probe::prelude::*;
 #[derive(Clone, Copy, Debug)]
 pub struct Piece {
     pub entity: Entity,
+    pub owner: Entity,
     pub part: u32,
     pub solid: Solid,
     pub layers: Layers,
     pub is_zone: bool,
     pub is_segment: bool,
+    /// It is a wall of a closed outline in the plane, or a triangle.
+    pub may_enclose: bool,
 }
 
 pub fn lineage(world: &World, entity: Entity) -> impl Iterator<Item = Entity> {
@@ -48,6 +51,22 @@ pub fn pose(game: &Game, entity: Entity) -> DAffine3 {
     pose
 }
 
+/// Whether an outline or a mesh surrounds a point, by the angle that it subtends there. An outline
+/// must wind round it an odd number of times.
+pub fn encloses(pieces: &[Piece], entity: Entity, point: DVec3) -> bool {
+    let angle = |piece: &Piece| match piece.solid.core {
+        Core::Segment([a, b]) => (a - point).truncate().angle_to((b - point).truncate()),
+        Core::Triangle(corners) => {
+            let [a, b, c] = corners.map(|corner| (corner - point).normalize());
+            a.dot(b.cross(c)).atan2(1.0 + a.dot(b) + b.dot(c) + c.dot(a))
+        }
+        Core::Plane(..) => 0.0,
+    };
+    let own = pieces.iter().filter(|piece| piece.entity == entity && piece.may_enclose);
+    let turns = own.map(angle).sum::<f64>() / core::f64::consts::TAU;
+    (turns.abs() % 2.0 - 1.0).abs() < 1e-3
+}
+
 pub fn pieces(game: &mut Game) -> Vec<Piece> {
     let entities: Vec<Entity> =
         game.world_mut().query_filtered::<Entity, With<Transform>>().iter(game.world()).collect();
@@ -56,10 +75,16 @@ pub fn pieces(game: &mut Game) -> Vec<Piece> {
         let pose = pose(game, entity);
         let place = |point: Vec3| pose.transform_point3(point.as_dvec3());
         let mut add = |owner: Entity, part: usize, core, radius, is_segment| {
-            let (layers, is_zone) =
-                (world.get(owner).copied().unwrap_or_default(), world.get::<Zone>(owner).is_some());
+            let depth = lineage(world, entity).position(|node| node == owner).unwrap();
+            let nodes = || lineage(world, entity).take(depth + 1);
+            let layers = nodes().find_map(|node| world.get(node).copied()).unwrap_or_default();
+            let is_zone = nodes().any(|node| world.get::<Zone>(node).is_some());
+            let is_loop =
+                world.get::<Polyline>(entity).is_some_and(|it| it.linking() == Linking::Closed);
             pieces.push(Piece {
                 entity,
+                owner,
+                may_enclose: matches!(core, Core::Triangle(_)) || is_loop && game.is_planar,
                 part: part as u32,
                 solid: Solid { core, radius },
                 layers,

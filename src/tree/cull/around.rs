@@ -2,7 +2,7 @@
 
 use super::{Cull, Faces, Mask, Survivors, load, three, vectors::*};
 use crate::tree::{CULL_SLACK, Corners, LEAST_SLACK};
-use bevy::math::Vec3A;
+use bevy::math::{Vec3A, Vec3Swizzles};
 use fearless_simd::{f32x8, prelude::*};
 
 /// Keys are squared distances.
@@ -20,6 +20,8 @@ pub(crate) struct Around {
     pub(super) slack: f32,
     /// Zero for a point.
     per_half_axis_squared: f32,
+    /// It runs across two axes by more than its thickness, so its box is mostly empty.
+    pub(super) is_diagonal: bool,
 }
 
 impl Around {
@@ -39,6 +41,7 @@ impl Around {
             } else {
                 0.0
             },
+            is_diagonal: extent.min(extent.yzx()).max_element() > slack,
             slack: slack + (centre.abs() + extent).max_element() * CULL_SLACK + LEAST_SLACK,
         }
     }
@@ -88,6 +91,60 @@ impl Around {
         (nearest - self.spread::<S, D>(simd, axis)) / length::<S, D>(axis)
     }
 
+    /// Measures from the query's box.
+    #[inline(always)]
+    pub(super) fn box_to_faces<S: Simd, const D: usize>(
+        &self,
+        faces: Faces<S>,
+        bound: f32,
+    ) -> Survivors<S> {
+        let gaps = three(
+            #[inline(always)]
+            |axis| {
+                let [low, high] = faces[axis];
+                let below = low.mul_sub(self.weight[axis], self.high[axis]);
+                below.max(high.mul_add(-self.weight[axis], self.low[axis])).max(0.0)
+            },
+        );
+        let keys = dot::<S, D>(gaps, gaps);
+        Survivors::new(keys, Mask::at_most(keys, bound))
+    }
+
+    /// Drops the boxes that stay over `reach` from the query's line while it moves by `travel`
+    /// along `direction`. The separating axes are the line crossed with each coordinate axis.
+    #[inline(always)]
+    pub(super) fn beside_line<S: Simd, const D: usize>(
+        &self,
+        mut survivors: Survivors<S>,
+        faces: Faces<S>,
+        reach: f32,
+        (direction, travel): (Vec3A, f32),
+    ) -> Survivors<S> {
+        for i in 0..if D == 2 { 1 } else { 3 } {
+            let j = (i + 1) % 3;
+            let (on_i, on_j) = (-self.half_axis[j], self.half_axis[i]);
+            let ([low_i, high_i], [low_j, high_j]) =
+                (self.project(faces, i, on_i), self.project(faces, j, on_j));
+            let (length, closing) =
+                (on_i.abs() + on_j.abs(), on_i * direction[i] + on_j * direction[j]);
+            let at_rest = length * reach + f32::MIN_POSITIVE;
+            let ahead = at_rest + (closing.max(0.0) + length * CULL_SLACK) * travel;
+            let behind = at_rest + ((-closing).max(0.0) + length * CULL_SLACK) * travel;
+            survivors = survivors.among(
+                Mask::at_most(low_i + low_j, ahead) & Mask::at_least(high_i + high_j, -behind),
+            );
+        }
+        survivors
+    }
+
+    /// The range that the boxes cover on one axis, from the centre and times `factor`.
+    #[inline(always)]
+    fn project<S: Simd>(&self, faces: Faces<S>, axis: usize, factor: f32) -> [f32x8<S>; 2] {
+        let low = faces[axis][0].mul_sub(self.weight[axis], self.centre[axis]) * factor;
+        let high = faces[axis][1].mul_sub(self.weight[axis], self.centre[axis]) * factor;
+        [low.min(high), low.max(high)]
+    }
+
     #[inline(always)]
     fn keep<S: Simd>(distance: f32x8<S>, bound: f32) -> Survivors<S> {
         let distance = distance.max(0.0);
@@ -106,16 +163,11 @@ impl Cull for Around {
 
     #[inline(always)]
     fn faces<S: Simd, const D: usize>(&self, _: S, faces: Faces<S>, bound: f32) -> Survivors<S> {
-        let gaps = three(
-            #[inline(always)]
-            |axis| {
-                let [low, high] = faces[axis];
-                let below = low.mul_sub(self.weight[axis], self.high[axis]);
-                below.max(high.mul_add(-self.weight[axis], self.low[axis])).max(0.0)
-            },
-        );
-        let keys = dot::<S, D>(gaps, gaps);
-        Survivors::new(keys, Mask::at_most(keys, bound))
+        let near = self.box_to_faces::<S, D>(faces, bound);
+        if !self.is_diagonal {
+            return near;
+        }
+        self.beside_line::<S, D>(near, faces, bound.sqrt(), (Vec3A::ZERO, 0.0))
     }
 
     #[inline(always)]

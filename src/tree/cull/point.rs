@@ -29,8 +29,8 @@ impl Cull for Point {
     }
 
     #[inline(always)]
-    fn faces<S: Simd, const D: usize>(&self, simd: S, faces: Faces<S>, bound: f32) -> Survivors<S> {
-        self.around.faces::<S, D>(simd, faces, bound)
+    fn faces<S: Simd, const D: usize>(&self, _: S, faces: Faces<S>, bound: f32) -> Survivors<S> {
+        self.around.box_to_faces::<S, D>(faces, bound)
     }
 
     #[inline(always)]

@@ -1,6 +1,8 @@
 //! The cull for a moving ball or capsule.
 
-use super::{Around, Beam, Cull, Faces, Mask, Survivors, faces_around, three, vectors::*};
+use super::{
+    Around, Beam, Cull, Faces, Mask, Survivors, faces_around, load_boxes, three, vectors::*,
+};
 use crate::tree::{Boxes, CULL_SLACK, Corners};
 use bevy::math::Vec3A;
 use fearless_simd::{f32x8, prelude::*};
@@ -16,6 +18,20 @@ pub(crate) struct Sweep {
 }
 
 impl Sweep {
+    /// Drops the boxes that only the empty corners of a diagonal body's box pass through.
+    #[inline(always)]
+    fn near_body<S: Simd, const D: usize>(
+        &self,
+        hits: Survivors<S>,
+        faces: Faces<S>,
+        bound: f32,
+    ) -> Survivors<S> {
+        if !self.body.is_diagonal {
+            return hits;
+        }
+        self.body.beside_line::<S, D>(hits, faces, self.body.slack, (self.direction, bound))
+    }
+
     /// Narrows `hits` to when the body and the triangles overlap as seen along `axis`.
     #[inline(always)]
     fn narrow<S: Simd>(
@@ -50,12 +66,13 @@ impl Cull for Sweep {
 
     #[inline(always)]
     fn faces<S: Simd, const D: usize>(&self, simd: S, faces: Faces<S>, bound: f32) -> Survivors<S> {
-        self.beam.faces::<S, D>(simd, faces, bound)
+        self.near_body::<S, D>(self.beam.faces::<S, D>(simd, faces, bound), faces, bound)
     }
 
     #[inline(always)]
     fn boxes<S: Simd, const D: usize>(&self, simd: S, boxes: &Boxes, bound: f32) -> Survivors<S> {
-        self.beam.boxes::<S, D>(simd, boxes, bound)
+        let hits = self.beam.boxes::<S, D>(simd, boxes, bound);
+        self.near_body::<S, D>(hits, load_boxes(simd, boxes), bound)
     }
 
     #[inline(always)]

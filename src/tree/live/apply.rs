@@ -37,7 +37,7 @@ impl<L: Bucket> LiveTree<L> {
             // No other thread will do it later, and now the leaves are in the cache.
             self.tidy();
         }
-        updates.clear(moved);
+        updates.clear(moved, self.len);
     }
 
     /// Returns the leaves whose residents have strayed far.

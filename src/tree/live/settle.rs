@@ -1,6 +1,6 @@
 //! Keeps a live tree in shape: refits it, rehouses strays and rebuilds what has worn out.
 
-use super::{Address, Bucket, Links, LiveTree, Resident, Slot};
+use super::{Address, Bucket, Links, LiveTree, Resident, Slot, moves::Moves};
 use crate::tree::{
     Bounds, Child, LANES,
     build::{Entry, Plan, partition},
@@ -60,14 +60,15 @@ impl<L: Bucket> LiveTree<L> {
             self.evict_strays(leaf as usize);
         }
         self.refit(Child::ROOT.index());
-        let has_shrunk = self.len < self.branches[0].built_for as usize / 4;
-        if self.arriving.is_empty() && !has_shrunk {
+        if self.arriving.is_empty() && self.branches[0].departures == 0 {
             return;
         }
-        if has_shrunk || self.is_worn_out(0, self.arriving.len()) {
+        let is_mostly_free = 2 * self.free_leaves.len() > self.twigs.len();
+        if is_mostly_free
+            || self.is_outgrown(0, self.arriving.len())
+            || !self.house_below(0, &mut self.entries_from(0))
+        {
             self.rebuild_all();
-        } else {
-            self.house_below(0, &mut self.entries_from(0));
         }
         self.arriving.clear();
         if self.arriving.capacity() > LARGE_BUFFER {
@@ -85,11 +86,11 @@ impl<L: Bucket> LiveTree<L> {
         self.branches[node].residents.iter().sum::<u32>() as usize
     }
 
-    fn is_worn_out(&self, node: usize, arrivals: usize) -> bool {
+    fn is_outgrown(&self, node: usize, arrivals: usize) -> bool {
         let branch = &self.branches[node];
         let population = self.population(node) + arrivals;
         let has_turned_over = branch.arrivals as usize + arrivals > population / 3;
-        population > 2 * branch.built_for as usize
+        population > 2 * branch.built_for.iter().sum::<u32>() as usize
             || arrivals > population / 2
             || (has_turned_over && population <= SMALL_SUBTREE)
     }
@@ -141,10 +142,10 @@ impl<L: Bucket> LiveTree<L> {
         self.branches[slot.index()].residents[slot.lane()] = population as u32;
     }
 
-    /// Hands each entry to the child of `node` whose cell holds its centre.
-    fn house_below(&mut self, node: usize, mut entries: &mut [Entry]) {
-        let branch = &mut self.branches[node];
-        branch.arrivals = branch.arrivals.saturating_add(entries.len() as u32);
+    /// Hands each entry to the child of `node` whose cell holds its centre, and rebuilds what has
+    /// lost its balance below. Returns false, having changed nothing, if `node` itself has.
+    fn house_below(&mut self, node: usize, mut entries: &mut [Entry]) -> bool {
+        let (arrivals, mut residents) = (entries.len() as u32, self.branches[node].residents);
         // All are sorted before any is housed, so that the children are fetched together.
         let mut groups = ArrayVec::<_, LANES>::new();
         while let Some(first) = entries.first() {
@@ -162,11 +163,27 @@ impl<L: Bucket> LiveTree<L> {
                     prefetch(&self.branches[child.index()]);
                 }
             }
+            residents[lane] += count as u32;
             groups.push((lane, entries.split_off_mut(..count).unwrap_or_default()));
         }
+        let branch = &mut self.branches[node];
+        let lost = branch.built_for.iter().zip(residents).map(|(was, is)| was.saturating_sub(is));
+        if lost.sum::<u32>() > branch.built_for.iter().sum::<u32>() / 3 {
+            return false;
+        }
+        branch.arrivals = branch.arrivals.saturating_add(arrivals);
+        let mut unchecked = core::mem::take(&mut branch.departures);
         for (lane, neighbours) in groups {
             self.house(Slot::new(node, lane), neighbours);
+            unchecked &= !(1 << lane);
         }
+        for lane in lanes(unchecked.into()) {
+            let child = self.tree.nodes[node].child(lane);
+            if !child.is_leaf() && !self.house_below(child.index(), &mut []) {
+                self.rebuild(Slot::new(node, lane), &[]);
+            }
+        }
+        true
     }
 
     /// The cells fill their parent's, so one of them holds the centre.
@@ -186,8 +203,10 @@ impl<L: Bucket> LiveTree<L> {
         if child.is_leaf() && self.tree.leaves[index].len() + entries.len() <= L::CAPACITY {
             self.move_in(index, entries);
             self.summarise(slot);
-        } else if !child.is_leaf() && !self.is_worn_out(index, entries.len()) {
-            self.house_below(index, entries);
+        } else if !child.is_leaf()
+            && !self.is_outgrown(index, entries.len())
+            && self.house_below(index, entries)
+        {
             self.summarise(slot);
         } else {
             self.rebuild(slot, entries);
@@ -222,6 +241,9 @@ impl<L: Bucket> LiveTree<L> {
                 {
                     self.erect(Slot::new(node, lane), &plan, half, cell, &entries);
                 }
+                let built_for = &mut self.branches[node].built_for;
+                built_for[spare] = built_for[slot.lane()] / 2;
+                built_for[slot.lane()] -= built_for[spare];
             }
             None => self.erect(slot, &plan, root, cell, &entries),
         }
@@ -240,6 +262,7 @@ impl<L: Bucket> LiveTree<L> {
         self.free_nodes = Vec::new();
         self.free_leaves = Vec::new();
         self.untidy = Vec::new();
+        self.moves = Moves::default();
         self.tree.leaves = Vec::with_capacity(plan.leaf_count());
         self.twigs = Vec::with_capacity(plan.leaf_count());
         self.erect_node(Slot::NONE, &plan, root, Bounds::ALL, &entries);
@@ -273,7 +296,7 @@ impl<L: Bucket> LiveTree<L> {
         for (lane, (below, cell)) in plan.children(split, cell).into_iter().enumerate() {
             self.erect(Slot::new(node, lane), plan, below, cell, entries);
         }
-        self.branches[node].built_for = self.population(node) as u32;
+        self.branches[node].built_for = self.branches[node].residents;
         Child::node(node)
     }
 }

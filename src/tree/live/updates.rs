@@ -65,8 +65,8 @@ impl<R: Resident> Updates<R> {
     }
 
     /// Keeps its memory if that suits the number of residents that `moved`, as they will again.
-    pub(super) fn clear(&mut self, moved: usize) {
-        self.busiest = moved.max(self.busiest / 2);
+    pub(super) fn clear(&mut self, moved: usize, living: usize) {
+        self.busiest = moved.max(self.busiest / 2).min(living);
         if self.residents.capacity() > LARGE_BUFFER.max(8 * self.busiest) {
             *self = Self::default();
         }

@@ -1,6 +1,6 @@
 //! Each query against brute force. What is within `tolerance` of going either way may go either way.
 
-use super::{Core, Piece};
+use super::{Core, Piece, encloses};
 use crate::game::{ALL, Dice, FAR, Game};
 use bevy::{math::DVec3, prelude::*};
 use bevy_geometry_probe::prelude::*;
@@ -40,6 +40,7 @@ pub fn all_queries(
     };
     let pieces = pieces.into_iter().filter(is_admitted).collect();
     game.ask(|geometry| {
+        geometry.validate().unwrap();
         let filter = Filter::from(layers).and_ignoring(ignored).matching(&predicate);
         let judge = Judge { geometry, filter, pieces, is_planar, tolerance };
         let flat = |v: Vec3| if is_planar { v.with_z(0.0) } else { v };
@@ -69,6 +70,22 @@ pub fn all_queries(
     })
 }
 
+/// Overlaps and sweeps of thin bodies that are about as long as the scene, which has this reach.
+pub fn long_bodies(game: &mut Game, dice: &mut Dice, reach: f32, count: usize) {
+    let (pieces, is_planar) = (super::pieces(game), game.is_planar);
+    game.ask(|geometry| {
+        let tolerance = 1e-4 * f64::from(reach);
+        let judge = Judge { geometry, filter: default(), pieces, is_planar, tolerance };
+        let mut vector = |reach| dice.vec3(reach) * vec3(1.0, 1.0, f32::from(!is_planar));
+        for _ in 0..count {
+            let (half, at) = (vector(reach), vector(1.5 * reach));
+            let body = Segment::new(-half, half).with_radius(reach / 100.0);
+            judge.overlaps(body, at);
+            judge.sweep(body, at, vector(reach));
+        }
+    });
+}
+
 fn axis(body: Segment, at: Vec3) -> [DVec3; 2] {
     [body.start, body.end].map(|end| end.as_dvec3() + at.as_dvec3())
 }
@@ -84,6 +101,7 @@ impl Judge<'_> {
         let piece =
             self.pieces.iter().find(|piece| (piece.entity, piece.part) == (hit.entity, hit.part));
         let piece = piece.unwrap_or_else(|| panic!("no such piece: {hit:?}"));
+        assert_eq!(hit.owner, piece.owner);
         let (point, tolerance) =
             (hit.point.as_dvec3(), self.tolerance + 1e-5 * f64::from(hit.distance));
         let off = piece.solid.to_point(point);
@@ -205,7 +223,8 @@ impl Judge<'_> {
             let piece = self.piece(hit);
             let gap = piece.solid.to_body(axis, radius);
             assert!(
-                gap <= self.tolerance || piece.is_zone,
+                gap <= self.tolerance
+                    || piece.is_zone && encloses(&self.pieces, hit.entity, axis[0]),
                 "{body:?} at {at} is {gap} from {hit:?}"
             );
             if gap <= 0.0 {
@@ -219,6 +238,13 @@ impl Judge<'_> {
                     "{body:?} at {at}: {hit:?} {piece:?}"
                 );
             }
+        }
+        for zone in self.pieces.iter().filter(|piece| piece.is_zone && piece.part == 0) {
+            let is_listed = hits.iter().any(|hit| hit.entity == zone.entity);
+            assert!(
+                is_listed || !encloses(&self.pieces, zone.entity, axis[0]),
+                "{body:?} at {at} is in {zone:?}"
+            );
         }
         for piece in self.pieces.iter().filter(|piece| piece.solid.at_least(axis, radius) <= 0.0) {
             let is_listed =
@@ -276,13 +302,20 @@ pub fn measurements(game: &mut Game, tolerance: f64) {
         };
         for other in pieces.iter().filter(is_tracked).filter(comes_second) {
             let listed = found.remove(&([first.entity, other.entity], other.part));
+            assert!(listed.is_none_or(|listed| listed.owner == other.owner));
+            let is_inside =
+                other.is_zone && other.part == 0 && encloses(&pieces, other.entity, axis[0]);
+            let is_met = || {
+                game.intersections().of(first.entity).any(|found| found.entities[1] == other.entity)
+            };
+            assert!(!is_inside || is_met(), "{first:?} is in {other:?}");
             if listed.is_none() && other.solid.at_least(axis, first.solid.radius) > 0.0 {
                 continue;
             }
             let gap = other.solid.to_body(axis, first.solid.radius);
             match listed {
                 Some(listed) if gap > tolerance => assert!(
-                    other.is_zone && listed.kind == IntersectionKind::Overlap,
+                    is_inside && listed.kind == IntersectionKind::Overlap,
                     "{listed:?}: {gap}"
                 ),
                 Some(listed) => {
