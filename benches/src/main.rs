@@ -1,6 +1,7 @@
 //! Runs this crate and its peers on the same inputs, checks that they agree, and prints the ratios.
 //! `docs/performance.md` has the commands.
 
+mod allocator;
 mod apps;
 mod bodies;
 #[cfg(feature = "embree")]
@@ -12,6 +13,7 @@ mod meshes;
 mod scaling;
 mod solo;
 mod table;
+mod upkeep;
 
 use bevy::tasks::{ComputeTaskPool, TaskPoolBuilder};
 use std::{error::Error, path::PathBuf};
@@ -20,7 +22,7 @@ const USAGE: &str = "usage: geometry_benches [DATA_FOLDER] [--only SECTION,...] 
 
 type Section = (&'static str, fn(&inputs::Inputs));
 
-const SECTIONS: [Section; 10] = [
+const SECTIONS: [Section; 13] = [
     ("flat", flat::queries),
     ("pairs", flat::all_pairs),
     ("meshes", meshes::run),
@@ -31,6 +33,9 @@ const SECTIONS: [Section; 10] = [
     ("growth", scaling::growth),
     ("cores", scaling::cores),
     ("wear", scaling::wear),
+    ("cliffs", upkeep::cliffs),
+    ("minute", upkeep::minute),
+    ("hour", upkeep::hour),
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {
