@@ -1,7 +1,13 @@
 //! No change is lost on its way to the events, and a scene of meshes behaves as one thing.
 
 use crate::game::*;
-use bevy::{ecs::schedule::SingleThreadedExecutor, prelude::*};
+use bevy::{
+    ecs::{
+        schedule::{ScheduleConfigs, SingleThreadedExecutor},
+        system::ScheduleSystem,
+    },
+    prelude::*,
+};
 use bevy_geometry_probe::prelude::*;
 use std::collections::HashSet;
 
@@ -31,6 +37,20 @@ impl EventLog {
     }
 }
 
+/// Adds systems that are not ordered against the plugin's. Idle systems before them move them along.
+fn add_beside_measuring(
+    game: &mut Game,
+    steps: ScheduleConfigs<ScheduleSystem>,
+    idle_systems: usize,
+    is_serial: bool,
+) {
+    let steps = (0..idle_systems).fold(steps, |steps, _| (|| {}, steps).chain());
+    game.add_systems(PostUpdate, steps.after(TransformSystems::Propagate));
+    if is_serial {
+        game.edit_schedule(PostUpdate, |it| _ = it.set_executor(SingleThreadedExecutor::new()));
+    }
+}
+
 #[test]
 fn a_sync_during_the_measuring_loses_no_change() {
     for (idle_systems, is_serial) in [(0, true), (1, true), (2, true), (1, false)] {
@@ -46,11 +66,7 @@ fn a_sync_during_the_measuring_loses_no_change() {
             }
         };
         let steps = (move_ball, |_: GeometryQuery| {}).chain();
-        let steps = (0..idle_systems).fold(steps, |steps, _| (|| {}, steps).chain());
-        game.add_systems(PostUpdate, steps.after(TransformSystems::Propagate));
-        if is_serial {
-            game.edit_schedule(PostUpdate, |it| _ = it.set_executor(SingleThreadedExecutor::new()));
-        }
+        add_beside_measuring(&mut game, steps, idle_systems, is_serial);
         (0..6).for_each(|_| game.update());
         let feet = game.world().get::<Feet>(probe).unwrap().len();
         assert_eq!((EventLog::of(&game).starts, game.intersections().len(), feet), (2, 1, 1));
@@ -59,18 +75,22 @@ fn a_sync_during_the_measuring_loses_no_change() {
 
 #[test]
 fn an_observer_that_despawns_and_syncs_loses_no_end() {
-    let mut game = Game::planar();
-    EventLog::keep(&mut game);
-    game.spawn(Segment::ball(1.0));
-    for _ in 0..100 {
-        let coin = game.spawn((Segment::ball(1.0), Zone));
-        game.entity(coin).observe(|event: On<IntersectionStarted>, mut commands: Commands| {
-            commands.entity(event.entity).despawn();
-            commands.queue(sync_geometry);
-        });
-        (0..2).for_each(|_| game.update());
+    for (idle_systems, is_serial) in (0..5).flat_map(|idle| [(idle, true), (idle, false)]) {
+        let mut game = Game::planar();
+        EventLog::keep(&mut game);
+        // Bevy applies the observer's commands wherever it applies these systems'.
+        add_beside_measuring(&mut game, (|_: Commands| {}, || {}).chain(), idle_systems, is_serial);
+        game.spawn(Segment::ball(1.0));
+        for _ in 0..100 {
+            let coin = game.spawn((Segment::ball(1.0), Zone));
+            game.entity(coin).observe(|event: On<IntersectionStarted>, mut commands: Commands| {
+                commands.entity(event.entity).despawn();
+                commands.queue(sync_geometry);
+            });
+            (0..2).for_each(|_| game.update());
+        }
+        assert_eq!((EventLog::of(&game).ends, game.intersections().len()), (200, 0));
     }
-    assert_eq!((EventLog::of(&game).ends, game.intersections().len()), (200, 0));
 }
 
 #[test]
