@@ -2,6 +2,7 @@
 
 mod capsule;
 mod changes;
+mod closure;
 mod fault;
 mod frame;
 mod freshness;

@@ -1,12 +1,8 @@
 //! A polyline or a mesh, placed in the world.
 
 use super::{
-    Fault, Found, Region, Shape, Tag, Visitor,
-    frame::Frame,
-    key,
-    parts::Parts,
-    pose::Pose,
-    surface::{Closure, Surface},
+    Fault, Found, Region, Shape, Tag, Visitor, frame::Frame, inside::Interior, key, parts::Parts,
+    pose::Pose, surface::Surface,
 };
 use crate::{
     part::{Body, Form, Part},
@@ -37,13 +33,11 @@ where
         Ok(Self { tag, surface, frame })
     }
 
-    /// How wide its seams may be, in world units; `None` if it is open.
-    pub(super) fn seam(&self) -> Option<f32> {
-        match self.surface.closure() {
-            Closure::Open => None,
-            Closure::Closed => Some(0.0),
-            Closure::Seamed => Some(self.frame.slack),
-        }
+    /// `None` if it is open.
+    pub(super) fn interior(&self) -> Option<Interior> {
+        let closure = self.surface.closure()?;
+        let seam = if closure.has_seams { self.frame.slack } else { 0.0 };
+        Some(Interior { seam, is_oriented: closure.is_oriented })
     }
 
     /// Searches its parts, if the visitor enters it. `shape` is this instance.

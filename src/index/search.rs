@@ -141,16 +141,16 @@ impl Shape<'_> {
 
     /// Whether the shape has an inside, and the point is in it or on its surface.
     pub fn contains(self, engine: Engine, point: DVec3) -> bool {
-        let seam = match self {
+        let interior = match self {
             Self::Single(Found { part, .. }) => {
                 let body = Body::point(point);
                 return part.radius() > 0.0 && part.distance(&body) <= part.tolerance(&body);
             }
-            Self::Polyline(polyline) if engine.space == Space::Planar => polyline.seam(),
+            Self::Polyline(polyline) if engine.space == Space::Planar => polyline.interior(),
             Self::Polyline(_) => None,
-            Self::Mesh(mesh) => mesh.seam(),
+            Self::Mesh(mesh) => mesh.interior(),
         };
-        seam.is_some_and(|seam| super::inside::is_inside(self, engine, point, seam))
+        interior.is_some_and(|interior| interior.contains(self, engine, point))
     }
 }
 

@@ -111,6 +111,103 @@ fn bevys_own_solids_are_closed() {
     }
 }
 
+fn triangles_of(mesh: impl Into<Mesh>, offset: Vec3) -> Vec<[Vec3; 3]> {
+    let mesh = mesh.into().translated_by(offset);
+    mesh.triangles().unwrap().map(|triangle| triangle.vertices).collect()
+}
+
+fn is_inside(triangles: &[[Vec3; 3]], point: Vec3) -> bool {
+    let mut game = Game::spatial();
+    game.spawn_mesh(mesh_of(triangles), default());
+    game.ask(|geometry| !geometry.containing(point, ALL).is_empty())
+}
+
+#[test]
+fn merged_solids_hold_the_points_where_they_overlap() {
+    for seed in rounds(24) {
+        let (mut game, mut dice) = (Game::spatial(), Dice::new(seed));
+        let centres = [Vec3::ZERO, vec3(0.5, 0.1, 0.2), dice.vec3(0.4), dice.vec3(0.4)];
+        // Bevy's spheres have seams.
+        let is_round = seed % 2 == 1;
+        let solid: Mesh =
+            if is_round { Sphere::new(0.5).mesh().uv(32, 18) } else { Cuboid::default().into() };
+        let mut triangles = centres.map(|centre| triangles_of(solid.clone(), centre)).concat();
+        if seed % 3 == 1 {
+            triangles.iter_mut().for_each(|corners| corners.reverse());
+        }
+        let pose = if seed < 6 { Transform::IDENTITY } else { dice.pose(9.0, false) };
+        game.spawn_mesh(mesh_of(&triangles), pose);
+        game.ask(|geometry| {
+            for point in (0..200).map(|_| dice.vec3(0.8)).chain([vec3(0.25, 0.05, 0.1)]) {
+                let norm = |v: Vec3| if is_round { v.length() } else { v.abs().max_element() };
+                let gap = centres.map(|centre| norm(point - centre) - 0.5).into_iter();
+                let (gap, found) =
+                    (gap.fold(FAR, f32::min), geometry.containing(pose * point, ALL));
+                assert!(gap.abs() < 0.01 || found.is_empty() == (gap > 0.0), "{seed}: {point}");
+            }
+        });
+    }
+}
+
+#[test]
+fn a_cavity_is_outside_and_a_mesh_of_mixed_windings_has_an_inside() {
+    let [outer, mut inner] =
+        [4.0, 2.0].map(|size| triangles_of(Cuboid::from_length(size), default()));
+    inner.iter_mut().for_each(|corners| corners.reverse());
+    let (mut hollow, mut dice) = ([outer, inner].concat(), Dice::new(0));
+    for _ in 0..20 {
+        let found = [0.1, 1.5, 2.5].map(|x| is_inside(&hollow, Vec3::splat(x)));
+        assert_eq!(found, [false, true, false]);
+        hollow[dice.usize(..24)].reverse();
+    }
+}
+
+#[test]
+fn a_loop_inside_a_loop_is_a_hole_whichever_way_it_runs() {
+    for mirror in [Vec3::ONE, vec3(-1.0, 1.0, 1.0)] {
+        let [outer, inner] = [4.0, 2.0].map(|size| Polyline::from(Rectangle::from_length(size)));
+        let inner = inner.parts().map(|ends| ends.map(|end| end * mirror));
+        let mut game = Game::planar();
+        game.spawn(Polyline::from_segments(outer.parts().chain(inner)));
+        let count = |x| game.ask(|geometry| geometry.containing(Vec2::splat(x), ALL).len());
+        assert_eq!([0.1, 1.5, 2.5].map(count), [0, 1, 0]);
+    }
+}
+
+#[test]
+fn one_missing_triangle_opens_a_mesh() {
+    let mut dice = Dice::new(0);
+    for mesh in [Sphere::new(1.0).mesh().ico(15).unwrap(), Sphere::new(1.0).mesh().uv(80, 40)] {
+        let whole = triangles_of(mesh, Vec3::ZERO);
+        assert!(is_inside(&whole, Vec3::ZERO));
+        for _ in 0..10 {
+            let mut holed = whole.clone();
+            holed.swap_remove(dice.usize(..whole.len()));
+            assert!(!is_inside(&holed, Vec3::ZERO));
+        }
+        // With every corner moved by rounding, every edge is a seam.
+        let shaken = whole.iter().map(|corners| corners.map(|corner| corner + dice.vec3(1e-7)));
+        assert!(is_inside(&Vec::from_iter(shaken), Vec3::ZERO));
+    }
+}
+
+#[test]
+fn a_fine_mesh_far_away_keeps_its_inside() {
+    // Out there the margin is as wide as a triangle, so every ray comes near an edge.
+    let (centre, mut dice) = (Vec3::splat(1e5), Dice::new(0));
+    for mesh in [Sphere::new(2.0).mesh().ico(20).unwrap(), Sphere::new(2.0).mesh().uv(100, 50)] {
+        let mut game = Game::spatial();
+        game.spawn_mesh(mesh, Transform::from_translation(centre));
+        game.ask(|geometry| {
+            for offset in (0..100).map(|_| dice.vec3(2.0)) {
+                let (gap, found) =
+                    (offset.length() - 2.0, geometry.containing(centre + offset, ALL));
+                assert!(gap.abs() < 0.6 || found.is_empty() == (gap > 0.0), "{offset}");
+            }
+        });
+    }
+}
+
 #[test]
 fn it_follows_late_loads_edits_and_removal() {
     let mut game = Game::spatial();
