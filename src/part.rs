@@ -3,6 +3,7 @@
 //! Each test depends only on the part and the query, so a result cannot depend on the order in
 //! which the tree offers its parts.
 
+mod bury;
 mod gap;
 mod glance;
 mod meet;
@@ -13,7 +14,7 @@ pub(crate) use gap::{Foot, Gap};
 pub(crate) use glance::{Crossing, Glance};
 pub use meet::IntersectionKind;
 pub(crate) use meet::Meeting;
-pub(crate) use ray::Line;
+pub(crate) use ray::{Line, Strike};
 
 use crate::{math::closest, tree::Space};
 use bevy::math::DVec3;

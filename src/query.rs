@@ -11,6 +11,7 @@ mod nearest;
 mod proximity;
 mod rank;
 mod rays;
+mod seam;
 mod sight;
 mod sweep;
 mod trace;

@@ -119,6 +119,7 @@ fn bounce(search: Search, state: &mut Option<Flight>) -> Option<Hit> {
         let stops = match start_against(part) {
             Start::Inside => true,
             Start::On if part.face_normal().is_some() => false,
+            _ if travel > 0.0 && part.is_endlessly_beside(&line) => false,
             _ => mirror(part, line.at(travel), direction).is_some(),
         };
         stops.then_some(travel)

@@ -48,9 +48,14 @@ impl Line {
     /// The most that a ray's length can be. A hit beyond `f32`'s range is a miss.
     pub const LONGEST: f32 = 1e38;
 
-    /// The length as the caller gave it: infinite, if it is about the longest.
+    /// Whether it is about the longest, which stands for no limit.
+    fn is_endless(&self) -> bool {
+        self.length > f64::from(Self::LONGEST / 2.0)
+    }
+
+    /// The length as the caller gave it.
     pub fn reported_length(&self) -> f64 {
-        if self.length > f64::from(Self::LONGEST / 2.0) { f64::INFINITY } else { self.length }
+        if self.is_endless() { f64::INFINITY } else { self.length }
     }
 
     #[inline]
@@ -138,7 +143,7 @@ impl Part {
             }
             Form::Capsule(own) => self.strike_capsule(*line, own),
             Form::Triangle(corners) => self.strike_triangle(*line, corners),
-            Form::Plane { point, normal, tilt } => self.strike_plane(line, point, normal, tilt),
+            Form::Plane { point, normal, .. } => self.strike_plane(line, point, normal),
         }
     }
 
@@ -187,13 +192,16 @@ impl Part {
         on_surface.or_else(|| line.graze(own.axis, reach)).map(Strike::touch)
     }
 
-    fn strike_plane(&self, line: &Line, point: DVec3, normal: DVec3, tilt: f64) -> Option<Strike> {
+    fn strike_plane(&self, line: &Line, point: DVec3, normal: DVec3) -> Option<Strike> {
         let height = |at: DVec3| normal.dot(at - point);
         let is_on = |at: DVec3| height(at).abs() <= self.tolerance(&Body::point(at));
         if is_on(line.origin) {
             return Some(Strike::touch(0.0));
         }
-        if line.length.is_finite() && is_on(line.end.unwrap_or_else(|| line.at(line.length))) {
+        if self.is_endlessly_beside(line) {
+            return None;
+        }
+        if !line.is_endless() && is_on(line.end.unwrap_or_else(|| line.at(line.length))) {
             let distance = -height(line.origin) / normal.dot(line.direction);
             return Some(Strike::touch(if distance > 0.0 {
                 distance.min(line.length)
@@ -202,13 +210,17 @@ impl Part {
             }));
         }
         let rate = normal.dot(line.direction);
-        // A ray that is parallel on paper would otherwise hit, absurdly far away.
-        let is_parallel = rate.abs() <= if line.end.is_some() { 0.0 } else { tilt + NOISE };
-        if is_parallel {
-            None
-        } else {
-            line.pierce(-height(line.origin) / rate, rate < 0.0, height)
+        if rate == 0.0 {
+            return None;
         }
+        line.pierce(-height(line.origin) / rate, rate < 0.0, height)
+    }
+
+    /// Whether this is a plane, and the line has no end and is parallel to it but for rounding.
+    /// It would otherwise hit, absurdly far away.
+    pub fn is_endlessly_beside(&self, line: &Line) -> bool {
+        let Form::Plane { normal, tilt, .. } = self.form else { return false };
+        line.is_endless() && normal.dot(line.direction).abs() <= tilt + NOISE
     }
 
     fn strike_triangle(self, line: Line, corners: [DVec3; 3]) -> Option<Strike> {

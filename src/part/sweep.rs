@@ -17,6 +17,12 @@ impl Part {
         radii.max(least).max(cracks)
     }
 
+    /// How much further the reach is than the two radii. Zero unless both things are thin.
+    #[inline]
+    pub fn widening(&self, body: &Body) -> f64 {
+        self.reach(body) - (body.radius + self.radius())
+    }
+
     /// The space left before the body is within reach, given the `distance` between their surfaces.
     #[inline]
     pub fn room(&self, body: &Body, distance: f64) -> f64 {
@@ -48,13 +54,11 @@ impl Part {
                 segment_to_segment::<false>(axis, direction, own.axis, reach, limit)
             }
             Form::Triangle(corners) => segment_to_triangle(axis, direction, corners, reach, limit),
-            Form::Plane { point, normal, tilt } => {
+            Form::Plane { point, normal, .. } => {
                 match Slab::new(axis, direction, point, normal, reach) {
                     Slab::Inside => Some(0.0),
-                    Slab::Entered { travel, .. } if normal.dot(direction).abs() > tilt => {
-                        Some(travel)
-                    }
-                    _ => None,
+                    Slab::Entered { travel, .. } => Some(travel),
+                    Slab::Missed => None,
                 }
             }
         }

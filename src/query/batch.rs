@@ -74,7 +74,7 @@ impl Batch {
         dispatch!(scene.engine.level, scene.space(), |simd, D| {
             for (&ray, hit) in rays.iter().zip(hits.iter_mut()) {
                 if let Some(line) = Aim::new(ray, *max_distance).checked(Space::with_axes(D)) {
-                    firsts.push(First { search, line, hit });
+                    firsts.push(First::new(search, line, hit));
                 }
             }
             scene.search_many::<_, D, _>(
@@ -86,6 +86,7 @@ impl Batch {
                 |first| first.line.path(),
             );
         });
+        firsts.iter_mut().for_each(First::finish);
         if search.trace.is_some() {
             firsts.iter().for_each(|first| search.record_first(first.line, first.hit));
         }

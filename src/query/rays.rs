@@ -13,7 +13,8 @@ use fearless_simd::Simd;
 
 impl GeometryQuery<'_> {
     /// The first thing that a [`Ray2d`] or a [`Ray3d`] touches. A ray that starts on a surface, or
-    /// inside a ball or a capsule, hits it at distance 0.
+    /// inside a ball or a capsule, hits it at distance 0. On a seam between tiles, it hits their
+    /// surface and not a wall between them.
     #[inline(always)]
     pub fn cast_ray<'f, R: AnyRay>(
         &self,
@@ -40,9 +41,12 @@ impl GeometryQuery<'_> {
 
 /// The first hit on a ray so far.
 pub(super) struct First<'a, L> {
-    pub search: &'a Search<'a>,
+    search: &'a Search<'a>,
     pub line: L,
     pub hit: &'a mut Option<Hit>,
+    /// Some hit so far was on the rim of a face, or tied with another. Whether it is set can depend
+    /// on the order of the parts, but it always is when the first hit is on a seam.
+    may_be_on_seam: bool,
 }
 
 impl<L: Copy + Into<Line>> Visitor for First<'_, L> {
@@ -69,11 +73,25 @@ impl<L: Copy + Into<Line>> Visitor for First<'_, L> {
     }
 }
 
-impl<L: Copy + Into<Line>> First<'_, L> {
+impl<'a, L: Copy + Into<Line>> First<'a, L> {
+    #[inline(always)]
+    pub fn new(search: &'a Search<'a>, line: L, hit: &'a mut Option<Hit>) -> Self {
+        Self { search, line, hit, may_be_on_seam: false }
+    }
+
+    /// Must be called after the search.
+    #[inline(always)]
+    pub fn finish(&mut self) {
+        if self.may_be_on_seam {
+            self.search.prefer_exposed(self.line.into(), self.hit);
+        }
+    }
+
     #[inline(never)]
     fn visit_carefully(&mut self, (found, limit): (Found, f32)) -> f32 {
         let line = self.line.into();
         found.part.strike_carefully(&line).map_or(limit, |strike| {
+            self.may_be_on_seam |= !strike.is_clean && found.part.radius() == 0.0;
             self.keep_if_first(&found, strike.distance, limit, || {
                 touching_hit(&line, &found, strike.distance)
             })
@@ -89,10 +107,17 @@ impl<L: Copy + Into<Line>> First<'_, L> {
         limit: f32,
         hit: impl FnOnce() -> Hit,
     ) -> f32 {
-        let rank = Rank::rounded(distance, found.tag.entity, found.number);
         let rounded = distance as f32;
-        if rounded > limit || rounded == limit && self.hit.is_some_and(|hit| hit.rank() < rank) {
+        if rounded > limit {
             return limit;
+        }
+        if rounded == limit
+            && let Some(old) = self.hit
+        {
+            self.may_be_on_seam |= found.part.radius() == 0.0;
+            if old.rank() < Rank::rounded(distance, found.tag.entity, found.number) {
+                return limit;
+            }
         }
         *self.hit = Some(hit());
         rounded
@@ -119,6 +144,7 @@ impl First<'_, Aim> {
             aim.max_distance,
             self,
         );
+        self.finish();
         if search.trace.is_some() {
             search.record_first(self.line, self.hit);
         }
@@ -133,7 +159,7 @@ fn crossing_hit(line: &Line, found: &Found, crossing: &Crossing) -> Hit {
 }
 
 /// Where a ray touches a part without plainly crossing it.
-fn touching_hit(line: &Line, found: &Found, distance: f64) -> Hit {
+pub(super) fn touching_hit(line: &Line, found: &Found, distance: f64) -> Hit {
     match found.part.face_normal().map(|front| (front, -front.dot(line.direction))) {
         Some((front, facing)) if facing != 0.0 => {
             let weights = found.part.weights(line.at(distance)).as_vec3();
@@ -167,7 +193,7 @@ impl Search<'_> {
     #[inline(always)]
     pub(super) fn cast_ray<R: AnyRay>(&self, ray: R, max_distance: f32) -> Option<Hit<R::Vector>> {
         let mut hit = None;
-        First { search: self, line: Aim::new(ray.lift(), max_distance), hit: &mut hit }.cast();
+        First::new(self, Aim::new(ray.lift(), max_distance), &mut hit).cast();
         hit.map(Hit::lower)
     }
 
@@ -180,20 +206,21 @@ impl Search<'_> {
     /// For the rays that are too few to need their own copy of the search.
     pub fn first_on(self, line: &Line) -> Option<Hit> {
         let mut hit = None;
-        let mut first = First { search: &self, line: *line, hit: &mut hit };
+        let mut first = First::new(&self, *line, &mut hit);
         self.visit_parts(
             &Path::of_ray(line, 0.0),
             Zones::OnRequest,
             line.length as f32,
             |found, limit| first.visit(found, limit),
         );
+        first.finish();
         hit
     }
 
     pub fn cast_ray_all(self, ray: Ray3d, max_distance: f32) -> Vec<Hit> {
         let mut hits = Vec::new();
         let Some(line) = Aim::new(ray, max_distance).line_in(self.scene().space()) else {
-            return hits;
+            return Vec::new();
         };
         self.visit_parts(
             &Path::of_ray(&line, 0.0),
@@ -201,12 +228,13 @@ impl Search<'_> {
             line.length as f32,
             |found, limit| {
                 let mut hit = None;
-                First { search: &self, line, hit: &mut hit }.visit(found, limit);
-                hits.extend(hit);
+                let mut first = First::new(&self, line, &mut hit);
+                first.visit(found, limit);
+                hits.extend(first.hit.map(|hit| (hit, first.may_be_on_seam)));
                 limit
             },
         );
-        hits.sort_unstable_by_key(Hit::rank);
+        let hits = self.sort_hits(line, hits);
         self.record_line(&line, max_distance.into(), &hits);
         hits
     }

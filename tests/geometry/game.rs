@@ -68,6 +68,15 @@ impl Game {
         self.spawn((MeshShape, mesh, pose))
     }
 
+    /// A square outline in 2D, and a cube in 3D.
+    pub fn spawn_tile(&mut self, size: f32, pose: Transform) -> Entity {
+        #[cfg(feature = "mesh")]
+        if !self.is_planar {
+            return self.spawn_mesh(Cuboid::from_length(size), pose);
+        }
+        self.spawn((Polyline::from(Rectangle::from_length(size)), pose))
+    }
+
     pub fn entity(&mut self, entity: Entity) -> EntityWorldMut<'_> {
         self.world_mut().entity_mut(entity)
     }

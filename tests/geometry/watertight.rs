@@ -179,6 +179,100 @@ fn a_ricochet_from_a_hit_point_leaves_that_mirror() {
     }
 }
 
+/// Casts the rays in every way. Each must find the floor, whose normal is `up`, at its `distance`.
+fn check_floor(game: &mut Game, rays: &[(Ray3d, f32)], up: Vec3, tolerance: f64) {
+    game.ask(|geometry| {
+        let mut batch = Vec::new();
+        geometry.cast_rays(&Vec::from_iter(rays.iter().map(|ray| ray.0)), FAR, ALL, &mut batch);
+        for (&(ray, distance), batched) in rays.iter().zip(batch) {
+            let hit = geometry.cast_ray(ray, FAR, ALL).unwrap();
+            assert!(hit.normal.dot(up) > 0.999 && hit.side == Side::Front, "{ray:?}: {hit:?}");
+            assert_near(hit.distance, distance, tolerance);
+            let all = geometry.cast_ray_all(ray, FAR, ALL);
+            assert_eq!([batched, all.first().copied()], [Some(hit); 2], "{ray:?}");
+            assert!(all.is_sorted_by_key(|hit| hit.distance));
+            let at_seam = all.iter().take_while(|other| other.distance == hit.distance);
+            // A wall that is seen edge on has no normal of its own to be told by.
+            let at_seam = at_seam.filter(|hit| hit.normal.dot(*ray.direction) > -0.9999);
+            assert!(at_seam.is_sorted_by_key(|hit| hit.normal.dot(up) < 0.999), "{all:?}");
+        }
+    });
+}
+
+/// Rays at the seams of a floor of tiles of that size, whose top is at y = 0 in `floor`'s space.
+fn rays_at_seams(dice: &mut Dice, floor: Transform, size: f32, depth: f32) -> Vec<(Ray3d, f32)> {
+    let ray = |_| {
+        let mut whole = |reach: i8| f32::from(dice.i8(-reach..=reach));
+        let (seam, lean) = (vec3(whole(2), 0.0, whole(2)), vec3(whole(2), 1.0, whole(2)));
+        let to = seam + Vec3::Z * dice.pick(&[0.0, 0.5, 0.3]);
+        let any = dice.vec3(3.0).with_y(1.0);
+        let from = to + dice.pick(&[lean, any]) * dice.pick(&[0.5, 1.0, 7.0]);
+        let [from, to] = [from, to].map(|point| floor * (point * vec3(size, size, size * depth)));
+        (Ray3d::new(from, Dir3::new(to - from).unwrap()), from.distance(to))
+    };
+    (0..500).map(ray).collect()
+}
+
+#[test]
+fn a_ray_at_a_seam_of_one_polyline_hits_the_floor() {
+    let mut dice = Dice::new(0);
+    let square = |x: i8| {
+        let corners = [vec2(0.0, -1.0), vec2(1.0, -1.0), vec2(1.0, 0.0), Vec2::ZERO];
+        loop_of(&corners.map(|corner| (corner + Vec2::X * f32::from(x)) * 16.0))
+    };
+    for is_one_entity in [true, false] {
+        let (mut game, mut walls) = (Game::planar(), Vec::from_iter((-4..4).flat_map(square)));
+        dice.shuffle(&mut walls);
+        if is_one_entity {
+            game.spawn(Polyline::from_segments(walls));
+        } else {
+            game.spawn_walls(&walls);
+        }
+        check_floor(&mut game, &rays_at_seams(&mut dice, default(), 16.0, 0.0), Vec3::Y, 1e-3);
+    }
+}
+
+#[test]
+fn a_ray_at_a_seam_of_posed_tiles_hits_the_floor() {
+    for seed in rounds(24) {
+        let is_planar = seed % 2 == 0 || !cfg!(feature = "mesh");
+        let (mut game, mut dice) = (Game::new(is_planar), Dice::new(seed));
+        let size = dice.pick(&[1.0, 1.7, 16.0]);
+        let floor = match seed % 3 {
+            0 => Transform::IDENTITY,
+            // The first tile is then at the identity, and has no margin.
+            1 => Transform::from_translation(vec3(-0.5, 0.5, -0.5) * size),
+            _ => dice.pose(50.0 * size, is_planar).with_scale(Vec3::ONE),
+        };
+        let rows = if is_planar { 0..1 } else { -4..4 };
+        let mut cells = Vec::from_iter(rows.flat_map(|z| (-4..4).map(move |x| ivec3(x, -1, z))));
+        dice.shuffle(&mut cells);
+        for cell in cells {
+            let quarters = if seed < 12 { 0.0 } else { f32::from(dice.u8(..4)) };
+            let pose = Transform::from_translation((cell.as_vec3() + 0.5) * size)
+                .with_rotation(Quat::from_rotation_z(quarters * core::f32::consts::FRAC_PI_2));
+            game.spawn_tile(size, floor * pose);
+        }
+        let rays = rays_at_seams(&mut dice, floor, size, f32::from(!is_planar));
+        check_floor(&mut game, &rays, *floor.up(), 1e-3 * f64::from(size));
+    }
+}
+
+#[test]
+fn an_endless_ray_along_a_plane_never_meets_it() {
+    let mut dice = Dice::new(0);
+    for round in 0..50 {
+        let pose = if round == 0 { Transform::IDENTITY } else { dice.pose(5.0, false) };
+        let (mut game, pose) = (Game::spatial(), pose.with_scale(Vec3::ONE));
+        game.spawn((Plane::new(Dir3::Y), pose));
+        let ray = Ray3d::new(pose * Vec3::Y, pose.right());
+        game.ask(|geometry| {
+            assert_eq!(geometry.cast_ray(ray, FAR, ALL), None);
+            assert_eq!(geometry.ricochet(ray, FAR, ALL).next(), None);
+        });
+    }
+}
+
 #[cfg(feature = "mesh")]
 mod meshes {
     use super::*;

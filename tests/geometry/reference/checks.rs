@@ -113,11 +113,14 @@ impl Judge<'_> {
             hits.first().copied(),
             "{ray:?}"
         );
-        assert!(hits.is_sorted_by_key(|hit| (
-            hit.distance.to_bits(),
-            hit.entity.index_u32(),
-            hit.part
-        )));
+        assert!(hits.is_sorted_by_key(|hit| hit.distance.to_bits()));
+        for tied in hits.chunk_by(|a, b| a.distance == b.distance) {
+            // Only a face at an angle to another can bury it, and so come before it.
+            assert!(
+                tied.is_sorted_by_key(|hit| (hit.entity.index_u32(), hit.part))
+                    || tied.iter().any(|hit| hit.normal != tied[0].normal)
+            );
+        }
         for hit in &hits {
             assert!(!self.piece(hit).is_zone && hit.distance <= range);
             assert!(

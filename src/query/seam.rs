@@ -1,0 +1,115 @@
+//! Which part a ray reports when it lands where several meet.
+//!
+//! At the seam of two tiles, a ray touches their tops and the walls between them at one point.
+//! Those walls are *buried*, and must not come before a top. Few rays land there, so the search
+//! only notes that one may have, and this module then looks at all the parts around the point.
+
+use super::{Hit, Rank, Search, Zones, rays::touching_hit};
+use crate::{
+    index::{Found, Spot},
+    part::{Body, EPSILON, Line, Strike},
+};
+use smallvec::SmallVec;
+
+/// The parts that pass through one point of a ray.
+struct Seam {
+    line: Line,
+    parts: SmallVec<[Found; 8]>,
+    /// The indices of those that the ray hits, from the hit at the seam on, in order of rank.
+    hits: SmallVec<[(Rank, Strike, usize); 8]>,
+}
+
+impl Seam {
+    /// `None` if the hit is on a part with no face, or is well inside one and ties with no other.
+    fn at(search: Search, line: Line, hit: &Hit) -> Option<Self> {
+        let point = Body::point(line.at(hit.distance.into()));
+        // Hits that round to the same distance can be this far apart.
+        let blur = 2.0 * EPSILON * f64::from(hit.distance);
+        let near = |reach: f64| {
+            let (mut parts, centre) = (SmallVec::<[Found; 8]>::new(), point.axis[0]);
+            let spot = Spot(centre.as_vec3a());
+            search.visit_parts(&spot, Zones::OnRequest, reach as f32, |found, limit| {
+                if found.part.distance(&point) <= reach + found.part.tolerance(&point) {
+                    parts.push(*found);
+                }
+                limit
+            });
+            parts
+        };
+        let is_own = |found: &&Found| (found.tag.entity, found.number) == (hit.entity, hit.part);
+        let mut parts = near(blur);
+        let own = parts.iter().find(is_own)?.part;
+        own.front()?;
+        if own.margin > 0.0 {
+            // The hit can be a margin away from its part, and that a margin away from its place.
+            parts = near(blur + 2.0 * own.margin);
+        }
+        let strikes = parts.iter().enumerate().filter_map(|(index, found)| {
+            let strike = found.part.strike(&line)?;
+            Some((Rank::rounded(strike.distance, found.tag.entity, found.number), strike, index))
+        });
+        let mut hits: SmallVec<[_; 8]> = strikes.filter(|other| other.0 >= hit.rank()).collect();
+        hits.sort_unstable_by_key(|hit| hit.0);
+        let ((_, first, _), rest) = hits.split_first()?;
+        let mut tied = rest.iter().take_while(|(rank, ..)| rank.distance() == hit.distance);
+        let is_shared = !first.is_clean || tied.any(|hit| parts[hit.2].part.front().is_some());
+        is_shared.then_some(Self { line, parts, hits })
+    }
+
+    fn is_buried(&self, index: usize) -> bool {
+        let part = &self.parts[index].part;
+        self.parts.iter().any(|other| other.part.buries(part, self.line.direction))
+    }
+
+    /// The hit on an exposed part, brought forward to the distance of a buried one. The two differ
+    /// only by rounding and margins.
+    fn hit_at(&self, index: usize, buried: Strike) -> Hit {
+        touching_hit(&self.line, &self.parts[index], buried.distance)
+    }
+}
+
+impl Search<'_> {
+    /// Replaces a ray's first hit, if it is on a buried part, with the first on an exposed one.
+    #[cold]
+    pub(super) fn prefer_exposed(self, line: Line, hit: &mut Option<Hit>) {
+        let Some(seam) = hit.as_ref().and_then(|hit| Seam::at(self, line, hit)) else { return };
+        let exposed = seam.hits.iter().position(|hit| !seam.is_buried(hit.2));
+        if let Some(exposed @ 1..) = exposed {
+            *hit = Some(seam.hit_at(seam.hits[exposed].2, seam.hits[0].1));
+        }
+    }
+
+    /// Sorts all of a ray's hits: by rank, but with exposed parts first at each seam. Each hit comes
+    /// with whether it touches the rim of a face.
+    pub(super) fn sort_hits(self, line: Line, mut hits: Vec<(Hit, bool)>) -> Vec<Hit> {
+        hits.sort_unstable_by_key(|(hit, _)| hit.rank());
+        // For each hit at a seam: its new form, and whether it is buried.
+        let mut judged: Vec<Option<(Hit, bool)>> = Vec::new();
+        for (place, (hit, is_on_rim)) in hits.iter().enumerate() {
+            let is_tied = hits.get(place + 1).is_some_and(|next| next.0.distance == hit.distance);
+            if !(*is_on_rim || is_tied) || judged.get(place).is_some_and(Option::is_some) {
+                continue;
+            }
+            let Some(seam) = Seam::at(self, line, hit) else { continue };
+            judged.resize(hits.len(), None);
+            let buried = Vec::from_iter(seam.hits.iter().map(|hit| seam.is_buried(hit.2)));
+            let (has_exposed, mut first_buried) = (buried.contains(&false), None);
+            for (&(rank, strike, index), is_buried) in seam.hits.iter().zip(buried) {
+                let Ok(place) = hits.binary_search_by_key(&rank, |(hit, _)| hit.rank()) else {
+                    continue;
+                };
+                first_buried = first_buried.or(is_buried.then_some(strike));
+                let moved = first_buried.filter(|_| !is_buried).map(|at| seam.hit_at(index, at));
+                let hit = moved.unwrap_or(hits[place].0);
+                judged[place].get_or_insert((hit, is_buried && has_exposed));
+            }
+        }
+        if !judged.is_empty() {
+            for (hit, judged) in hits.iter_mut().zip(judged) {
+                *hit = judged.unwrap_or((hit.0, false));
+            }
+            hits.sort_by_key(|(hit, is_buried)| (hit.distance.abs().to_bits(), *is_buried));
+        }
+        hits.into_iter().map(|(hit, _)| hit).collect()
+    }
+}
