@@ -4,10 +4,13 @@
 //! is stopped by what would leave it less than 1 unit of room, is set down 3 from it, and is left
 //! alone with between 2 and 4. Rounding its position to `f32` can therefore neither sink it nor
 //! make it jitter, and the next piece of the wall that it slides along is never in its way.
+//!
+//! A point is kept further off each part by that part's margin, so to a point a flat floor has
+//! steps. Its unit is raised until they are small in comparison.
 
 use super::clip::clip;
 use crate::{
-    part::{Body, Part},
+    part::{Body, PARALLEL, Part},
     query::{Crowding, Hit, Obstacle, Search},
     shapes::Segment,
     tree::MAX_COORDINATE,
@@ -22,6 +25,14 @@ const CAREFUL_TURNS: usize = 128;
 const MOST_PUSHES: usize = 16;
 /// How many units past the end of its motion a body looks, so that a slow one stops as a fast one does.
 const LOOK_AHEAD: f64 = 16.0;
+
+/// The share of a part's margin by which rounding makes real steps between it and its neighbours.
+const STEP_PER_MARGIN: f64 = 1.0 / 8.0;
+/// A thin body is over a face if its way to it is within this cosine of the face's normal. Over a
+/// crack between two faces, it is not exactly along either.
+const OVER_FACE: f64 = 0.95;
+/// A unit that has grown by less than this factor still leaves the body enough room.
+const UNIT_GROWTH: f64 = 1.25;
 
 /// What a slide does about an obstacle.
 pub(super) enum Response {
@@ -46,6 +57,8 @@ struct Constraint {
 #[derive(Clone, Copy)]
 pub(super) struct Mark {
     position: DVec3,
+    least_unit: f64,
+    clearance: f64,
     travelled: f64,
     contacts: usize,
     corners: usize,
@@ -56,8 +69,12 @@ pub(super) struct Mover<'a> {
     pub search: Search<'a>,
     shape: Body,
     pub position: DVec3,
+    /// Zero, until a thin body meets something.
+    least_unit: f64,
     /// The room that obstacles must leave: 1 unit, or less for a body that is already squeezed.
     clearance: f64,
+    /// The slides that push it out do not start pushes of their own.
+    is_being_pushed: bool,
     travelled: f64,
     pub contacts: Vec<Hit>,
     pub corners: Vec<Vec3>,
@@ -70,7 +87,9 @@ impl<'a> Mover<'a> {
             search,
             shape: search.body(body, Vec3::ZERO)?,
             position: search.point(at)?,
+            least_unit: 0.0,
             clearance: 0.0,
+            is_being_pushed: false,
             travelled: 0.0,
             contacts: Vec::new(),
             corners: Vec::new(),
@@ -82,12 +101,18 @@ impl<'a> Mover<'a> {
     }
 
     pub fn unit(&self) -> f64 {
-        self.shape.rounding(self.position)
+        self.unit_at(self.position)
+    }
+
+    fn unit_at(&self, position: DVec3) -> f64 {
+        self.shape.rounding(position).max(self.least_unit)
     }
 
     pub fn mark(&self) -> Mark {
         Mark {
             position: self.position,
+            least_unit: self.least_unit,
+            clearance: self.clearance,
             travelled: self.travelled,
             contacts: self.contacts.len(),
             corners: self.corners.len(),
@@ -96,6 +121,7 @@ impl<'a> Mover<'a> {
 
     pub fn rewind(&mut self, mark: Mark) {
         (self.position, self.travelled) = (mark.position, mark.travelled);
+        (self.least_unit, self.clearance) = (mark.least_unit, mark.clearance);
         self.contacts.truncate(mark.contacts);
         self.corners.truncate(mark.corners);
     }
@@ -105,7 +131,7 @@ impl<'a> Mover<'a> {
         self.push_out(motion);
         let unit = self.unit();
         let outcome = moves(self);
-        if self.unit() > 1.25 * unit {
+        if self.unit() > UNIT_GROWTH * unit {
             self.push_out(DVec3::ZERO);
         }
         outcome
@@ -132,17 +158,77 @@ impl<'a> Mover<'a> {
                     (way * need / gain).clamp_length_max(self.shape.radius.max(2.0 * need))
                 })
             });
-            let Some(push) = push.filter(|_| pushes_left > 0) else { return };
-            if near[0].room < -unit {
-                self.note(&near[0].obstacle);
+            let deep = near.iter().take_while(|near| near.room < -unit);
+            if let Some(push) = push.filter(|_| pushes_left > 0) {
+                deep.clone().take(1).for_each(|deepest| self.note(&deepest.obstacle));
+                let before = self.position;
+                self.is_being_pushed = true;
+                self.slide(push, |_, _| Response::Slide);
+                self.is_being_pushed = false;
+                if self.position.distance(before) > 0.25 * unit {
+                    self.note_corner();
+                    continue;
+                }
             }
-            let before = self.position;
-            self.slide(push, |_, _| Response::Slide);
-            if self.position.distance(before) <= 0.25 * unit {
-                return;
-            }
-            self.note_corner();
+            // Whatever it still overlaps is squeezing it.
+            deep.for_each(|near| self.note(&near.obstacle));
+            return;
         }
+    }
+
+    /// Raises a thin body's unit above the steps between the parts around an obstacle. Returns
+    /// whether it had to.
+    fn raise_unit(&mut self, obstacle: &Obstacle, direction: DVec3) -> bool {
+        let there = self.position + direction * obstacle.travel;
+        let body = self.shape.moved(there);
+        let widening = obstacle.found.part.widening(&body);
+        if widening <= 0.0 || self.is_being_pushed {
+            return false;
+        }
+        let mut needed = self.shape.rounding(self.position).max(self.shape.rounding(there));
+        if widening > needed.max(self.least_unit) {
+            needed = needed.max(widening * STEP_PER_MARGIN);
+            let room = widening + 4.0 * self.unit_at(there);
+            self.search.visit_crowding(&body, room, direction, |near| {
+                needed = needed.max(widening - near.obstacle.found.part.widening(&body));
+            });
+        }
+        let is_raised = needed > self.least_unit;
+        if is_raised {
+            self.least_unit = UNIT_GROWTH * needed;
+        }
+        is_raised
+    }
+
+    /// A thin body that comes down on a step of less than a unit meets its edge at any angle. This
+    /// gives the face beside that edge in its place, so that the body is not turned aside.
+    fn face_beside(&self, obstacle: Obstacle, direction: DVec3) -> Obstacle {
+        if self.least_unit == 0.0 || obstacle.is_on_face() {
+            return obstacle;
+        }
+        let there = self.position + direction * obstacle.travel;
+        let (body, room) = (self.shape.moved(there), self.clearance + self.unit_at(there));
+        let mut tightest = None;
+        self.search.visit_crowding(&body, room, -direction, |mut near| {
+            let Obstacle { found, gap, .. } = &mut near.obstacle;
+            let Some(face) = found.part.face_normal() else { return };
+            let alignment = face.dot(gap.normal);
+            gap.normal = face * alignment.signum();
+            if alignment.abs() >= OVER_FACE && gap.normal.dot(direction) < -PARALLEL {
+                tightest = tightest.into_iter().chain([near]).min_by(Crowding::tightest_first);
+            }
+        });
+        tightest.map_or(obstacle, |face| Obstacle { travel: obstacle.travel, ..face.obstacle })
+    }
+
+    /// Margins grow away from the origin, so a level floor slowly rises to meet a thin body. At an
+    /// edge, this gives the body its skin back. Returns whether that moved it.
+    fn restore_skin(&mut self, obstacle: &Obstacle) -> bool {
+        let before = self.position;
+        if self.least_unit > 0.0 && !self.is_being_pushed && !obstacle.is_on_face() {
+            self.push_out(DVec3::ZERO);
+        }
+        self.position != before
     }
 
     fn note(&mut self, obstacle: &Obstacle) {
@@ -204,6 +290,11 @@ impl<'a> Mover<'a> {
             let obstacle = self.search.first_obstacle(&body, heading, clearance, |part, limit| {
                 part.obstructs(&body, direction, clearance, limit)
             });
+            if obstacle.is_some_and(|obstacle| self.raise_unit(&obstacle, direction)) {
+                self.push_out(DVec3::ZERO);
+                continue;
+            }
+            let obstacle = obstacle.map(|obstacle| self.face_beside(obstacle, direction));
             let free = obstacle.map_or(length, |obstacle| self.free_travel(&obstacle, direction));
             let (obstacle, free) = (obstacle.filter(|_| free < length), free.min(length));
             self.advance(direction, free);
@@ -223,6 +314,9 @@ impl<'a> Mover<'a> {
                 constraints.iter_mut().for_each(|constraint| constraint.span = f64::INFINITY);
                 continue;
             };
+            if self.restore_skin(&obstacle) {
+                continue;
+            }
             self.note(&obstacle);
             let (part, normal) = (obstacle.found.part, obstacle.gap.normal);
             let curve = Some(self.shape.radius + part.radius())
@@ -243,7 +337,7 @@ impl<'a> Mover<'a> {
     /// How far to go to be set down before an obstacle.
     fn free_travel(&self, obstacle: &Obstacle, direction: DVec3) -> f64 {
         let there = self.position + direction * obstacle.travel;
-        let unit = self.shape.rounding(there);
+        let unit = self.unit_at(there);
         let closing = -obstacle.gap.normal.dot(direction);
         let room = obstacle.found.part.room(&self.shape.moved(there), obstacle.gap.distance)
             + obstacle.travel * closing;

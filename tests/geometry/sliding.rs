@@ -13,6 +13,7 @@ use crate::{
 };
 use bevy::prelude::*;
 use bevy_geometry_probe::{math, prelude::*};
+use core::f32::consts::FRAC_PI_2;
 
 /// Steers `circles` at random, and judges every leg of every path: exactly for crossing, and in
 /// `f64` with no tolerance for sinking.
@@ -302,4 +303,97 @@ fn a_body_is_pushed_out_of_a_wedge_and_slides_in_a_slot_of_its_own_width() {
                 .abs_diff_eq(vec2(17.0, 101.0), 1e-3)
         );
     });
+}
+
+#[test]
+fn a_long_shallow_slide_stays_above_a_turned_plane() {
+    let mut dice = Dice::new(0);
+    for round in 0..200 {
+        let mut game = Game::spatial();
+        let turn = Quat::from_rotation_y(dice.between(0.1, 6.0));
+        game.spawn((Plane::new(Dir3::Y), Transform::from_rotation(turn)));
+        let radius = dice.pick(&[0.0, 0.0, 1e-3, 0.5]);
+        let drop = if round == 0 { 0.01 } else { dice.between(0.002, 0.02) };
+        let (body, at, motion) =
+            (Segment::ball(radius), Vec3::Y * (radius + 0.001), vec3(1e4, -drop, 0.0));
+        game.ask(|geometry| {
+            let end = geometry.move_and_slide(body, at, motion, ALL).position;
+            assert!(end.y >= radius && end.x > 9999.0, "{radius} by {motion}: {end}");
+            assert!(geometry.sweep(body, at, motion, ALL).is_some(), "{radius} by {motion}");
+        });
+    }
+}
+
+/// Slides a point over a floor whose top passes through `centre`. Returns the slides that snagged.
+fn snags_of_a_point(game: &mut Game, dice: &mut Dice, centre: Vec3, size: f32) -> Vec<String> {
+    let is_planar = game.is_planar;
+    let level = |v: Vec3| vec3(v.x, 0.0, if is_planar { 0.0 } else { v.z });
+    game.ask(|geometry| {
+        let snag = |_| {
+            let height = dice.pick(&[1e-3, 0.1, 3.0]) * size;
+            let start = level(dice.vec3(2.0 * size)) * dice.pick(&[0.0, 1.0, 1.0]);
+            let heading = level(*dice.dir3()).normalize();
+            let (speed, steps) = dice.pick(&[(0.1, 30), (1.0, 3), (3.0, 1)]);
+            let along = dice.pick(&[heading, heading, Vec3::X]) * speed * size;
+            let motion = along - Vec3::Y * speed * size * dice.pick(&[0.0, 0.1, 1.0, 10.0]);
+            let slide = |at, by| geometry.move_and_slide(Segment::ball(0.0), at, by, ALL);
+            let mut at = slide(centre + start + Vec3::Y * height, Vec3::Y * -2.0 * height).position;
+            (0..steps).find_map(|_| {
+                let (from, moved) = (at, slide(at, motion));
+                at = moved.position;
+                let keeps = |kept: Vec3| kept.distance(along) <= 0.01 * along.length();
+                let is_on_floor = (0.0..1e-4 * size).contains(&(at.y - centre.y));
+                (!(is_on_floor && keeps(at - from) && keeps(moved.clip(along))))
+                    .then(|| format!("{from} by {motion}: {moved:?}"))
+            })
+        };
+        rounds(200).filter_map(snag).collect()
+    })
+}
+
+#[test]
+fn a_point_slides_over_tiles_near_the_origin() {
+    let mut dice = Dice::new(0);
+    for is_planar in [true, !cfg!(feature = "mesh")] {
+        for (size, shift, is_turned) in [
+            (1.0, Vec3::ZERO, false),
+            (1.0, vec3(0.5, -0.5, 0.5), false),
+            (1.0, vec3(0.0, -0.5, 0.0), true),
+            (1.7, vec3(0.5, -0.5, 0.5), true),
+            (16.0, Vec3::ZERO, true),
+        ] {
+            let mut game = Game::new(is_planar);
+            let rows = if is_planar { 0..=0 } else { -6..=6 };
+            for (x, z) in rows.flat_map(|z| (-6..=6).map(move |x| (x as f32, z as f32))) {
+                let quarters = if is_turned { dice.u8(..4) } else { 0 };
+                let pose = Transform::from_translation((vec3(x, 0.0, z) + shift) * size)
+                    .with_rotation(Quat::from_rotation_z(f32::from(quarters) * FRAC_PI_2));
+                game.spawn_tile(size, pose);
+            }
+            let centre = Vec3::Y * (shift.y + 0.5) * size;
+            let snags = snags_of_a_point(&mut game, &mut dice, centre, size);
+            assert_eq!(snags.first(), None, "size {size}, shift {shift}, {} snags", snags.len());
+        }
+    }
+}
+
+#[test]
+fn a_squeezed_body_is_told_how_deep_the_door_is() {
+    for (start, door_x, depth) in [(6.0, 9.0, 3.0), (6.002, 11.0, 1.0), (5.0, 9.0, 2.0)] {
+        let mut game = Game::planar();
+        let [_, door] =
+            [0.0, door_x].map(|x| game.spawn(Segment::new(vec2(x, -90.0), vec2(x, 90.0))));
+        game.ask(|geometry| {
+            let (body, at) = (Segment::ball(6.0), vec2(start, 0.0));
+            for motion in [Vec2::ZERO, Vec2::Y, Vec2::NEG_X] {
+                let walk = geometry.walk(body, at, motion, Gait::new(1.0), ALL);
+                for slide in [geometry.move_and_slide(body, at, motion, ALL), walk.slide] {
+                    let contact = slide.contacts.iter().find(|hit| hit.entity == door);
+                    let contact = contact.unwrap_or_else(|| panic!("{slide:?}"));
+                    assert_near(contact.depth, depth, 0.01);
+                    assert_eq!(contact.normal, Dir2::NEG_X);
+                }
+            }
+        });
+    }
 }
