@@ -1,8 +1,10 @@
 //! Things that take several queries to work out: sliding, walking, bouncing and seeing.
 
 mod clip;
+mod edge;
 mod envelope;
 mod mover;
+mod occlusion;
 mod ricochet;
 mod slide;
 mod visible;

@@ -1,13 +1,14 @@
-//! The nearest wall in every direction from a point.
+//! The nearest edge in every direction from a point: the lower envelope, by divide and conquer.
 //!
-//! A direction is a *bearing* from 0 to 4: how far round the square `|x| + |y| = 1` it points. A
-//! wall is the vector `w` for which its line is `w · p = 1`, so that `w · direction` is how near it
-//! is, and zero is no wall. Within a side of the square that is linear in the bearing.
+//! A direction is a *bearing* from 0 to 4: how far round the square `|x| + |y| = 1` it points.
+//! Within a side of the square, the nearness of a wall is linear in the bearing.
 
+use super::edge::Edge;
 use bevy::math::DVec2;
 
 pub(super) const FULL_TURN: f64 = 4.0;
 
+#[inline]
 pub(super) fn bearing(direction: DVec2) -> f64 {
     let height = direction.y / direction.abs().element_sum();
     if direction.x < 0.0 {
@@ -19,140 +20,177 @@ pub(super) fn bearing(direction: DVec2) -> f64 {
     }
 }
 
+#[inline]
 pub(super) fn direction(bearing: f64) -> DVec2 {
     let x = (bearing - 2.0).abs() - 1.0;
     DVec2::new(x, (1.0 - x.abs()).copysign(2.0 - bearing))
 }
 
-/// The one or two ranges of bearings that go anticlockwise between directions up to half a turn apart.
-fn bearings_between(from: DVec2, to: DVec2) -> impl Iterator<Item = (f64, f64)> {
+/// The bearing of the corner of the square that is at or before a bearing.
+#[inline]
+fn corner_before(bearing: f64) -> f64 {
+    f64::from(bearing as i32)
+}
+
+/// The directions from the first anticlockwise to the second, which is up to half a turn on.
+pub(super) type Wedge = [DVec2; 2];
+
+/// The ranges of bearings in a wedge, up to the bearing `last`. There are at most two.
+#[inline]
+pub(super) fn bearings_in([from, to]: Wedge, last: f64) -> impl Iterator<Item = (f64, f64)> {
     let (from, to) = (bearing(from), bearing(to));
     let ranges =
         if from - to > 1.0 { [(from, FULL_TURN), (0.0, to)] } else { [(from, to), (0.0, 0.0)] };
     // A wall seen all but edge on can have its bearings rounded the wrong way round.
-    ranges.into_iter().filter(|(from, to)| from < to && to - from < 3.0)
+    let ranges = ranges.into_iter().filter(|(from, to)| to - from < 3.0);
+    ranges.map(move |(from, to)| (from, to.min(last))).filter(|(from, to)| from < to)
 }
 
-/// From the end of the span before, or from 0.
+/// An edge between two bearings. It never goes round a corner of the square.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Span {
+    pub start: f64,
     pub end: f64,
-    pub wall: DVec2,
+    pub edge: Edge,
 }
 
-/// Spans in order of bearing, none of which goes round a corner of the square.
+impl Span {
+    /// The spans that make up an edge between any two bearings.
+    #[inline]
+    fn split(edge: Edge, mut start: f64, to: f64) -> impl Iterator<Item = Self> {
+        core::iter::from_fn(move || {
+            let end = to.min(corner_before(start) + 1.0);
+            (start < end).then(|| Self { start: core::mem::replace(&mut start, end), end, edge })
+        })
+    }
+
+    /// The squared distance to its farthest point, which is at an end.
+    #[inline]
+    pub fn depth_squared(&self) -> f64 {
+        let at = |bearing| self.edge.depth_squared(direction(bearing));
+        at(self.start).max(at(self.end))
+    }
+}
+
+/// Spans in order of bearing, from 0 and with no gaps.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Envelope {
     spans: Vec<Span>,
 }
 
 impl Envelope {
-    /// No walls, from bearing 0 to `end`.
-    pub fn open(end: f64) -> Self {
-        let ends = (1..=end.ceil() as u8).map(|corner| f64::from(corner).min(end));
-        Self { spans: ends.map(|end| Span { end, wall: DVec2::ZERO }).collect() }
+    /// One edge, from bearing 0 to `last`.
+    pub fn of(edge: Edge, last: f64) -> Self {
+        Self { spans: Span::split(edge, 0.0, last).collect() }
     }
 
-    /// Each span, after the bearing that it starts at.
-    pub fn spans(&self) -> impl Iterator<Item = (f64, Span)> {
-        self.spans
-            .iter()
-            .scan(0.0, |start, &span| Some((core::mem::replace(start, span.end), span)))
+    pub fn spans(&self) -> &[Span] {
+        &self.spans
     }
 
-    /// `None` outside the envelope's bearings. Where two spans meet, the wall of each.
-    pub fn walls_at(&self, bearing: f64) -> Option<[DVec2; 2]> {
+    pub fn last_bearing(&self) -> f64 {
+        self.spans.last().map_or(0.0, |span| span.end)
+    }
+
+    /// `None` outside the envelope's bearings. Where two spans meet, the edge of each.
+    pub fn edges_at(&self, bearing: f64) -> Option<[Edge; 2]> {
         let index = self.spans.partition_point(|span| span.end < bearing);
         let span = self.spans.get(index)?;
         let next = self.spans.get(index + 1).filter(|_| span.end == bearing).unwrap_or(span);
-        Some([span.wall, next.wall])
+        Some([span.edge, next.edge])
     }
 
-    /// How far the farthest visible point is, if that is less than `most`.
-    pub fn depth_below(&self, most: f64) -> Option<f64> {
-        let squared = |bearing: f64, wall: DVec2| {
-            direction(bearing).length_squared() / wall.dot(direction(bearing)).max(0.0).powi(2)
-        };
-        let mut ends = self
-            .spans()
-            .flat_map(|(start, span)| [squared(start, span.wall), squared(span.end, span.wall)]);
-        ends.try_fold(0.0, |deepest: f64, end| (end < most * most).then(|| deepest.max(end)))
-            .map(f64::sqrt)
+    /// The nearer of this and another in each direction.
+    pub fn merged(&self, other: &Self) -> Self {
+        let mut spans = Vec::with_capacity(self.spans.len() + other.spans.len());
+        merge(&self.spans, &other.spans, &mut spans);
+        Self { spans }
     }
 
-    /// Adds a wall that runs anticlockwise from one direction to another, by up to half a turn.
-    pub fn add(&mut self, wall: DVec2, from: DVec2, to: DVec2) {
-        for (from, to) in bearings_between(from, to) {
-            self.add_between(wall, from, to);
-        }
-    }
-
-    /// Whether a disc is surely out of sight: a wall that touches its near side would be.
-    pub fn hides(&self, centre: DVec2, radius: f64) -> bool {
-        let distance = centre.length();
-        if distance <= 1.01 * radius {
-            return false;
-        }
-        let wall = centre / (distance * (distance - radius));
-        let across = centre.perp() * (radius / (distance * distance - radius * radius).sqrt());
-        bearings_between(centre - across, centre + across).all(|(from, to)| {
-            let first = self.spans.partition_point(|span| span.end <= from);
-            let mut low = from;
-            self.spans[first..].iter().all(|span| {
-                let (start, end) = (core::mem::replace(&mut low, span.end), span.end.min(to));
-                start >= to
-                    || [start, end]
-                        .iter()
-                        .all(|&bearing| (wall - span.wall).dot(direction(bearing)) <= 0.0)
-            })
-        })
-    }
-
-    fn add_between(&mut self, wall: DVec2, from: f64, to: f64) {
-        let mut index = self.spans.partition_point(|span| span.end <= from);
-        while let Some(&old) = self.spans.get(index) {
-            let start = index.checked_sub(1).map_or(0.0, |before| self.spans[before].end);
-            let (mut low, mut high) = (start.max(from), old.end.min(to));
-            if low >= high {
-                break;
-            }
-            index += 1;
-            let [lead_low, lead_high] =
-                [low, high].map(|bearing| (wall - old.wall).dot(direction(bearing)));
-            if lead_low.max(lead_high) <= 0.0 {
-                continue;
-            }
-            let crossing =
-                (low + (high - low) * lead_low / (lead_low - lead_high)).clamp(low, high);
-            if lead_low < 0.0 {
-                low = crossing;
-            } else if lead_high < 0.0 {
-                high = crossing;
-            }
-            if low < high {
-                index = self.overwrite(index - 1, start, Span { end: high, wall }, low);
+    /// Adds edges, each within its wedge. For n of them this takes O(n log n), and one pass over
+    /// the spans so far.
+    pub fn add(&mut self, edges: &[(Edge, Wedge)]) {
+        let (last, mut spans) = (self.last_bearing(), Vec::with_capacity(2 * edges.len()));
+        for &(edge, wedge) in edges {
+            for (from, to) in bearings_in(wedge, last) {
+                spans.extend(Span::split(edge, from, to));
             }
         }
-    }
-
-    /// Puts `new`, from `low`, into the span at `index`, which begins at `start`. Returns the index after.
-    fn overwrite(&mut self, mut index: usize, start: f64, new: Span, low: f64) -> usize {
-        let old = self.spans[index];
-        if start < low {
-            self.spans.insert(index, Span { end: low, ..old });
-            index += 1;
+        // A merge sort. Each run of spans that are in order is already an envelope, with gaps.
+        spans.sort_by(|a, b| a.start.total_cmp(&b.start));
+        let mut merged = Vec::with_capacity(spans.capacity());
+        let is_in_order = |a: &Span, b: &Span| a.end <= b.start;
+        while !spans.is_sorted_by(is_in_order) {
+            let mut runs = spans.chunk_by(is_in_order);
+            while let Some(run) = runs.next() {
+                merge(run, runs.next().unwrap_or_default(), &mut merged);
+            }
+            core::mem::swap(&mut spans, &mut merged);
+            merged.clear();
         }
-        let continues = index > 0 && self.spans[index - 1].wall == new.wall && low.fract() != 0.0;
-        if continues {
-            self.spans[index - 1].end = new.end;
+        *self = self.merged(&Self { spans });
+    }
+}
+
+/// Appends the lower envelope of two runs of spans, which may have gaps. The first wins a tie.
+fn merge(mut first: &[Span], mut second: &[Span], merged: &mut Vec<Span>) {
+    let mut done = 0.0;
+    while let ([a, ..], [b, ..]) = (first, second) {
+        let (a_start, b_start) = (a.start.max(done), b.start.max(done));
+        if a_start == b_start {
+            done = a.end.min(b.end);
+            push_nearer(merged, [a.edge, b.edge], a_start, done);
         } else {
-            self.spans.insert(index, new);
-            index += 1;
+            let (alone, start, next) =
+                if a_start < b_start { (a, a_start, b_start) } else { (b, b_start, a_start) };
+            done = alone.end.min(next);
+            push(merged, alone.edge, start, done);
         }
-        if new.end < old.end {
-            return index + 1;
+        first = &first[usize::from(a.end <= done)..];
+        second = &second[usize::from(b.end <= done)..];
+    }
+    for span in first.iter().chain(second) {
+        push(merged, span.edge, span.start.max(done), span.end);
+    }
+}
+
+/// Appends whichever of two edges is nearer, in each direction between two bearings.
+#[inline]
+fn push_nearer(spans: &mut Vec<Span>, [a, b]: [Edge; 2], start: f64, end: f64) {
+    let lead = |bearing| b.nearness(direction(bearing)) - a.nearness(direction(bearing));
+    let nearer = |lead: f64| if lead > 0.0 { b } else { a };
+    match (a, b) {
+        (Edge::Wall(_), Edge::Wall(_)) => {
+            let (at_start, at_end) = (lead(start), lead(end));
+            if at_start * at_end >= 0.0 {
+                return push(spans, nearer(at_start + at_end), start, end);
+            }
+            let crossing = (start + (end - start) * at_start / (at_start - at_end)).min(end);
+            push(spans, nearer(at_start), start, crossing);
+            push(spans, nearer(at_end), crossing, end);
         }
-        self.spans.remove(index);
-        index
+        // An edge is farthest at an end, so this one is wholly within the horizon.
+        (_, Edge::Horizon(_)) if lead(start) < 0.0 && lead(end) < 0.0 => push(spans, a, start, end),
+        _ => {
+            let cut = |point| bearing(point).max(start).min(end);
+            let [p, q] = a.crossings(b).map_or([end; 2], |[p, q]| [cut(p), cut(q)]);
+            for (from, to) in [(start, p.min(q)), (p.min(q), p.max(q)), (p.max(q), end)] {
+                if from < to {
+                    push(spans, nearer(lead(from.midpoint(to))), from, to);
+                }
+            }
+        }
+    }
+}
+
+/// Appends a span, or lengthens the last one.
+#[inline]
+fn push(spans: &mut Vec<Span>, edge: Edge, start: f64, end: f64) {
+    match spans.last_mut() {
+        _ if start >= end => {}
+        Some(last) if last.end == start && last.edge == edge && start != corner_before(start) => {
+            last.end = end
+        }
+        _ => spans.push(Span { start, end, edge }),
     }
 }

@@ -1,17 +1,25 @@
 //! The part of the plane that can be seen from a point.
 
-use super::envelope::{self, Envelope, FULL_TURN};
+use super::{
+    edge::Edge,
+    envelope::{self, Envelope, FULL_TURN, Wedge},
+    occlusion::{Occlusion, wedge_of_disc},
+};
 use crate::{
     index::{Place, Sight},
     part::{Body, Form, Part},
     query::{Filter, GeometryQuery, Rank, Ranked, Search, Zones},
-    tree::{Bounds, MAX_COORDINATE, Space},
+    tree::{Bounds, MAX_COORDINATE, STOP, Space},
 };
+use arrayvec::ArrayVec;
 use bevy::{math::DVec2, prelude::*};
 use core::f64::consts::{PI, TAU};
 
-/// The angle of one side of a curve, which keeps within 0.01% of its radius.
-const ARC_STEP: f64 = TAU / 224.0;
+/// The sides that an outline gives a whole circle, which keep within 0.01% of its radius.
+const CIRCLE_SIDES: usize = 224;
+
+/// How much a distance or a size is enlarged before it is used to cull, to cover its rounding.
+const CULL_GROWTH: f64 = 1.002;
 
 /// How many parts are tried before the first look at whether they close the view.
 const FIRST_ROUND: usize = 32;
@@ -62,9 +70,9 @@ impl VisibleArea {
         if offset == DVec2::ZERO {
             return !self.outline.is_empty();
         }
-        let walls = self.envelope.walls_at(envelope::bearing(offset));
+        let edges = self.envelope.edges_at(envelope::bearing(offset));
         offset.length() <= self.range
-            && walls.is_some_and(|walls| walls.iter().all(|wall| wall.dot(offset) < 1.0))
+            && edges.is_some_and(|edges| edges.iter().all(|edge| edge.nearness(offset) < 1.0))
     }
 
     fn local(&self, point: DVec2) -> DVec2 {
@@ -75,100 +83,115 @@ impl VisibleArea {
         DVec2::new(self.first_edge.dot(vector), self.first_edge.perp_dot(vector))
     }
 
-    fn add(&mut self, part: &Part) {
+    /// The edges of a part that may face the eye.
+    fn edges_of(&self, part: &Part) -> ArrayVec<(Edge, Wedge), 3> {
+        let mut edges = ArrayVec::new();
         match part.form {
-            Form::Capsule(Body { axis, radius: 0.0 }) => {
-                let [a, b] = axis.map(|end| self.local(end.truncate()));
-                let [a, b] = if a.perp_dot(b) < 0.0 { [b, a] } else { [a, b] };
-                // Widened as the eye sees it, to close the cracks between rounded poses.
-                let widen = |end: DVec2| {
-                    if part.margin > 0.0 {
-                        end.perp().normalize() * part.margin
-                    } else {
-                        DVec2::ZERO
+            Form::Capsule(Body { axis: [a, b], radius }) => {
+                let (a, b) = (self.local(a.truncate()), self.local(b.truncate()));
+                let (a, b) = if a.perp_dot(b) < 0.0 { (b, a) } else { (a, b) };
+                let arc = |centre| (Edge::Arc { centre, radius }, wedge_of_disc(centre, radius));
+                if radius > 0.0 {
+                    edges.push(arc(a));
+                    if a != b {
+                        let towards_eye = (b - a).perp().normalize() * radius;
+                        edges.push(arc(b));
+                        edges.extend(wall(a + towards_eye, b + towards_eye));
                     }
-                };
-                self.add_wall(a - widen(a), b + widen(b));
-            }
-            Form::Capsule(Body { axis, radius }) => {
-                let [a, b] = axis.map(|end| self.local(end.truncate()));
-                let across = (b - a).perp().normalize_or_zero() * radius;
-                self.add_disc(a, radius);
-                if a != b {
-                    self.add_disc(b, radius);
-                    self.add_wall(a + across, b + across);
-                    self.add_wall(a - across, b - across);
+                } else if part.margin > 0.0 {
+                    // Widened as the eye sees it, to close the cracks between rounded poses.
+                    let widen = |end: DVec2| end.perp().normalize() * part.margin;
+                    edges.extend(wall(a - widen(a), b + widen(b)));
+                } else {
+                    edges.extend(wall(a, b));
                 }
             }
             Form::Plane { point, normal, .. } => {
                 let normal = self.turned(normal.truncate());
                 let wall = normal / normal.dot(self.local(point.truncate()));
-                self.envelope.add(wall, -wall.perp(), wall.perp());
+                edges.push((Edge::Wall(wall), [-wall.perp(), wall.perp()]));
             }
             Form::Triangle(_) => {}
         }
+        edges
     }
 
-    fn add_wall(&mut self, a: DVec2, b: DVec2) {
-        let sweep = a.perp_dot(b);
-        let (from, to) = if sweep < 0.0 { (b, a) } else { (a, b) };
-        if sweep != 0.0 {
-            self.envelope.add((a - b).perp() / sweep, from, to);
+    /// Adds the parts within range to the envelope. Returns the distance to the farthest visible
+    /// point, or `None` if the eye is on a part or in one.
+    ///
+    /// Parts go in nearest first, in ever larger rounds, and each round skips what the earlier ones
+    /// hide. Every part is tested for that by itself, so the rounds do not depend on the tree.
+    fn add_parts(&mut self, search: Search, eye: &Body) -> Option<f64> {
+        let (mut count, mut added, mut is_done) = (FIRST_ROUND, None::<Rank>, false);
+        loop {
+            let occlusion = Occlusion::new(&self.envelope);
+            let reach = self.range.min(occlusion.depth() * CULL_GROWTH) as f32;
+            if is_done || added.is_some_and(|last| last.distance() > reach) {
+                return Some(occlusion.depth());
+            }
+            let is_hidden = |bounds: Bounds| {
+                let radius = f64::from(bounds.size().truncate().length()) * 0.5 * CULL_GROWTH;
+                occlusion.hides_disc(self.local(bounds.centre().truncate().as_dvec2()), radius)
+            };
+            let sight = Sight { place: Place::of(eye), is_hidden: &is_hidden };
+            let (mut next, mut edges, mut is_blind) = (Ranked::new(count), Vec::new(), false);
+            search.visit_parts(&sight, Zones::OnRequest, reach, |found, limit| {
+                let distance = found.part.distance(eye).max(0.0);
+                let rank = Rank::new(distance, found.tag.entity, found.number);
+                if Some(rank) <= added || rank.distance() > limit {
+                    return limit;
+                }
+                if distance <= found.part.tolerance(eye) {
+                    is_blind = true;
+                    return STOP;
+                }
+                let mut own = self.edges_of(&found.part);
+                own.retain(|(_, wedge)| !occlusion.hides(*wedge, distance));
+                if own.is_empty() {
+                    return limit;
+                }
+                let first = edges.len();
+                edges.extend(own);
+                next.offer(rank, limit, || (rank, first..edges.len()))
+            });
+            if is_blind {
+                return None;
+            }
+            let (next, mut chosen) = (next.into_sorted(), Vec::with_capacity(edges.len()));
+            is_done = next.len() < count;
+            for (rank, own) in next {
+                chosen.extend_from_slice(&edges[own]);
+                added = Some(rank);
+            }
+            self.envelope.add(&chosen);
+            count *= 2;
         }
     }
 
-    /// Adds the arc between the two tangents from the eye.
-    fn add_disc(&mut self, centre: DVec2, radius: f64) {
-        if self.envelope.hides(centre, radius) {
-            return;
-        }
-        let half_arc = f64::from(ops::acos((radius / centre.length()).min(1.0) as f32));
-        let towards_eye = -centre.normalize() * radius;
-        let sides = (2.0 * half_arc / ARC_STEP).ceil().max(1.0);
-        let corner =
-            |side: f64| centre + unit(half_arc * (1.0 - 2.0 * side / sides)).rotate(towards_eye);
-        let mut last = corner(0.0);
-        for side in 1..=sides as u32 {
-            let next = corner(side.into());
-            self.add_wall(core::mem::replace(&mut last, next), next);
-        }
-    }
-
-    /// Lists the corners, cutting the walls off at `radius`.
-    fn trace_outline(&mut self, radius: f64, is_cone: bool) {
-        let mut corners = Vec::from_iter(is_cone.then_some(DVec2::ZERO));
-        let on_circle = |corners: &mut Vec<DVec2>, from: DVec2, to: DVec2| {
-            let (from, to) = (from.normalize(), to.normalize());
-            // No span is over a quarter turn, which a chord's length is a fair measure of.
-            let sides = (1.5 * from.distance(to) / ARC_STEP).ceil().max(1.0);
-            corners.extend(
-                (0..=sides as u32)
-                    .map(|side| from.lerp(to, f64::from(side) / sides).normalize() * radius),
-            );
-        };
-        for (start, span) in self.envelope.spans() {
-            let (from, to, wall) =
-                (envelope::direction(start), envelope::direction(span.end), span.wall);
-            let foot = wall / wall.length_squared();
-            let half_chord =
-                wall.perp().normalize() * (radius * radius - foot.length_squared()).sqrt();
-            let (enters, leaves) = (foot - half_chord, foot + half_chord);
-            let is_in_range = |direction: DVec2| wall.dot(direction) * radius >= direction.length();
-            let is_within = |point: DVec2| from.perp_dot(point) >= 0.0 && point.perp_dot(to) >= 0.0;
-            if !is_in_range(from) && !is_in_range(to) && !is_within(enters) {
-                on_circle(&mut corners, from, to);
-                continue;
+    /// Lists the corners, cutting the edges off at `radius`.
+    fn trace_outline(&mut self, radius: f64) {
+        let (horizon, last_bearing) = (Edge::Horizon(radius), self.envelope.last_bearing());
+        let mut corners = Vec::from_iter((last_bearing < FULL_TURN).then_some(DVec2::ZERO));
+        let step = unit(TAU / CIRCLE_SIDES as f64);
+        for span in self.envelope.merged(&Envelope::of(horizon, last_bearing)).spans() {
+            let [from, to] = [span.start, span.end].map(|bearing| {
+                let direction = envelope::direction(bearing);
+                direction / span.edge.nearness(direction).max(horizon.nearness(direction))
+            });
+            corners.push(from);
+            if let Some((centre, radius)) = span.edge.circle() {
+                // About its own centre, the near side of a ball runs clockwise.
+                let step = if span.edge == horizon { step } else { step.with_y(-step.y) };
+                let (mut arm, last) = (from - centre, (to - centre).normalize_or_zero());
+                for _ in 0..CIRCLE_SIDES / 2 {
+                    if arm.dot(last) >= step.x * radius {
+                        break;
+                    }
+                    arm = step.rotate(arm);
+                    corners.push(centre + arm);
+                }
             }
-            if is_in_range(from) {
-                corners.push(from / wall.dot(from))
-            } else {
-                on_circle(&mut corners, from, if is_within(enters) { enters } else { to })
-            }
-            if is_in_range(to) {
-                corners.push(to / wall.dot(to))
-            } else {
-                on_circle(&mut corners, if is_within(leaves) { leaves } else { from }, to)
-            }
+            corners.push(to);
         }
         let world =
             |corner: DVec2| (self.eye.as_dvec2() + self.first_edge.rotate(corner)).as_vec2();
@@ -178,6 +201,13 @@ impl VisibleArea {
             self.outline.pop();
         }
     }
+}
+
+/// The wall from `a` to `b`, if it runs anticlockwise about the eye.
+fn wall(a: DVec2, b: DVec2) -> Option<(Edge, Wedge)> {
+    // w · a = w · b = 1 gives w = (a − b)⊥ / (a × b).
+    let area = a.perp_dot(b);
+    (area > 0.0).then(|| (Edge::Wall((a - b).perp() / area), [a, b]))
 }
 
 /// By Bevy's functions, which a game can make the same on every platform.
@@ -236,48 +266,15 @@ fn visible_area(search: Search, eye: Vec2, range: f32, field: FieldOfView) -> Vi
         && search.scene().space() == Space::Planar;
     let Some(centre) = search.point(eye.extend(0.0)).filter(|_| is_valid) else { return nothing };
 
-    let mut area = VisibleArea { envelope: Envelope::open(last_bearing), ..nothing.clone() };
-    // Parts go in nearest first, in ever larger rounds, until the rest are all behind them. Any
-    // other order would give the same area, but not to the last digit.
-    let (body, mut reach, mut added) = (Body::point(centre), range, None);
-    for count in (0..).map(|round| FIRST_ROUND << round) {
-        let mut next = Ranked::new(count);
-        let is_hidden = |bounds: Bounds| {
-            let radius = f64::from(bounds.size().truncate().length()) * 0.501;
-            area.envelope.hides(area.local(bounds.centre().truncate().as_dvec2()), radius)
-        };
-        let sight = Sight { place: Place::of(&body), is_hidden: &is_hidden };
-        search.visit_parts(&sight, Zones::OnRequest, reach, |found, limit| {
-            let distance = found.part.distance(&body).max(0.0);
-            let rank = Rank::new(distance, found.tag.entity, found.number);
-            if Some(rank) <= added || rank.distance() > limit {
-                return limit;
-            }
-            next.offer(rank, limit, || (rank, distance, found.part))
-        });
-        let next = next.into_sorted();
-        let is_last = next.len() < count;
-        for (rank, distance, part) in next {
-            if distance <= part.tolerance(&body) {
-                return nothing;
-            }
-            area.add(&part);
-            added = Some(rank);
-        }
-        reach = area
-            .envelope
-            .depth_below(reach.into())
-            .map_or(reach, |depth| reach.min(depth as f32 * 1.01));
-        if is_last || added.is_some_and(|last| last.distance() > reach) {
-            break;
-        }
-    }
-    let horizon = || {
-        area.envelope
-            .depth_below(MAX_COORDINATE.into())
-            .map_or_else(|| search.scene().horizon(centre).max(1.0), |depth| 2.0 * depth)
-    };
-    let radius = if range <= 4.0 * MAX_COORDINATE { range.into() } else { horizon() };
-    area.trace_outline(radius, last_bearing < FULL_TURN);
+    let envelope = Envelope::of(Edge::OPEN, last_bearing);
+    let mut area = VisibleArea { envelope, ..nothing.clone() };
+    let Some(depth) = area.add_parts(search, &Body::point(centre)) else { return nothing };
+    area.trace_outline(if range <= 4.0 * MAX_COORDINATE {
+        range.into()
+    } else if depth < MAX_COORDINATE.into() {
+        2.0 * depth
+    } else {
+        search.scene().horizon(centre).max(1.0)
+    });
     area
 }

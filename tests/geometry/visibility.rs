@@ -1,6 +1,6 @@
 //! `visible_area` against `line_of_sight`.
 
-use crate::{data, game::*};
+use crate::{data, game::*, reference};
 use bevy::prelude::*;
 use bevy_geometry_probe::prelude::*;
 
@@ -87,6 +87,62 @@ fn it_agrees_among_crossing_walls_balls_and_planes() {
         seen += check(&mut game, &mut dice, (Vec3::splat(-100.0), Vec3::splat(100.0)), 0.01, 8);
     }
     assert!(seen > 5000);
+}
+
+#[test]
+fn it_agrees_with_brute_force_among_many_balls_and_capsules() {
+    for (seed, (radius, length)) in
+        [(0.2, 0.0), (3.0, 0.0), (0.3, 4.0), (2.0, 9.0)].iter().enumerate()
+    {
+        let (mut game, mut dice) = (Game::planar(), Dice::new(seed as u64));
+        for _ in 0..600 {
+            // On whole numbers, some touch and some coincide.
+            let (start, half) = (dice.vec2(100.0).round(), dice.vec2(*length).round());
+            if start.length() > 20.0 {
+                game.spawn(Segment::new(start, start + half).with_radius(*radius));
+            }
+        }
+        let pieces = reference::pieces(&mut game);
+        let gap = |path: [Vec2; 2]| {
+            let path = path.map(|end| end.extend(0.0).as_dvec3());
+            let near = pieces.iter().filter(|piece| piece.solid.at_least(path, 0.0) < 1.0);
+            near.map(|piece| piece.solid.to_body(path, 0.0)).fold(1.0, f64::min)
+        };
+        let (eye, range) = (dice.vec2(3.0), 90.0);
+        let area = game.ask(|geometry| geometry.visible_area(eye, range, FieldOfView::Circle, ALL));
+        let (mut counts, blur) = ([0; 2], 3e-5 + 1e-4 * f64::from(*radius));
+        for _ in 0..500 {
+            let side = dice.usize(1..area.outline().len());
+            let [a, b] = [side - 1, side].map(|corner| area.outline()[corner]);
+            assert!(gap([eye, a.midpoint(b)]) >= -blur, "{a} to {b} is hidden");
+            assert!(gap([a, a]) <= 3e-5 || a.distance(eye) > range - 1e-4, "{a} is on nothing");
+            let point = a + dice.vec2(1.0) * dice.pick(&[1e-3, 1.0, 20.0]);
+            let room = gap([eye, point]).min(f64::from(range - point.distance(eye)));
+            assert!(room.abs() < 2e-5 || area.contains(point) == (room > 0.0), "{point}: {room}");
+            counts[usize::from(room > 0.0)] += 1;
+        }
+        assert!(counts.iter().all(|&count| count > 100), "{counts:?}");
+    }
+}
+
+#[test]
+fn it_does_not_depend_on_how_the_shapes_came_to_be_there() {
+    let mut dice = Dice::new(0);
+    let shapes = Vec::from_iter((0..800).map(|_| {
+        let (start, radius) = (dice.vec2(60.0).round(), dice.pick(&[0.0, 0.0, 0.5]));
+        Segment::new(start, start + dice.vec2(3.0).round()).with_radius(radius)
+    }));
+    let (mut fresh, mut worn) = (Game::planar(), Game::planar());
+    for &shape in &shapes {
+        fresh.spawn(shape);
+        worn.spawn(shape);
+        worn.ask(|_| {});
+    }
+    for eye in (0..100).map(|_| dice.vec2(70.0)) {
+        let look =
+            |geometry: &GeometryQuery| geometry.visible_area(eye, FAR, FieldOfView::Circle, ALL);
+        assert_eq!(fresh.ask(look), worn.ask(look));
+    }
 }
 
 #[test]
