@@ -17,6 +17,7 @@ use aim::Aim;
 ///
 /// Only shapes with [`Pickable`] are reported, so that an unseen wall never swallows a click.
 /// For meshes, `Pickable` goes on the mesh or on an entity above it, and that entity is reported.
+/// A shape that is hidden, or shares no render layer with the camera, is not picked.
 #[derive(Resource, Reflect, Clone, Debug)]
 #[reflect(Resource, Default)]
 pub struct GeometryPickingSettings {
@@ -48,10 +49,16 @@ pub(crate) fn attach(app: &mut App) {
 
 type NotMesh = Or<(With<Segment>, With<Polyline>, With<Plane>)>;
 
+type Appearance = (
+    Option<&'static RenderLayers>,
+    Option<&'static InheritedVisibility>,
+    Option<&'static ViewVisibility>,
+);
+
 #[derive(SystemParam)]
 struct Targets<'w, 's> {
-    pickable:
-        Query<'w, 's, (&'static GlobalTransform, Option<&'static RenderLayers>), With<Pickable>>,
+    pickable: Query<'w, 's, &'static GlobalTransform, With<Pickable>>,
+    appearances: Query<'w, 's, Appearance>,
     not_meshes: Query<'w, 's, (), NotMesh>,
     parents: Query<'w, 's, &'static ChildOf>,
 }
@@ -60,37 +67,44 @@ impl Targets<'_, '_> {
     /// The entity that answers for `shape` in the view of a camera on `layers`.
     fn owner(&self, shape: Entity, layers: &RenderLayers) -> Option<(Entity, &GlobalTransform)> {
         let is_mesh = !self.not_meshes.contains(shape);
+        let (own_layers, inherited, in_view) = self.appearances.get(shape).ok()?;
+        // Bevy draws only the meshes, so only they know whether they are in a view.
+        let is_shown = match is_mesh {
+            true => in_view.is_none_or(|visibility| visibility.get()),
+            false => inherited.is_none_or(|visibility| visibility.get()),
+        };
+        if !is_shown || !layers.intersects(own_layers.unwrap_or_default()) {
+            return None;
+        }
         let above = self.parents.iter_ancestors(shape).take_while(|_| is_mesh);
-        let (owner, (pose, own_layers)) = core::iter::once(shape)
+        core::iter::once(shape)
             .chain(above)
-            .find_map(|entity| Some((entity, self.pickable.get(entity).ok()?)))?;
-        layers.intersects(own_layers.unwrap_or_default()).then_some((owner, pose))
+            .find_map(|entity| Some((entity, self.pickable.get(entity).ok()?)))
     }
 }
 
 fn report_hits(
     settings: Res<GeometryPickingSettings>,
     rays: Res<RayMap>,
-    pointers: Query<(&PointerId, &PointerLocation)>,
     cameras: Query<(&Camera, &GlobalTransform, Option<&RenderLayers>)>,
     targets: Targets,
     index: Res<GeometryIndex>,
     mut output: MessageWriter<PointerHits>,
 ) {
-    for (id, _) in rays.iter() {
+    for (id, &ray) in rays.iter() {
         let Ok((camera, pose, layers)) = cameras.get(id.camera) else {
             continue;
         };
-        let pointer = pointers.iter().find(|(pointer, _)| **pointer == id.pointer);
-        let Some(aim) = pointer
-            .and_then(|(_, pointer)| pointer.location())
-            .and_then(|at| Aim::new(View::new(camera, pose)?, at.position, settings.radius))
-        else {
-            continue;
-        };
         let owner = |shape| targets.owner(shape, layers.unwrap_or_default());
+        let wanted = |shape| owner(shape).is_some();
+        let aim = View::new(camera, pose).and_then(|view| Aim::along(&view, ray, settings.radius));
+        let shapes = match aim {
+            Some(aim) => aim.shapes(&index, settings.layers, &wanted),
+            // A camera that shows nothing has no pixels to measure the radius in.
+            None => aim::surfaces(&index, ray, settings.layers, &wanted),
+        };
         let mut picks: Vec<(Entity, HitData)> = Vec::new();
-        for pick in aim.shapes(&index, settings.layers, &|shape| owner(shape).is_some()) {
+        for pick in shapes {
             let Some((owner, pose)) = owner(pick.entity) else {
                 continue;
             };
@@ -98,7 +112,7 @@ fn report_hits(
                 // z is the draw order. Shapes of equal z tie, which leaves the closest first.
                 true => {
                     let z = pose.translation().z;
-                    (pick.point.with_z(z), (aim.ray.origin.z - z).abs())
+                    (pick.point.with_z(z), (ray.origin.z - z).abs())
                 }
                 false => (pick.point, pick.depth),
             };

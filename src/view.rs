@@ -92,6 +92,23 @@ impl View {
         Some(Ray3d::new(self.world_from_view.transform_point3(near), direction))
     }
 
+    /// This view, moved and turned so that `ray` is the ray of a pixel, and that pixel. For one of
+    /// its own rays it stays where it is, up to rounding.
+    #[cfg(feature = "picking")]
+    pub fn along(&self, ray: Ray3d) -> Option<(Self, Vec2)> {
+        // Far enough ahead that rounding the point does not turn the ray.
+        let ahead = ray.get_point(ray.origin.length() + ray.origin.distance(self.position()));
+        let pixel = self.project(ahead).filter(|&pixel| self.viewport.contains(pixel));
+        let pixel = pixel.unwrap_or(self.viewport.center());
+        let own = self.ray(pixel)?;
+        let [from, to] = [own, ray].map(|ray| ray.direction.as_dvec3().normalize());
+        let turn = bevy::math::DQuat::from_rotation_arc(from, to).as_quat();
+        let world_from_view = Affine3A::from_rotation_translation(turn, ray.origin)
+            * (Affine3A::from_translation(-own.origin) * self.world_from_view);
+        let view_from_world = world_from_view.inverse();
+        Some((Self { world_from_view, view_from_world, ..self.clone() }, pixel))
+    }
+
     fn to_clip(&self, point: Vec3) -> Vec4 {
         self.clip_from_view * self.view_from_world.transform_point3(point).extend(1.0)
     }

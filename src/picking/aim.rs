@@ -48,6 +48,12 @@ impl Aim {
         })
     }
 
+    /// Along any ray, with the radius measured as if the camera looked along it.
+    pub fn along(view: &View, ray: Ray3d, radius: f32) -> Option<Self> {
+        let (view, pixel) = view.along(ray)?;
+        Some(Self { ray, ..Self::new(view, pixel, radius)? })
+    }
+
     /// How far from the pointer `point` appears, if that is within the radius.
     #[cfg(feature = "inspector")]
     pub fn pixels_to(&self, point: Vec3) -> Option<f32> {
@@ -102,15 +108,7 @@ impl Aim {
                 self.pick_line(plane.tag.entity, 0, span, 0.0)
             }));
         } else {
-            let filter = Filter::from(layers).with_zones().matching(wanted);
-            picks.extend(hits_ahead(index, self.ray, &filter).map(|hit| Pick {
-                entity: hit.entity,
-                part: hit.part,
-                point: hit.point,
-                normal: Some(*hit.normal),
-                depth: hit.distance,
-                pixels: 0.0,
-            }));
+            picks.extend(surfaces(index, self.ray, layers, wanted));
         }
         picks.sort_by(|a, b| a.pixels.total_cmp(&b.pixels).then(a.depth.total_cmp(&b.depth)));
         picks
@@ -131,6 +129,25 @@ impl Aim {
             pixels,
         })
     }
+}
+
+/// The wanted shapes that a ray itself hits, zones included, nearest first.
+pub(super) fn surfaces(
+    index: &GeometryIndex,
+    ray: Ray3d,
+    layers: Layers,
+    wanted: &(impl Fn(Entity) -> bool + Sync),
+) -> Vec<Pick> {
+    let filter = Filter::from(layers).with_zones().matching(wanted);
+    let picks = hits_ahead(index, ray, &filter).map(|hit| Pick {
+        entity: hit.entity,
+        part: hit.part,
+        point: hit.point,
+        normal: Some(*hit.normal),
+        depth: hit.distance,
+        pixels: 0.0,
+    });
+    picks.collect()
 }
 
 /// What a ray from the camera hits, nearest first, less any body that the camera is inside.

@@ -1,3 +1,6 @@
+use bevy::camera::visibility::RenderLayers;
+use bevy::picking::PickingSystems;
+use bevy::picking::backend::ray::{RayId, RayMap};
 use bevy::picking::hover::HoverMap;
 use bevy::picking::pointer::PointerId;
 use bevy::prelude::*;
@@ -48,6 +51,61 @@ fn a_mesh_answers_through_the_pickable_above_it() {
     let root =
         rig.spawn((MeshShape, Pickable::default(), Visibility::default(), children![Mesh3d(cube)]));
     assert_eq!(hovered_entity(&mut rig, at(0.3, 0.1), Vec2::ZERO), Some(root));
+}
+
+fn cube(rig: &mut Rig) -> Mesh3d {
+    Mesh3d(rig.world_mut().resource_mut::<Assets<Mesh>>().add(Cuboid::default()))
+}
+
+#[test]
+fn a_hidden_shape_blocks_nothing() {
+    let mut rig = Rig::spatial();
+    let (cube, ahead) = (cube(&mut rig), Transform::from_xyz(0.0, 0.0, 3.0));
+    let shown = rig.spawn((MeshShape, Pickable::default(), cube.clone()));
+    let hidden = (Pickable::default(), Visibility::Hidden, ahead);
+    let root = rig.spawn((MeshShape, hidden, children![cube]));
+    rig.spawn((Segment::ball(0.3), hidden));
+    assert_eq!(hovered_entity(&mut rig, at(0.1, 0.2), Vec2::ZERO), Some(shown));
+    rig.world_mut().entity_mut(root).insert(Visibility::Visible);
+    rig.frames(1);
+    assert_eq!(hovered_entity(&mut rig, at(0.1, 0.2), Vec2::ZERO), Some(root));
+}
+
+#[test]
+fn the_render_layers_of_the_mesh_decide_which_camera_picks_it() {
+    let mut rig = Rig::spatial();
+    let mesh = (cube(&mut rig), RenderLayers::layer(1));
+    let root = rig.spawn((MeshShape, Pickable::default(), Visibility::default(), children![mesh]));
+    for (layer, expected) in [(0, None), (1, Some(root))] {
+        let camera = rig.camera;
+        rig.world_mut().entity_mut(camera).insert(RenderLayers::layer(layer));
+        rig.frames(2);
+        assert_eq!(hovered_entity(&mut rig, at(0.3, 0.1), Vec2::ZERO), expected);
+    }
+}
+
+#[test]
+fn a_custom_ray_picks_what_is_along_it() {
+    let mut rig = Rig::spatial();
+    let mesh = (MeshShape, cube(&mut rig), Transform::from_xyz(3.0, 0.0, 0.0));
+    let cube = rig.spawn((mesh, Pickable::default()));
+    let wire = rig.spawn((Segment::new(at(-2.0, 2.0), at(-2.0, 3.0)), Pickable::default()));
+    #[derive(Resource)]
+    struct Custom(RayId, Ray3d);
+    let replace = |custom: Res<Custom>, mut rays: ResMut<RayMap>| {
+        rays.map.insert(custom.0, custom.1);
+    };
+    rig.add_systems(PreUpdate, replace.after(RayMap::repopulate).before(PickingSystems::Backend));
+    for (from, direction, expected) in [
+        (vec3(3.0, 0.1, 5.0), Dir3::NEG_Z, Some(cube)),
+        (vec3(9.0, 0.1, 0.2), Dir3::NEG_X, Some(cube)),
+        (vec3(8.0, 2.5, 0.05), Dir3::NEG_X, Some(wire)),
+        (vec3(8.0, 2.5, 0.2), Dir3::NEG_X, None),
+    ] {
+        let id = RayId::new(rig.camera, PointerId::Mouse);
+        rig.insert_resource(Custom(id, Ray3d::new(from, direction)));
+        assert_eq!(hovered_entity(&mut rig, at(0.0, -3.0), Vec2::ZERO), expected, "from {from}");
+    }
 }
 
 #[test]
