@@ -9,6 +9,7 @@ mod flat;
 mod frames;
 mod inputs;
 mod meshes;
+mod query_growth;
 mod scaling;
 mod solo;
 mod table;
@@ -20,7 +21,7 @@ const USAGE: &str = "usage: geometry_benches [DATA_FOLDER] [--only SECTION,...] 
 
 type Section = (&'static str, fn(&inputs::Inputs));
 
-const SECTIONS: [Section; 10] = [
+const SECTIONS: [Section; 11] = [
     ("flat", flat::queries),
     ("pairs", flat::all_pairs),
     ("meshes", meshes::run),
@@ -29,6 +30,7 @@ const SECTIONS: [Section; 10] = [
     ("frames", frames::run),
     ("solo", solo::run),
     ("growth", scaling::growth),
+    ("query_growth", query_growth::run),
     ("cores", scaling::cores),
     ("wear", scaling::wear),
 ];
