@@ -10,6 +10,7 @@ mod flat;
 mod frames;
 mod inputs;
 mod meshes;
+mod query_growth;
 mod scaling;
 mod solo;
 mod table;
@@ -22,7 +23,7 @@ const USAGE: &str = "usage: geometry_benches [DATA_FOLDER] [--only SECTION,...] 
 
 type Section = (&'static str, fn(&inputs::Inputs));
 
-const SECTIONS: [Section; 13] = [
+const SECTIONS: [Section; 14] = [
     ("flat", flat::queries),
     ("pairs", flat::all_pairs),
     ("meshes", meshes::run),
@@ -31,6 +32,7 @@ const SECTIONS: [Section; 13] = [
     ("frames", frames::run),
     ("solo", solo::run),
     ("growth", scaling::growth),
+    ("query_growth", query_growth::run),
     ("cores", scaling::cores),
     ("wear", scaling::wear),
     ("cliffs", upkeep::cliffs),
