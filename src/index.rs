@@ -36,11 +36,7 @@ pub(crate) use view::Outline;
 #[cfg(feature = "gizmos")]
 pub(crate) use view::PlaneOutline;
 
-use crate::{
-    GeometrySystems,
-    shapes::Layers,
-    tree::{Space, Updates},
-};
+use crate::{GeometrySystems, shapes::Layers, tree::Space};
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
 
 pub(crate) fn plugin(app: &mut App, space: Space) {
@@ -49,7 +45,6 @@ pub(crate) fn plugin(app: &mut App, space: Space) {
         lineage: default(),
         probes: default(),
         skipped: default(),
-        segment_updates: default(),
     })
     .init_resource::<changes::Watch>()
     .init_resource::<Unmeasured>()
@@ -67,8 +62,6 @@ pub(crate) struct GeometryIndex {
     pub lineage: Lineage,
     probes: EntityHashMap<Vec3>,
     skipped: fault::Skipped,
-    /// Empty between syncs, and kept for its memory.
-    segment_updates: Updates<Capsule>,
 }
 
 /// What has changed since it was last measured. Syncs add to it, and one system both measures and

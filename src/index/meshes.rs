@@ -102,7 +102,7 @@ impl MeshSources<'_, '_> {
                 }
             });
         }
-        ledger.apply(&mut scene.meshes, &mut updates);
+        ledger.apply(&mut scene.meshes, updates);
     }
 
     /// Returns the assets that have arrived, changed or gone, and drops their readings.

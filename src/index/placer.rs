@@ -68,13 +68,13 @@ impl<'w, 's> Ledger<'_, 'w, 's> {
     pub fn place_all<T: Placed, R: Resident>(
         &mut self,
         shares: &[Share<T>],
-        updates: &mut Updates<R>,
         aside: impl FnOnce() + Send,
         in_world: impl Fn(&Source<T>, Tag, &Pose, Space) -> Result<Option<R>, Fault> + Sync,
-    ) {
+    ) -> Updates<R> {
         let total = shares.iter().map(Share::count).sum();
+        let mut updates = Updates::default();
         if total == 0 {
-            return;
+            return updates;
         }
         let mut room = updates.room(total);
         let mut jobs =
@@ -85,6 +85,7 @@ impl<'w, 's> Ledger<'_, 'w, 's> {
                 .place_some::<T, R, D>(jobs, &in_world))
         });
         news.into_iter().for_each(|news| self.record::<T>(news));
+        updates
     }
 
     #[inline(always)]
@@ -113,7 +114,7 @@ impl<'w, 's> Ledger<'_, 'w, 's> {
         placer.finish()
     }
 
-    pub fn apply<L: Bucket>(&mut self, tree: &mut LiveTree<L>, updates: &mut Updates<L::Resident>) {
+    pub fn apply<L: Bucket>(&mut self, tree: &mut LiveTree<L>, updates: Updates<L::Resident>) {
         tree.apply(updates, |key| _ = self.changed.insert(key));
     }
 }

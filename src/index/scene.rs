@@ -1,8 +1,8 @@
 //! All shapes, in world space.
 
 use super::{
-    Capsule, Fault, KeySet, Shape, Tag, capsule::CapsuleLeaf, fault::check_points,
-    instance::Instance, key, pose::Pose,
+    Fault, KeySet, Shape, Tag, capsule::CapsuleLeaf, fault::check_points, instance::Instance,
+    pose::Pose,
 };
 use crate::{
     part::{Form, Part},
@@ -99,8 +99,9 @@ impl Scene {
         self.engine.space
     }
 
-    pub fn segment(&self, entity: Entity) -> Option<Capsule> {
-        self.segments.get(key(entity)).filter(|capsule| capsule.tag.entity == entity)
+    #[cfg(any(test, feature = "gizmos", feature = "picking"))]
+    pub fn segment(&self, entity: Entity) -> Option<super::Capsule> {
+        self.segments.get(super::key(entity)).filter(|capsule| capsule.tag.entity == entity)
     }
 
     pub fn contains(&self, key: usize) -> bool {

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     shapes::{Plane, Polyline, Probe, Segment},
     stopwatch::{Stage, Stopwatch},
-    tree::{Space, Updates},
+    tree::Space,
 };
 use bevy::{ecs::system::SystemParam, prelude::*};
 use std::sync::Arc;
@@ -67,7 +67,7 @@ pub(super) struct Synchronizer<'w, 's> {
 impl Synchronizer<'_, '_> {
     pub fn run(&mut self) {
         let _timing = self.stopwatch.start(Stage::Sync);
-        let GeometryIndex { scene, lineage, probes, skipped, segment_updates } = &mut *self.index;
+        let GeometryIndex { scene, lineage, probes, skipped } = &mut *self.index;
         let Unmeasured { shapes: changed_shapes, probes: changed_probes } = &mut *self.unmeasured;
         let (space, watch) = (scene.space(), &mut *self.watch);
         if !watch.look(&self.disturbances, lineage) {
@@ -84,7 +84,7 @@ impl Synchronizer<'_, '_> {
             skipped,
             changed: changed_shapes,
         };
-        sync_segments(&watch.shares(&self.segments), &mut ledger, scene, segment_updates);
+        sync_segments(&watch.shares(&self.segments), &mut ledger, scene);
         sync_planes(watch, &self.planes, &mut ledger, scene);
         sync_polylines(&watch.shares(&self.polylines), &mut ledger, scene);
         #[cfg(feature = "mesh")]
@@ -114,15 +114,9 @@ impl Synchronizer<'_, '_> {
     }
 }
 
-fn sync_segments(
-    shares: &[Share<Segment>],
-    ledger: &mut Ledger,
-    scene: &mut Scene,
-    updates: &mut Updates<Capsule>,
-) {
-    ledger.place_all(
+fn sync_segments(shares: &[Share<Segment>], ledger: &mut Ledger, scene: &mut Scene) {
+    let updates = ledger.place_all(
         shares,
-        updates,
         || scene.segments.tidy(),
         #[inline(always)]
         |source, tag, pose, space| Capsule::place(tag, source.shape, pose, space).map(Some),
@@ -148,10 +142,8 @@ fn sync_planes(watch: &Watch, planes: &Placeable<Plane>, ledger: &mut Ledger, sc
 }
 
 fn sync_polylines(shares: &[Share<Polyline>], ledger: &mut Ledger, scene: &mut Scene) {
-    let mut updates = Updates::default();
-    ledger.place_all(
+    let updates = ledger.place_all(
         shares,
-        &mut updates,
         || {},
         |source, tag, pose, space| {
             let surface = match scene.polylines.get(key(tag.entity)).filter(|_| !source.is_edited) {
@@ -161,7 +153,7 @@ fn sync_polylines(shares: &[Share<Polyline>], ledger: &mut Ledger, scene: &mut S
             surface.map(|surface| Instance::place(tag, tag.entity, surface, pose)).transpose()
         },
     );
-    ledger.apply(&mut scene.polylines, &mut updates);
+    ledger.apply(&mut scene.polylines, updates);
 }
 
 fn polyline_surface(polyline: &Polyline, space: Space) -> Result<Option<Surface<2>>, Fault> {

@@ -41,18 +41,17 @@ pub(super) fn update(index: &GeometryIndex, changed: &Unmeasured, mut probes: Pr
         };
         let gauge = Gauge { index, entity, probe, point };
         let arrivals = arrivals.as_ref().filter(|_| !changed.probes.contains(key(entity)));
-        let has_changed = |shape: Entity| changed.shapes.contains(key(shape));
 
-        let reach = feet.get(probe.limit - 1).map_or(probe.range, |last| last.distance);
+        let reach = if feet.len() == probe.limit { feet.last_distance } else { probe.range };
         if arrivals.is_none_or(|arrivals| gauge.may_have_foot_in(arrivals, reach))
-            || feet.iter().any(|foot| has_changed(foot.entity))
+            || feet.entity_indices.iter().any(|&index| changed.shapes.contains(index as usize))
         {
-            feet.set_if_neq(Feet(gauge.feet()));
+            feet.set_if_neq(Feet::new(gauge.feet()));
         }
         let last = projections.get(probe.limit - 1);
         let reach = last.map_or(probe.range, |last| last.signed_distance.abs());
         if arrivals.is_none_or(|arrivals| gauge.planes_within(arrivals, reach).next().is_some())
-            || projections.iter().any(|projection| has_changed(projection.entity))
+            || projections.iter().any(|projection| changed.shapes.contains(key(projection.entity)))
         {
             projections.set_if_neq(PlaneProjections(gauge.projections()));
         }

@@ -4,6 +4,7 @@ use super::Layers;
 #[cfg(doc)]
 use super::{Plane, Polyline, Segment};
 use bevy::prelude::*;
+use smallvec::SmallVec;
 
 /// A point that is measured against the shapes around it each frame. The results are in its
 /// [`Feet`] and [`PlaneProjections`]. It ignores the shapes on itself and its descendants.
@@ -39,7 +40,20 @@ impl Default for Probe {
 
 /// A [`Probe`]'s perpendicular feet on [`Segment`]s and the parts of [`Polyline`]s, nearest first.
 #[derive(Component, Clone, Debug, Default, PartialEq, Deref)]
-pub struct Feet(pub(crate) Vec<Foot>);
+pub struct Feet {
+    #[deref]
+    feet: Vec<Foot>,
+    // Copied from the feet, so that checking a probe that stays still follows no pointer.
+    pub(crate) entity_indices: SmallVec<[u32; 8]>,
+    pub(crate) last_distance: f32,
+}
+
+impl Feet {
+    pub(crate) fn new(feet: Vec<Foot>) -> Self {
+        let entity_indices = feet.iter().map(|foot| foot.entity.index_u32()).collect();
+        Self { entity_indices, last_distance: feet.last().map_or(0.0, |foot| foot.distance), feet }
+    }
+}
 
 /// Where the perpendicular from a probe meets a segment's axis, in world space.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -213,7 +213,7 @@ impl<L: Bucket> LiveTree<L> {
         for resident in keys.filter_map(|key| self.get(key)) {
             updates.room(1).push(resident.key(), Some(resident));
         }
-        subset.apply(&mut updates, |_| {});
+        subset.apply(updates, |_| {});
         subset
     }
 

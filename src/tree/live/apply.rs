@@ -9,13 +9,9 @@ use crate::{
 };
 
 impl<L: Bucket> LiveTree<L> {
-    /// Makes the updates, and clears them. Calls `changed` with the key of each resident that is
+    /// Makes the updates. Calls `changed` with the key of each resident that is
     /// new, has gone, or differs from what it replaced.
-    pub fn apply(
-        &mut self,
-        updates: &mut Updates<L::Resident>,
-        mut changed: impl FnMut(usize) + Send,
-    ) {
+    pub fn apply(&mut self, updates: Updates<L::Resident>, mut changed: impl FnMut(usize) + Send) {
         if updates.keys().is_empty() {
             return;
         }
@@ -31,13 +27,12 @@ impl<L: Bucket> LiveTree<L> {
             }
         }
         self.arriving.iter().for_each(|resident| changed(resident.key()));
-        let scattered = self.make_moves(moved, updates, changed);
+        let scattered = self.make_moves(moved, &updates, changed);
         self.rehouse(&scattered);
         if parallel::pool().is_none() {
             // No other thread will do it later, and now the leaves are in the cache.
             self.tidy();
         }
-        updates.clear(moved, self.len);
     }
 
     /// Returns the leaves whose residents have strayed far.

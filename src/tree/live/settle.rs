@@ -13,9 +13,6 @@ use arrayvec::ArrayVec;
 /// kept until their population changes, so that steady motion never costs a long frame.
 const SMALL_SUBTREE: usize = 96;
 
-/// Scratch space for more residents than this is given back once it is not needed.
-pub(super) const LARGE_BUFFER: usize = 4096;
-
 /// How far a leaf's residents have left its cell.
 #[derive(Clone, Copy)]
 pub(super) enum Straying {
@@ -70,11 +67,8 @@ impl<L: Bucket> LiveTree<L> {
         {
             self.rebuild_all();
         }
-        self.arriving.clear();
-        if self.arriving.capacity() > LARGE_BUFFER {
-            self.arriving = Vec::new();
-            self.plan = Plan::default();
-        }
+        // Kept between updates, scratch space would be as large as the tree itself.
+        (self.arriving, self.plan) = (Vec::new(), Plan::default());
     }
 
     fn entries_from(&self, first: usize) -> Vec<Entry> {

@@ -1,6 +1,6 @@
 //! The arrivals, moves and departures of one sync, which many threads can write at once.
 
-use super::{Resident, settle::LARGE_BUFFER};
+use super::Resident;
 
 /// A resident's key, with a bit that says whether it has gone.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,10 +26,7 @@ impl UpdateKey {
 pub(crate) struct Updates<R> {
     /// Apart from the residents, so that the one pass that cannot be shared reads little.
     keys: Vec<UpdateKey>,
-    /// Keeps its length when cleared, so that it need not be filled twice.
     residents: Vec<Option<R>>,
-    /// The most that have moved at once lately.
-    busiest: usize,
 }
 
 /// A stretch of [`Updates`] for one thread to write in.
@@ -40,7 +37,7 @@ pub(crate) struct Room<'a, R> {
 
 impl<R> Default for Updates<R> {
     fn default() -> Self {
-        Self { keys: Vec::new(), residents: Vec::new(), busiest: 0 }
+        Self { keys: Vec::new(), residents: Vec::new() }
     }
 }
 
@@ -49,10 +46,8 @@ impl<R: Resident> Updates<R> {
     pub fn room(&mut self, count: usize) -> Room<'_, R> {
         let (start, end) = (self.keys.len(), self.keys.len() + count);
         self.keys.resize(end, UpdateKey::BLANK);
-        if self.residents.len() < end {
-            self.residents.resize(end, None);
-        }
-        Room { keys: &mut self.keys[start..], residents: &mut self.residents[start..end] }
+        self.residents.resize_with(end, || None);
+        Room { keys: &mut self.keys[start..], residents: &mut self.residents[start..] }
     }
 
     pub(super) fn keys(&self) -> &[UpdateKey] {
@@ -62,15 +57,6 @@ impl<R: Resident> Updates<R> {
     #[inline]
     pub(super) fn resident(&self, index: u32) -> &Option<R> {
         &self.residents[index as usize]
-    }
-
-    /// Keeps its memory if that suits the number of residents that `moved`, as they will again.
-    pub(super) fn clear(&mut self, moved: usize, living: usize) {
-        self.busiest = moved.max(self.busiest / 2).min(living);
-        if self.residents.capacity() > LARGE_BUFFER.max(8 * self.busiest) {
-            *self = Self::default();
-        }
-        self.keys.clear();
     }
 }
 
