@@ -88,7 +88,7 @@ impl Batch {
         });
         firsts.iter_mut().for_each(First::finish);
         if search.trace.is_some() {
-            firsts.iter().for_each(|first| search.record_first(first.line, first.hit));
+            firsts.iter().for_each(First::record);
         }
         let mut struck = [0; IN_FLIGHT / 64];
         for (word, hits) in struck.iter_mut().zip(hits.chunks(64)) {

@@ -43,7 +43,7 @@ impl GeometryQuery<'_> {
 pub(super) struct First<'a, L> {
     search: &'a Search<'a>,
     pub line: L,
-    pub hit: &'a mut Option<Hit>,
+    hit: &'a mut Option<Hit>,
     /// Some hit so far was on the rim of a face, or tied with another. Whether it is set can depend
     /// on the order of the parts, but it always is when the first hit is on a seam.
     may_be_on_seam: bool,
@@ -83,8 +83,14 @@ impl<'a, L: Copy + Into<Line>> First<'a, L> {
     #[inline(always)]
     pub fn finish(&mut self) {
         if self.may_be_on_seam {
-            self.search.prefer_exposed(self.line.into(), self.hit);
+            self.check_seam();
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn check_seam(&mut self) {
+        self.search.prefer_exposed(self.line.into(), self.hit);
     }
 
     #[inline(never)]
@@ -146,8 +152,16 @@ impl First<'_, Aim> {
         );
         self.finish();
         if search.trace.is_some() {
-            search.record_first(self.line, self.hit);
+            self.record();
         }
+    }
+
+    /// Out of line, so that the search makes no copy of `search` for it.
+    #[cold]
+    #[inline(never)]
+    pub fn record(&self) {
+        let stop = self.hit.map_or(self.line.max_distance, |hit| hit.distance);
+        self.search.record_line(&self.line.into(), stop.into(), self.hit.as_slice());
     }
 }
 
@@ -197,12 +211,6 @@ impl Search<'_> {
         hit.map(Hit::lower)
     }
 
-    #[cold]
-    pub(super) fn record_first(self, aim: Aim, hit: &Option<Hit>) {
-        let stop = hit.map_or(aim.max_distance, |hit| hit.distance);
-        self.record_line(&aim.into(), stop.into(), hit.as_slice());
-    }
-
     /// For the rays that are too few to need their own copy of the search.
     pub fn first_on(self, line: &Line) -> Option<Hit> {
         let mut hit = None;
@@ -218,9 +226,9 @@ impl Search<'_> {
     }
 
     pub fn cast_ray_all(self, ray: Ray3d, max_distance: f32) -> Vec<Hit> {
-        let mut hits = Vec::new();
+        let (mut hits, mut on_rims) = (Vec::new(), Vec::new());
         let Some(line) = Aim::new(ray, max_distance).line_in(self.scene().space()) else {
-            return Vec::new();
+            return hits;
         };
         self.visit_parts(
             &Path::of_ray(&line, 0.0),
@@ -230,11 +238,15 @@ impl Search<'_> {
                 let mut hit = None;
                 let mut first = First::new(&self, line, &mut hit);
                 first.visit(found, limit);
-                hits.extend(first.hit.map(|hit| (hit, first.may_be_on_seam)));
+                if first.may_be_on_seam {
+                    on_rims.extend(hit.as_ref().map(Hit::rank));
+                }
+                hits.extend(hit);
                 limit
             },
         );
-        let hits = self.sort_hits(line, hits);
+        hits.sort_unstable_by_key(Hit::rank);
+        self.put_exposed_first(&line, &mut hits, on_rims);
         self.record_line(&line, max_distance.into(), &hits);
         hits
     }

@@ -70,7 +70,6 @@ impl Seam {
 
 impl Search<'_> {
     /// Replaces a ray's first hit, if it is on a buried part, with the first on an exposed one.
-    #[cold]
     pub(super) fn prefer_exposed(self, line: Line, hit: &mut Option<Hit>) {
         let Some(seam) = hit.as_ref().and_then(|hit| Seam::at(self, line, hit)) else { return };
         let exposed = seam.hits.iter().position(|hit| !seam.is_buried(hit.2));
@@ -79,37 +78,37 @@ impl Search<'_> {
         }
     }
 
-    /// Sorts all of a ray's hits: by rank, but with exposed parts first at each seam. Each hit comes
-    /// with whether it touches the rim of a face.
-    pub(super) fn sort_hits(self, line: Line, mut hits: Vec<(Hit, bool)>) -> Vec<Hit> {
-        hits.sort_unstable_by_key(|(hit, _)| hit.rank());
+    /// Given all of a ray's hits in order of rank, puts those on exposed parts first at each seam.
+    /// `on_rims` has the ranks of those that touch the rim of a face.
+    pub(super) fn put_exposed_first(self, line: &Line, hits: &mut [Hit], mut on_rims: Vec<Rank>) {
+        on_rims.sort_unstable();
         // For each hit at a seam: its new form, and whether it is buried.
         let mut judged: Vec<Option<(Hit, bool)>> = Vec::new();
-        for (place, (hit, is_on_rim)) in hits.iter().enumerate() {
-            let is_tied = hits.get(place + 1).is_some_and(|next| next.0.distance == hit.distance);
-            if !(*is_on_rim || is_tied) || judged.get(place).is_some_and(Option::is_some) {
+        for (place, hit) in hits.iter().enumerate() {
+            let is_tied = hits.get(place + 1).is_some_and(|next| next.distance == hit.distance);
+            let may_be_on_seam = is_tied || on_rims.binary_search(&hit.rank()).is_ok();
+            if !may_be_on_seam || judged.get(place).is_some_and(Option::is_some) {
                 continue;
             }
-            let Some(seam) = Seam::at(self, line, hit) else { continue };
+            let Some(seam) = Seam::at(self, *line, hit) else { continue };
             judged.resize(hits.len(), None);
             let buried = Vec::from_iter(seam.hits.iter().map(|hit| seam.is_buried(hit.2)));
             let (has_exposed, mut first_buried) = (buried.contains(&false), None);
             for (&(rank, strike, index), is_buried) in seam.hits.iter().zip(buried) {
-                let Ok(place) = hits.binary_search_by_key(&rank, |(hit, _)| hit.rank()) else {
+                let Ok(place) = hits.binary_search_by_key(&rank, Hit::rank) else {
                     continue;
                 };
                 first_buried = first_buried.or(is_buried.then_some(strike));
                 let moved = first_buried.filter(|_| !is_buried).map(|at| seam.hit_at(index, at));
-                let hit = moved.unwrap_or(hits[place].0);
+                let hit = moved.unwrap_or(hits[place]);
                 judged[place].get_or_insert((hit, is_buried && has_exposed));
             }
         }
         if !judged.is_empty() {
-            for (hit, judged) in hits.iter_mut().zip(judged) {
-                *hit = judged.unwrap_or((hit.0, false));
-            }
-            hits.sort_by_key(|(hit, is_buried)| (hit.distance.abs().to_bits(), *is_buried));
+            let judged = judged.into_iter().zip(&*hits);
+            let mut all = Vec::from_iter(judged.map(|(new, &old)| new.unwrap_or((old, false))));
+            all.sort_by_key(|(hit, is_buried)| (hit.distance.abs().to_bits(), *is_buried));
+            hits.iter_mut().zip(all).for_each(|(old, (new, _))| *old = new);
         }
-        hits.into_iter().map(|(hit, _)| hit).collect()
     }
 }
