@@ -84,12 +84,12 @@ fn seamed(count: usize) -> Mesh {
     Sphere::new(100.0).mesh().uv(2 * stacks, stacks)
 }
 
-/// The same, rounded to a grid that joins its seam.
+/// The same, with the two sides of its seam and the copies of its poles made equal.
 fn closed(count: usize) -> Mesh {
     let mut mesh = seamed(count);
     let loose = mesh.attribute(Mesh::ATTRIBUTE_POSITION).and_then(|values| values.as_float3());
     let joined = loose.expect("a sphere has positions").iter();
-    let joined = joined.map(|&corner| (Vec3::from(corner) * 64.0).round() / 64.0);
+    let joined = joined.map(|corner| corner.map(|x| if x.abs() < 1e-4 { 0.0 } else { x }));
     mesh.insert_attribute(Mesh::ATTRIBUTE_POSITION, Vec::from_iter(joined));
     mesh
 }

@@ -8,6 +8,7 @@
 use crate::tree::{Around, CULL_SLACK, STOP, Simplices, Tree, dispatch};
 use bevy::math::{DVec3, Vec3, Vec3A};
 use fearless_simd::Level;
+use fixedbitset::FixedBitSet;
 
 /// How many leaves are asked whether they have a free joint, before any pass over the surface.
 /// Where free joints are too rare for that to find one, they are few enough to list quickly.
@@ -32,23 +33,28 @@ impl Closure {
         let (leaves, tolerance) = (tree.leaves(), tree.bounds().magnitude() * CULL_SLACK / 2.0);
         let sampled = leaves.iter().step_by(leaves.len().div_ceil(SAMPLES).max(1));
         let sampled = sampled.filter_map(|leaf| leaf.iter().next());
+        // The first leaf is at a corner of the bounds, where a sheet has its rim.
+        let sampled = leaves.first()?.iter().chain(sampled.skip(1));
         // Welding moves each of two corners by up to the tolerance.
         if sampled.flat_map(joints).any(|joint| is_free(tree, joint, 2.0 * tolerance)) {
             return None;
         }
 
-        // The XOR is kept in buckets, so that it also tells which joints may have no partner.
-        let mut buckets = vec![0; leaves.len().next_power_of_two()];
-        let (mask, mut sum) = (buckets.len() - 1, 0u64);
+        // Part of the XOR is also kept in buckets, which tell which joints may have no partner.
+        let mut buckets = vec![0u32; (leaves.len() / 2).next_power_of_two()];
+        let (mask, mut unpaired, mut sum) = (buckets.len() - 1, 0, 0u64);
         for_each_joint(leaves, |hash, _| {
-            buckets[hash.value as usize & mask] ^= hash.value;
+            buckets[hash.value as usize & mask] ^= (hash.value >> 32) as u32;
+            unpaired ^= hash.value;
             sum = sum.wrapping_add(hash.signed());
         });
-        let has_seams = buckets.iter().any(|&bucket| bucket != 0);
+        let has_seams = unpaired != 0;
         if has_seams {
+            let mut is_suspect = FixedBitSet::with_capacity(buckets.len());
+            is_suspect.extend((0..buckets.len()).filter(|&index| buckets[index] != 0));
             let mut suspects = Vec::new();
             for_each_joint(leaves, |hash, joint| {
-                if buckets[hash.value as usize & mask] != 0 {
+                if is_suspect.contains(hash.value as usize & mask) {
                     suspects.push((hash, joint));
                 }
             });
@@ -56,7 +62,7 @@ impl Closure {
             let runs = suspects.chunk_by(|a, b| a.0.value == b.0.value);
             let rim = Vec::from_iter(runs.filter(|run| run.len() % 2 == 1).flatten());
             let welded = weld(rim.iter().flat_map(|(_, joint)| *joint), tolerance);
-            let mut unpaired = 0;
+            unpaired = 0;
             for ((old, _), ends) in rim.iter().zip(welded.as_chunks().0) {
                 let new = Hash::of::<CORNERS>(ends.map(hash_corner));
                 unpaired ^= new.value;
