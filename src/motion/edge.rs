@@ -17,7 +17,7 @@ impl Edge {
     pub const OPEN: Self = Self::Wall(DVec2::ZERO);
 
     /// `1 / t`, where `t * direction` is on the edge. It is above 1 for a point behind the edge.
-    #[inline]
+    #[inline(always)]
     pub fn nearness(self, direction: DVec2) -> f64 {
         match self {
             Self::Wall(wall) => wall.dot(direction),

@@ -57,7 +57,7 @@ pub(super) struct Span {
 impl Span {
     /// The spans that make up an edge between any two bearings.
     #[inline]
-    fn split(edge: Edge, mut start: f64, to: f64) -> impl Iterator<Item = Self> {
+    pub fn split(edge: Edge, mut start: f64, to: f64) -> impl Iterator<Item = Self> {
         core::iter::from_fn(move || {
             let end = to.min(corner_before(start) + 1.0);
             (start < end).then(|| Self { start: core::mem::replace(&mut start, end), end, edge })
@@ -107,18 +107,11 @@ impl Envelope {
         Self { spans }
     }
 
-    /// Adds edges, each within its wedge. For n of them this takes O(n log n), and one pass over
-    /// the spans so far.
-    pub fn add(&mut self, edges: &[(Edge, Wedge)]) {
-        let (last, mut spans) = (self.last_bearing(), Vec::with_capacity(2 * edges.len()));
-        for &(edge, wedge) in edges {
-            for (from, to) in bearings_in(wedge, last) {
-                spans.extend(Span::split(edge, from, to));
-            }
-        }
+    /// Adds spans, which must not go past the last bearing. For n of them this takes O(n log n),
+    /// and one pass over the spans so far.
+    pub fn add(&mut self, mut spans: Vec<Span>) {
         // A merge sort. Each run of spans that are in order is already an envelope, with gaps.
-        spans.sort_by(|a, b| a.start.total_cmp(&b.start));
-        let mut merged = Vec::with_capacity(spans.capacity());
+        let mut merged = Vec::with_capacity(2 * spans.len());
         let is_in_order = |a: &Span, b: &Span| a.end <= b.start;
         while !spans.is_sorted_by(is_in_order) {
             let mut runs = spans.chunk_by(is_in_order);
@@ -128,7 +121,8 @@ impl Envelope {
             core::mem::swap(&mut spans, &mut merged);
             merged.clear();
         }
-        *self = self.merged(&Self { spans });
+        merge(&self.spans, &spans, &mut merged);
+        self.spans = merged;
     }
 }
 
@@ -155,36 +149,42 @@ fn merge(mut first: &[Span], mut second: &[Span], merged: &mut Vec<Span>) {
 }
 
 /// Appends whichever of two edges is nearer, in each direction between two bearings.
-#[inline]
+#[inline(always)]
 fn push_nearer(spans: &mut Vec<Span>, [a, b]: [Edge; 2], start: f64, end: f64) {
-    let lead = |bearing| b.nearness(direction(bearing)) - a.nearness(direction(bearing));
+    let (Edge::Wall(first), Edge::Wall(second)) = (a, b) else {
+        return push_nearer_curve(spans, [a, b], start, end);
+    };
+    let lead = |bearing| (second - first).dot(direction(bearing));
     let nearer = |lead: f64| if lead > 0.0 { b } else { a };
-    match (a, b) {
-        (Edge::Wall(_), Edge::Wall(_)) => {
-            let (at_start, at_end) = (lead(start), lead(end));
-            if at_start * at_end >= 0.0 {
-                return push(spans, nearer(at_start + at_end), start, end);
-            }
-            let crossing = (start + (end - start) * at_start / (at_start - at_end)).min(end);
-            push(spans, nearer(at_start), start, crossing);
-            push(spans, nearer(at_end), crossing, end);
-        }
-        // An edge is farthest at an end, so this one is wholly within the horizon.
-        (_, Edge::Horizon(_)) if lead(start) < 0.0 && lead(end) < 0.0 => push(spans, a, start, end),
-        _ => {
-            let cut = |point| bearing(point).max(start).min(end);
-            let [p, q] = a.crossings(b).map_or([end; 2], |[p, q]| [cut(p), cut(q)]);
-            for (from, to) in [(start, p.min(q)), (p.min(q), p.max(q)), (p.max(q), end)] {
-                if from < to {
-                    push(spans, nearer(lead(from.midpoint(to))), from, to);
-                }
-            }
+    let (at_start, at_end) = (lead(start), lead(end));
+    if at_start * at_end >= 0.0 {
+        return push(spans, nearer(at_start + at_end), start, end);
+    }
+    let crossing = (start + (end - start) * at_start / (at_start - at_end)).min(end);
+    push(spans, nearer(at_start), start, crossing);
+    push(spans, nearer(at_end), crossing, end);
+}
+
+/// The same, where one of the edges is curved or both are.
+fn push_nearer_curve(spans: &mut Vec<Span>, [a, b]: [Edge; 2], start: f64, end: f64) {
+    // An edge is farthest at an end, so that tells whether it is wholly within the horizon.
+    if let Edge::Horizon(radius) = b
+        && (Span { start, end, edge: a }).depth_squared() < radius * radius
+    {
+        return push(spans, a, start, end);
+    }
+    let cut = |point| bearing(point).max(start).min(end);
+    let [p, q] = a.crossings(b).map_or([end; 2], |[p, q]| [cut(p), cut(q)]);
+    for (from, to) in [(start, p.min(q)), (p.min(q), p.max(q)), (p.max(q), end)] {
+        if from < to {
+            let middle = direction(from.midpoint(to));
+            push(spans, if b.nearness(middle) > a.nearness(middle) { b } else { a }, from, to);
         }
     }
 }
 
 /// Appends a span, or lengthens the last one.
-#[inline]
+#[inline(always)]
 fn push(spans: &mut Vec<Span>, edge: Edge, start: f64, end: f64) {
     match spans.last_mut() {
         _ if start >= end => {}

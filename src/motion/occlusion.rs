@@ -1,6 +1,9 @@
-//! Whether an envelope hides everything beyond some distance in a wedge, in O(log n).
+//! Whether an envelope surely hides something, in O(log n).
 
-use super::envelope::{Envelope, Span, Wedge, bearings_in};
+use super::{
+    edge::Edge,
+    envelope::{Envelope, Span, Wedge, bearings_in, direction},
+};
 use bevy::math::DVec2;
 
 pub(super) struct Occlusion<'a> {
@@ -27,29 +30,47 @@ impl<'a> Occlusion<'a> {
         self.depths.get(1).map_or(0.0, |depth| depth.sqrt())
     }
 
-    /// Whether all that is in a wedge, and at least `distance` away, is out of sight.
-    pub fn hides(&self, wedge: Wedge, distance: f64) -> bool {
-        let (spans, limit) = (self.envelope.spans(), distance * distance);
-        bearings_in(wedge, self.envelope.last_bearing()).all(|(from, to)| {
-            let is_nearer = |index: usize| {
-                let Span { start, end, edge } = spans[index];
-                self.depths[spans.len() + index] < limit
-                    || Span { start: start.max(from), end: end.min(to), edge }.depth_squared()
-                        < limit
-            };
-            let first = spans.partition_point(|span| span.end <= from);
-            is_nearer(first)
-                && (to <= spans[first].end || {
-                    let last = first + spans[first..].partition_point(|span| span.end < to);
-                    is_nearer(last) && self.deepest(first + 1, last) < limit
-                })
-        })
+    /// Whether a span is surely out of sight, given that none of it is nearer than `distance`.
+    #[inline]
+    pub fn hides(&self, span: &Span, distance: f64) -> bool {
+        let range = (span.start, span.end);
+        match span.edge {
+            Edge::Wall(wall) => self.covers(range, distance, |near, to| near >= wall.dot(to)),
+            _ => self.hides_beyond(range, distance),
+        }
     }
 
     /// Whether a disc is surely out of sight.
     pub fn hides_disc(&self, centre: DVec2, radius: f64) -> bool {
         let distance = centre.length() - radius;
-        distance > 0.0 && self.hides(wedge_of_disc(centre, radius), distance)
+        distance > 0.0
+            && bearings_in(wedge_of_disc(centre, radius), self.envelope.last_bearing())
+                .all(|range| self.hides_beyond(range, distance))
+    }
+
+    #[inline]
+    fn hides_beyond(&self, range: (f64, f64), distance: f64) -> bool {
+        self.covers(range, distance, |near, to| (near * distance).powi(2) > to.length_squared())
+    }
+
+    /// Whether the envelope is in front of something between two bearings. Whole spans are compared
+    /// with its least `distance`. The two that the range cuts are compared at their ends by
+    /// `is_in_front`, which gets their nearness and the direction.
+    #[inline(always)]
+    fn covers(
+        &self,
+        (from, to): (f64, f64),
+        distance: f64,
+        is_in_front: impl Fn(f64, DVec2) -> bool,
+    ) -> bool {
+        let spans = self.envelope.spans();
+        let first = spans.partition_point(|span| span.end <= from);
+        is_cut_in_front(&spans[first], (from, to), &is_in_front)
+            && (to <= spans[first].end || {
+                let last = first + spans[first..].partition_point(|span| span.end < to);
+                is_cut_in_front(&spans[last], (from, to), &is_in_front)
+                    && self.deepest(first + 1, last) < distance * distance
+            })
     }
 
     /// The greatest squared depth of the spans in `from..to`.
@@ -62,6 +83,17 @@ impl<'a> Occlusion<'a> {
         }
         deepest
     }
+}
+
+/// Whether `is_in_front` holds at both ends of what is left of a span between two bearings.
+#[inline(always)]
+fn is_cut_in_front(
+    span: &Span,
+    (from, to): (f64, f64),
+    is_in_front: impl Fn(f64, DVec2) -> bool,
+) -> bool {
+    let (from, to) = (direction(span.start.max(from)), direction(span.end.min(to)));
+    is_in_front(span.edge.nearness(from), from) && is_in_front(span.edge.nearness(to), to)
 }
 
 /// Between the tangents to a disc that the eye is outside.

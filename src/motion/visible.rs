@@ -2,7 +2,7 @@
 
 use super::{
     edge::Edge,
-    envelope::{self, Envelope, FULL_TURN, Wedge},
+    envelope::{self, Envelope, FULL_TURN, Span, Wedge, bearings_in},
     occlusion::{Occlusion, wedge_of_disc},
 };
 use crate::{
@@ -11,7 +11,6 @@ use crate::{
     query::{Filter, GeometryQuery, Rank, Ranked, Search, Zones},
     tree::{Bounds, MAX_COORDINATE, STOP, Space},
 };
-use arrayvec::ArrayVec;
 use bevy::{math::DVec2, prelude::*};
 use core::f64::consts::{PI, TAU};
 
@@ -22,7 +21,7 @@ const CIRCLE_SIDES: usize = 224;
 const CULL_GROWTH: f64 = 1.002;
 
 /// How many parts are tried before the first look at whether they close the view.
-const FIRST_ROUND: usize = 32;
+const FIRST_ROUND: usize = 16;
 
 /// Which directions [`GeometryQuery::visible_area`] looks in.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -83,37 +82,36 @@ impl VisibleArea {
         DVec2::new(self.first_edge.dot(vector), self.first_edge.perp_dot(vector))
     }
 
-    /// The edges of a part that may face the eye.
-    fn edges_of(&self, part: &Part) -> ArrayVec<(Edge, Wedge), 3> {
-        let mut edges = ArrayVec::new();
+    /// Calls `visit` with each edge of a part that may face the eye.
+    #[inline(always)]
+    fn visit_edges(&self, part: &Part, mut visit: impl FnMut((Edge, Wedge))) {
         match part.form {
             Form::Capsule(Body { axis: [a, b], radius }) => {
                 let (a, b) = (self.local(a.truncate()), self.local(b.truncate()));
                 let (a, b) = if a.perp_dot(b) < 0.0 { (b, a) } else { (a, b) };
                 let arc = |centre| (Edge::Arc { centre, radius }, wedge_of_disc(centre, radius));
                 if radius > 0.0 {
-                    edges.push(arc(a));
+                    visit(arc(a));
                     if a != b {
                         let towards_eye = (b - a).perp().normalize() * radius;
-                        edges.push(arc(b));
-                        edges.extend(wall(a + towards_eye, b + towards_eye));
+                        visit(arc(b));
+                        wall(a + towards_eye, b + towards_eye).into_iter().for_each(&mut visit);
                     }
                 } else if part.margin > 0.0 {
                     // Widened as the eye sees it, to close the cracks between rounded poses.
                     let widen = |end: DVec2| end.perp().normalize() * part.margin;
-                    edges.extend(wall(a - widen(a), b + widen(b)));
+                    wall(a - widen(a), b + widen(b)).into_iter().for_each(&mut visit);
                 } else {
-                    edges.extend(wall(a, b));
+                    wall(a, b).into_iter().for_each(&mut visit);
                 }
             }
             Form::Plane { point, normal, .. } => {
                 let normal = self.turned(normal.truncate());
                 let wall = normal / normal.dot(self.local(point.truncate()));
-                edges.push((Edge::Wall(wall), [-wall.perp(), wall.perp()]));
+                visit((Edge::Wall(wall), [-wall.perp(), wall.perp()]));
             }
             Form::Triangle(_) => {}
         }
-        edges
     }
 
     /// Adds the parts within range to the envelope. Returns the distance to the farthest visible
@@ -134,7 +132,8 @@ impl VisibleArea {
                 occlusion.hides_disc(self.local(bounds.centre().truncate().as_dvec2()), radius)
             };
             let sight = Sight { place: Place::of(eye), is_hidden: &is_hidden };
-            let (mut next, mut edges, mut is_blind) = (Ranked::new(count), Vec::new(), false);
+            let (mut next, mut is_blind) = (Ranked::new(count), false);
+            let mut spans = Vec::with_capacity(2 * count);
             search.visit_parts(&sight, Zones::OnRequest, reach, |found, limit| {
                 let distance = found.part.distance(eye).max(0.0);
                 let rank = Rank::new(distance, found.tag.entity, found.number);
@@ -145,35 +144,44 @@ impl VisibleArea {
                     is_blind = true;
                     return STOP;
                 }
-                let mut own = self.edges_of(&found.part);
-                own.retain(|(_, wedge)| !occlusion.hides(*wedge, distance));
-                if own.is_empty() {
+                let first = spans.len();
+                self.visit_edges(&found.part, |(edge, wedge)| {
+                    for (from, to) in bearings_in(wedge, self.envelope.last_bearing()) {
+                        let is_seen =
+                            |span: &Span| added.is_none() || !occlusion.hides(span, distance);
+                        Span::split(edge, from, to)
+                            .filter(is_seen)
+                            .for_each(|span| spans.push(span));
+                    }
+                });
+                if spans.len() == first {
                     return limit;
                 }
-                let first = edges.len();
-                edges.extend(own);
-                next.offer(rank, limit, || (rank, first..edges.len()))
+                next.offer(rank, limit, || (rank, first..spans.len()))
             });
             if is_blind {
                 return None;
             }
-            let (next, mut chosen) = (next.into_sorted(), Vec::with_capacity(edges.len()));
+            let (next, mut chosen) = (next.into_sorted(), Vec::with_capacity(2 * spans.len()));
             is_done = next.len() < count;
             for (rank, own) in next {
-                chosen.extend_from_slice(&edges[own]);
+                chosen.extend_from_slice(&spans[own]);
                 added = Some(rank);
             }
-            self.envelope.add(&chosen);
+            self.envelope.add(chosen);
             count *= 2;
         }
     }
 
-    /// Lists the corners, cutting the edges off at `radius`.
-    fn trace_outline(&mut self, radius: f64) {
+    /// Lists the corners, cutting the edges off at `radius`. No edge goes beyond `depth`.
+    fn trace_outline(&mut self, radius: f64, depth: f64) {
         let (horizon, last_bearing) = (Edge::Horizon(radius), self.envelope.last_bearing());
-        let mut corners = Vec::from_iter((last_bearing < FULL_TURN).then_some(DVec2::ZERO));
+        let mut corners = Vec::with_capacity(2 * self.envelope.spans().len() + CIRCLE_SIDES / 4);
+        corners.extend((last_bearing < FULL_TURN).then_some(DVec2::ZERO));
         let step = unit(TAU / CIRCLE_SIDES as f64);
-        for span in self.envelope.merged(&Envelope::of(horizon, last_bearing)).spans() {
+        let cut_off =
+            (depth >= radius).then(|| self.envelope.merged(&Envelope::of(horizon, last_bearing)));
+        for span in cut_off.as_ref().unwrap_or(&self.envelope).spans() {
             let [from, to] = [span.start, span.end].map(|bearing| {
                 let direction = envelope::direction(bearing);
                 direction / span.edge.nearness(direction).max(horizon.nearness(direction))
@@ -216,8 +224,8 @@ fn unit(angle: f64) -> DVec2 {
 }
 
 impl GeometryQuery<'_> {
-    /// The area that has a [`line_of_sight`](Self::line_of_sight) to `eye`, out to `range`. Curved
-    /// edges are followed to 0.01% of their radius. It needs the planar plugin, and is empty without.
+    /// The area that has a [`line_of_sight`](Self::line_of_sight) to `eye`, out to `range`. Its
+    /// outline follows curved edges to 0.01% of their radius. It needs the planar plugin, and is empty without.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -269,12 +277,13 @@ fn visible_area(search: Search, eye: Vec2, range: f32, field: FieldOfView) -> Vi
     let envelope = Envelope::of(Edge::OPEN, last_bearing);
     let mut area = VisibleArea { envelope, ..nothing.clone() };
     let Some(depth) = area.add_parts(search, &Body::point(centre)) else { return nothing };
-    area.trace_outline(if range <= 4.0 * MAX_COORDINATE {
+    let radius = if range <= 4.0 * MAX_COORDINATE {
         range.into()
     } else if depth < MAX_COORDINATE.into() {
         2.0 * depth
     } else {
         search.scene().horizon(centre).max(1.0)
-    });
+    };
+    area.trace_outline(radius, depth);
     area
 }
