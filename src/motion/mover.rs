@@ -10,7 +10,7 @@
 
 use super::clip::clip;
 use crate::{
-    part::{Body, PARALLEL, Part},
+    part::{Body, EPSILON, PARALLEL, Part},
     query::{Crowding, Hit, Obstacle, Search},
     shapes::Segment,
     tree::MAX_COORDINATE,
@@ -26,6 +26,11 @@ const MOST_PUSHES: usize = 16;
 /// How many units past the end of its motion a body looks, so that a slow one stops as a fast one does.
 const LOOK_AHEAD: f64 = 16.0;
 
+/// A push that frees the body by less than this share of its length is not made. Between surfaces
+/// that face each other, going sideways gains next to nothing.
+const LEAST_GAIN: f64 = 1e-3;
+/// Normals within this cosine differ only by `f32` rounding, so they are one contact.
+const SAME_NORMAL: f32 = 0.999_999;
 /// The share of a part's margin by which rounding makes real steps between it and its neighbours.
 const STEP_PER_MARGIN: f64 = 1.0 / 8.0;
 /// A thin body is over a face if its way to it is within this cosine of the face's normal. Over a
@@ -153,8 +158,7 @@ impl<'a> Mover<'a> {
             let push = too_near.find_map(|Crowding { room, obstacle }| {
                 let way = clip(obstacle.gap.normal, normals.clone());
                 let (gain, need) = (way.dot(obstacle.gap.normal), 3.0 * unit - room);
-                // Between surfaces that face each other, sideways gains next to nothing.
-                (gain > 1e-3).then(|| {
+                (gain > LEAST_GAIN).then(|| {
                     (way * need / gain).clamp_length_max(self.shape.radius.max(2.0 * need))
                 })
             });
@@ -186,11 +190,12 @@ impl<'a> Mover<'a> {
             return false;
         }
         let mut needed = self.shape.rounding(self.position).max(self.shape.rounding(there));
-        if widening > needed.max(self.least_unit) {
-            needed = needed.max(widening * STEP_PER_MARGIN);
-            let room = widening + 4.0 * self.unit_at(there);
+        // A step is its height over a neighbour by rounding, plus its widening, less the neighbour's.
+        let top = widening * (1.0 + STEP_PER_MARGIN);
+        if top > needed.max(self.least_unit) {
+            let room = top + 4.0 * self.unit_at(there);
             self.search.visit_crowding(&body, room, direction, |near| {
-                needed = needed.max(widening - near.obstacle.found.part.widening(&body));
+                needed = needed.max(top - near.obstacle.found.part.widening(&body));
             });
         }
         let is_raised = needed > self.least_unit;
@@ -200,10 +205,17 @@ impl<'a> Mover<'a> {
         is_raised
     }
 
+    /// Whether the body is thin and meets anything but a face. This is stricter than
+    /// [`Obstacle::is_on_face`], as a thin body keeps any turn for the rest of its slide.
+    fn is_thin_at_edge(&self, Obstacle { found, gap, .. }: &Obstacle) -> bool {
+        let is_turned = |face: DVec3| face.cross(gap.normal).length() > EPSILON;
+        self.least_unit > 0.0 && found.part.face_normal().is_none_or(is_turned)
+    }
+
     /// A thin body that comes down on a step of less than a unit meets its edge at any angle. This
     /// gives the face beside that edge in its place, so that the body is not turned aside.
     fn face_beside(&self, obstacle: Obstacle, direction: DVec3) -> Obstacle {
-        if self.least_unit == 0.0 || obstacle.is_on_face() {
+        if !self.is_thin_at_edge(&obstacle) {
             return obstacle;
         }
         let there = self.position + direction * obstacle.travel;
@@ -225,7 +237,7 @@ impl<'a> Mover<'a> {
     /// edge, this gives the body its skin back. Returns whether that moved it.
     fn restore_skin(&mut self, obstacle: &Obstacle) -> bool {
         let before = self.position;
-        if self.least_unit > 0.0 && !self.is_being_pushed && !obstacle.is_on_face() {
+        if self.is_thin_at_edge(obstacle) && !self.is_being_pushed {
             self.push_out(DVec3::ZERO);
         }
         self.position != before
@@ -235,7 +247,7 @@ impl<'a> Mover<'a> {
         let hit = Hit::across(&obstacle.found, &obstacle.gap, self.travelled);
         let is_same = |old: &Hit| {
             (old.entity, old.part) == (hit.entity, hit.part)
-                && old.normal.dot(*hit.normal) > 0.999_999
+                && old.normal.dot(*hit.normal) > SAME_NORMAL
         };
         if !self.contacts.iter().rev().take(8).any(is_same) {
             self.contacts.push(hit);

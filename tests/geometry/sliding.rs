@@ -347,7 +347,7 @@ fn snags_of_a_point(game: &mut Game, dice: &mut Dice, centre: Vec3, size: f32) -
                     .then(|| format!("{from} by {motion}: {moved:?}"))
             })
         };
-        rounds(200).filter_map(snag).collect()
+        rounds(1000).filter_map(snag).collect()
     })
 }
 
