@@ -233,11 +233,13 @@ impl<'a> Mover<'a> {
         tightest.map_or(obstacle, |face| Obstacle { travel: obstacle.travel, ..face.obstacle })
     }
 
-    /// Margins grow away from the origin, so a level floor slowly rises to meet a thin body. At an
-    /// edge, this gives the body its skin back. Returns whether that moved it.
-    fn restore_skin(&mut self, obstacle: &Obstacle) -> bool {
+    /// Gives the body its skin back where turning would not clear the obstacle, and returns whether
+    /// that moved it. Margins grow away from the origin, so a level floor rises to meet a thin body.
+    fn restore_skin(&mut self, obstacle: &Obstacle, direction: DVec3) -> bool {
         let before = self.position;
-        if self.is_thin_at_edge(obstacle) && !self.is_being_pushed {
+        if (self.is_thin_at_edge(obstacle) || is_grazed(obstacle, direction))
+            && !self.is_being_pushed
+        {
             self.push_out(DVec3::ZERO);
         }
         self.position != before
@@ -326,7 +328,7 @@ impl<'a> Mover<'a> {
                 constraints.iter_mut().for_each(|constraint| constraint.span = f64::INFINITY);
                 continue;
             };
-            if self.restore_skin(&obstacle) {
+            if self.restore_skin(&obstacle, direction) {
                 continue;
             }
             self.note(&obstacle);
@@ -353,10 +355,17 @@ impl<'a> Mover<'a> {
         let closing = -obstacle.gap.normal.dot(direction);
         let room = obstacle.found.part.room(&self.shape.moved(there), obstacle.gap.distance)
             + obstacle.travel * closing;
-        if room <= 4.0 * unit || closing <= 0.0 {
+        if is_grazed(obstacle, direction) {
+            obstacle.travel
+        } else if room <= 4.0 * unit {
             0.0
         } else {
             ((room - 3.0 * unit) / closing).min(obstacle.travel)
         }
     }
+}
+
+/// Whether the body closes in on an obstacle at too small an angle for [`clip`] to turn it away.
+fn is_grazed(obstacle: &Obstacle, direction: DVec3) -> bool {
+    obstacle.gap.normal.dot(direction) > -PARALLEL
 }

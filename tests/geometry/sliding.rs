@@ -336,7 +336,9 @@ fn snags_of_a_point(game: &mut Game, dice: &mut Dice, centre: Vec3, size: f32) -
             let (speed, steps) = dice.pick(&[(0.1, 30), (1.0, 3), (3.0, 1)]);
             let along = dice.pick(&[heading, heading, Vec3::X]) * speed * size;
             let motion = along - Vec3::Y * speed * size * dice.pick(&[0.0, 0.1, 1.0, 10.0]);
-            let slide = |at, by| geometry.move_and_slide(Segment::ball(0.0), at, by, ALL);
+            // A radius below the margins makes a body as thin as a point.
+            let body = Segment::ball(dice.pick(&[0.0, 0.0, 1e-8]));
+            let slide = |at, by| geometry.move_and_slide(body, at, by, ALL);
             let mut at = slide(centre + start + Vec3::Y * height, Vec3::Y * -2.0 * height).position;
             (0..steps).find_map(|_| {
                 let (from, moved) = (at, slide(at, motion));
@@ -374,6 +376,28 @@ fn a_point_slides_over_tiles_near_the_origin() {
             let snags = snags_of_a_point(&mut game, &mut dice, centre, size);
             assert_eq!(snags.first(), None, "size {size}, shift {shift}, {} snags", snags.len());
         }
+    }
+}
+
+#[test]
+fn a_point_walks_over_tiles_and_rests_without_shaking() {
+    for offset in [0.0, 1e3] {
+        let mut game = Game::planar();
+        for x in -5..=5 {
+            game.spawn_tile(1.0, Transform::from_xyz(x as f32 + offset, 0.0, 0.0));
+        }
+        game.ask(|geometry| {
+            let walk = |at, by| geometry.walk(Segment::ball(0.0), at, by, Gait::new(0.0), ALL);
+            let mut at = walk(vec2(offset - 4.0, 1.0), Vec2::NEG_Y).position;
+            for _ in 0..64 {
+                let step = walk(at, vec2(0.125, -0.01));
+                assert!(step.ground.is_some(), "from {at}: {step:?}");
+                assert_near(step.position.x - at.x, 0.125, 2e-3);
+                let rest = |at| walk(at, Vec2::NEG_Y).position;
+                at = rest(step.position);
+                assert_eq!(rest(at), at);
+            }
+        });
     }
 }
 

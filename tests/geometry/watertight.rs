@@ -311,6 +311,21 @@ mod meshes {
         }
     }
 
+    #[test]
+    fn a_ray_at_a_seam_of_merged_cubes_hits_the_floor() {
+        let cube = |cell: IVec3| Mesh::from(Cuboid::default()).translated_by(cell.as_vec3() + 0.5);
+        let mut cubes = (-4..4).flat_map(|z| (-4..4).map(move |x| cube(ivec3(x, -1, z))));
+        let mut merged = cubes.next().unwrap();
+        cubes.for_each(|cube| merged.merge(&cube).unwrap());
+        for seed in rounds(8) {
+            let (mut game, mut dice) = (Game::spatial(), Dice::new(seed));
+            let floor = if seed == 0 { Transform::IDENTITY } else { dice.pose(20.0, false) };
+            game.spawn_mesh(merged.clone(), floor);
+            let up = floor.up() * floor.scale.y.signum();
+            check_floor(&mut game, &rays_at_seams(&mut dice, floor, 1.0, 1.0), up, 1e-3);
+        }
+    }
+
     fn check_closed(triangles: &[[Vec3; 3]], count: usize) {
         let region = bounds(triangles.as_flattened().iter().copied());
         let scale = 100.0 / region.0.distance(region.1);
