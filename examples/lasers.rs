@@ -45,16 +45,20 @@ struct Laser {
     is_rainbow: bool,
 }
 
-#[derive(Component, Default)]
+#[derive(Component, Default, Reflect)]
+#[reflect(Component)]
 struct Crystal {
     is_lit: bool,
 }
 
-#[derive(Component)]
+/// With `Reflect`, the inspector duplicates and saves it.
+#[derive(Component, Reflect)]
+#[reflect(Component)]
 struct Mirror;
 
 /// The ring that turns its parent.
-#[derive(Component)]
+#[derive(Component, Reflect)]
+#[reflect(Component)]
 struct Knob;
 
 fn shine(

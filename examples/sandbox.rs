@@ -114,7 +114,7 @@ fn sweep_beacon(
     geometry.cast_ray(Ray3d::new(beacon.translation, direction), 4.0, Layers::ALL);
 }
 
-/// Ctrl+D duplicates, and should not also fly to the right.
+/// Ctrl+D and Ctrl+S are shortcuts, and should not also fly the camera.
 fn hold_camera_for_shortcuts(
     keys: Res<ButtonInput<KeyCode>>,
     mut camera: Single<&mut FreeCameraState>,

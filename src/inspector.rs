@@ -4,44 +4,43 @@
 //! hides it. [`InspectorSettings`] configures it and [`inspector_ui`] puts it in your own window.
 
 mod actions;
-mod guard;
+mod duplicate;
+mod egui_setup;
+mod file_commands;
 mod handles;
 mod hierarchy;
 mod history;
-mod host;
+mod input_capture;
+mod level;
+mod lights;
 mod overlay;
 mod panel;
 mod pointer;
-#[cfg(not(target_family = "wasm"))]
-mod scene;
+mod selection;
 mod settings;
+mod shortcuts;
 mod snap;
+mod status;
 mod targets;
 mod working;
 
 use bevy::input::InputSystems;
 use bevy::picking::{PickingPlugin, PickingSystems};
 use bevy::prelude::*;
+use bevy::window::ExitSystems;
 use bevy_egui::{EguiPlugin, EguiPreUpdateSet, EguiPrimaryContextPass};
 
 /// The version of `bevy_egui` that the inspector is built on.
 pub use bevy_egui;
+pub use level::{SceneSummary, load_scene, save_scene};
 pub use panel::inspector_ui;
-#[cfg(not(target_family = "wasm"))]
-pub use scene::{SceneFileError, SceneSummary, load_scene, save_scene};
-pub use settings::{DragPlane, InspectorSelection, InspectorSettings, Snapping};
+pub use selection::InspectorSelection;
+pub use settings::{DragPlane, InspectorSettings, Snapping};
+
+pub use crate::scene::SceneFileError;
 
 use crate::GeometrySystems;
 use crate::gizmos::Sights;
-
-/// The outcome of the last action, shown at the foot of the panel.
-#[derive(Resource, Default)]
-enum Status {
-    #[default]
-    Quiet,
-    Done(String),
-    Failed(String),
-}
 
 /// The panel's systems have to wait for [`Plugin::finish`]: until then the game may still add an
 /// [`EguiPlugin`] of its own.
@@ -51,33 +50,44 @@ impl Plugin for InspectorPlugin {
     fn build(&self, app: &mut App) {
         app.init_resource::<InspectorSettings>()
             .init_resource::<InspectorSelection>()
-            .init_resource::<Status>()
+            .init_resource::<selection::SelectedCorner>()
+            .init_resource::<status::Status>()
+            .init_resource::<file_commands::FileCommands>()
             .init_resource::<history::History>()
-            .init_resource::<pointer::Gesture>()
-            .init_resource::<guard::PanelArea>()
+            .init_resource::<pointer::PointerState>()
+            .init_resource::<input_capture::PanelArea>()
             .init_resource::<panel::Panel>();
-        #[cfg(not(target_family = "wasm"))]
-        app.add_plugins(scene::plugin);
+        level::build(app);
     }
 
     fn finish(&self, app: &mut App) {
-        host::add_egui_if_missing(app);
+        level::finish(app);
+        lights::add_systems(app);
+        egui_setup::add_egui_if_missing(app);
         if !app.is_plugin_added::<EguiPlugin>() {
             return;
         }
         let is_visible = |settings: Res<InspectorSettings>| settings.visible;
         app.add_systems(
             PreUpdate,
-            (guard::keep_input_from_game, guard::toggle)
+            (input_capture::keep_input_from_game, input_capture::toggle)
                 .chain()
                 .after(InputSystems)
                 .after(EguiPreUpdateSet::ProcessInput),
         )
         .add_systems(
             EguiPrimaryContextPass,
-            (actions::run_shortcuts, panel::show_window).chain().run_if(is_visible),
+            (shortcuts::run, panel::show_window).chain().run_if(is_visible),
         )
-        .add_systems(Last, (host::keep_context_on_a_camera, actions::settle));
+        .add_systems(
+            Last,
+            (
+                egui_setup::keep_context_on_a_camera,
+                (close_finished_step, file_commands::run, selection::drop_missing)
+                    .chain()
+                    .before(ExitSystems),
+            ),
+        );
 
         if app.world().contains_resource::<Sights>() {
             overlay::add_group(app);
@@ -86,15 +96,26 @@ impl Plugin for InspectorPlugin {
                 overlay::draw.run_if(is_visible).after(GeometrySystems::Draw),
             );
             if app.is_plugin_added::<PickingPlugin>() {
-                app.add_systems(
+                app.init_resource::<pointer::PickingBlocker>().add_systems(
                     PreUpdate,
-                    pointer::follow.after(guard::toggle).in_set(PickingSystems::Backend),
+                    pointer::follow.after(input_capture::toggle).in_set(PickingSystems::Backend),
                 );
             }
         }
     }
 
     fn cleanup(&self, app: &mut App) {
-        host::finish_egui(app);
+        egui_setup::finish_egui(app);
+    }
+}
+
+/// A drag, or the typing in one field, is one step of undo.
+fn close_finished_step(world: &mut World, contexts: &mut egui_setup::Contexts) {
+    if world.resource::<history::History>().is_open()
+        && !world.resource::<pointer::PointerState>().is_dragging()
+        && !egui_setup::primary_context(world, contexts)
+            .is_some_and(|context| context.egui_is_using_pointer() || context.text_edit_focused())
+    {
+        history::commit(world);
     }
 }

@@ -54,7 +54,8 @@
 //! | `mesh` | `MeshShape` |
 //! | `gizmos` | Drawing of shapes, measurements and queries |
 //! | `picking` | Hover, click and drag observers on shapes that have `Pickable` |
-//! | `inspector` | An egui editor, which F1 hides, and scene files |
+//! | `scene` | Checks and repairs of the `.scn.ron` files that the asset server loads |
+//! | `inspector` | An egui editor, which F1 hides, and which saves and loads scene files |
 //!
 //! All are on by default. With none, the crate needs no renderer or window.
 
@@ -89,6 +90,9 @@ mod view;
 mod gizmos;
 #[cfg(feature = "picking")]
 mod picking;
+
+#[cfg(feature = "scene")]
+mod scene;
 
 #[cfg(feature = "inspector")]
 pub mod inspector;
@@ -187,6 +191,8 @@ fn attach_what_is_supported(app: &mut App) {
     gizmos::attach(app);
     #[cfg(feature = "picking")]
     picking::attach(app);
+    #[cfg(feature = "scene")]
+    scene::attach(app);
 }
 
 /// The plugin's steps, which run in this order in `PostStartup` and, after transforms have

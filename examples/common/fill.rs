@@ -11,7 +11,7 @@ pub fn plugin(app: &mut App) {
     app.add_systems(PostUpdate, (add_meshes, update_meshes).chain().before(AssetEventSystems));
 }
 
-#[derive(Component)]
+#[derive(Component, Clone)]
 #[require(Transform, Visibility, NoFrustumCulling)]
 pub struct Fill {
     pub color: Color,

@@ -1,21 +1,18 @@
-//! What the toolbar and the keyboard shortcuts do.
+//! What the toolbar's buttons do.
 
 use bevy::prelude::*;
-use bevy::window::CursorOptions;
-use bevy::world_serialization::{DynamicWorldRoot, WorldAssetRoot};
-use bevy_egui::egui::{self, Key, KeyboardShortcut, Modifiers};
-use bevy_egui::{EguiContext, PrimaryEguiContext};
+use bevy_egui::egui::{Key, KeyboardShortcut, Modifiers};
 
-use super::hierarchy::{self, exists, label};
+use super::duplicate::duplicate;
+use super::hierarchy::{self, label};
 use super::history::{self, History};
-use super::panel::Panel;
-use super::pointer::Gesture;
-use super::{InspectorSelection, Status, guard};
-use crate::gizmos::Sights;
+use super::level::{self, Levels};
+use super::pointer::current_view;
+use super::selection::{InspectorSelection, SelectedCorner, selected};
+use super::status::Status;
 use crate::index::GeometryIndex;
 use crate::picking::aim::hits_ahead;
-use crate::view::View;
-use crate::{Filter, Plane, Polyline, Probe, Segment};
+use crate::{Filter, Linking, Plane, Polyline, Probe, Segment};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Action {
@@ -69,21 +66,21 @@ impl Action {
         let status = match (self, selected(world)) {
             (Self::Add(template), _) => history::step(world, |world| add(world, template)),
             (Self::Duplicate | Self::Delete, None) => return,
-            (Self::Duplicate, Some(entity)) => {
-                history::step(world, |world| duplicate(world, entity))
-            }
-            (Self::Delete, Some(entity)) => history::step(world, |world| delete(world, entity)),
+            (Self::Duplicate, Some(entity)) => refusal(world, entity, "duplicated")
+                .unwrap_or_else(|| history::step(world, |world| duplicate(world, entity))),
+            (Self::Delete, Some(entity)) => history::step(world, |world| {
+                delete_corner(world, entity)
+                    .or_else(|| refusal(world, entity, "deleted"))
+                    .unwrap_or_else(|| delete(world, entity))
+            }),
             (Self::Undo, _) => replayed("Undone", history::undo(world)),
             (Self::Redo, _) => replayed("Redone", history::redo(world)),
         };
+        if !matches!(status, Status::Failed(_)) {
+            world.insert_resource(SelectedCorner(None));
+        }
         world.insert_resource(status);
-        world.resource_mut::<Panel>().relist();
     }
-}
-
-pub(super) fn selected(world: &World) -> Option<Entity> {
-    let selection = world.resource::<InspectorSelection>();
-    selection.entity.filter(|&entity| exists(world, entity))
 }
 
 fn replayed(verb: &str, complete: Option<bool>) -> Status {
@@ -112,19 +109,10 @@ fn add(world: &mut World, template: Template) -> Status {
         Template::Probe => entity.insert(Probe::default()),
     };
     let entity = entity.id();
-    #[cfg(not(target_family = "wasm"))]
-    super::scene::place_in_level(world, entity);
-    history::note_spawned(world, entity);
+    level::add_to_level(world, entity, world.resource::<Levels>().open);
+    history::record_spawn(world, entity);
     world.insert_resource(InspectorSelection::of(entity));
     Status::Done(format!("Added {}.", label(world, entity)))
-}
-
-/// The view that the pointer last worked in, or else the main one.
-pub(super) fn current_view(world: &World) -> Option<View> {
-    let sights = &world.get_resource::<Sights>()?.0;
-    let camera = world.resource::<Gesture>().camera;
-    let sight = sights.iter().find(|sight| Some(sight.camera) == camera);
-    Some(sight.or(sights.first())?.view.clone())
 }
 
 /// A free spot in the middle of the view, and the size of a pixel there.
@@ -142,92 +130,47 @@ fn middle_of_view(world: &World) -> Option<(Vec3, f32)> {
     Some((point, view.pixel_size(point)))
 }
 
-fn duplicate(world: &mut World, original: Entity) -> Status {
-    let name = label(world, original);
-    if hierarchy::carries_camera(world, original) {
-        return Status::Failed(format!("{name} carries a camera, so it cannot be duplicated."));
-    }
-    let parent = world.get::<ChildOf>(original).map(ChildOf::parent);
-    let copy = copy_tree(world, original, parent);
-    if world.entity(copy).contains::<Name>() {
-        world.entity_mut(copy).insert(Name::new(format!("{name} copy")));
-    }
-    world.insert_resource(InspectorSelection::of(copy));
-    Status::Done(format!("Duplicated {name}. The copy lies on the original."))
-}
-
-fn copy_tree(world: &mut World, original: Entity, parent: Option<Entity>) -> Entity {
-    let copy = world.entity_mut(original).clone_and_spawn_with_opt_out(|cloner| {
-        cloner.deny::<(ChildOf, Children)>();
-    });
-    if let Some(parent) = parent {
-        world.entity_mut(copy).insert(ChildOf(parent));
-    }
-    history::note_spawned(world, copy);
-    let original = world.entity(original);
-    // The copy of a scene's root spawns that scene again by itself.
-    let respawns = original.contains::<WorldAssetRoot>() || original.contains::<DynamicWorldRoot>();
-    let children = original.get::<Children>().filter(|_| !respawns);
-    for child in children.map(|children| children.to_vec()).unwrap_or_default() {
-        if exists(world, child) {
-            copy_tree(world, child, Some(copy));
-        }
-    }
-    copy
+/// Why `entity` and its descendants cannot be deleted or duplicated.
+fn refusal(world: &World, entity: Entity, verb: &str) -> Option<Status> {
+    let is_root = |entity| level::is_level_root(world, entity);
+    let reason = if hierarchy::carries_camera(world, entity) {
+        "carries a camera"
+    } else if hierarchy::subtree(world, entity).into_iter().any(is_root) {
+        "holds a level for the game's code"
+    } else {
+        return None;
+    };
+    Some(Status::Failed(format!("{} {reason}, so it cannot be {verb}.", label(world, entity))))
 }
 
 fn delete(world: &mut World, entity: Entity) -> Status {
-    let name = label(world, entity);
-    if hierarchy::carries_camera(world, entity) {
-        return Status::Failed(format!("{name} carries a camera, so it cannot be deleted."));
-    }
     history::delete(world, entity);
-    Status::Done(format!("Deleted {name}."))
+    Status::Done(format!("Deleted {}.", label(world, entity)))
 }
 
-pub(super) type Contexts = QueryState<&'static mut EguiContext, With<PrimaryEguiContext>>;
-
-pub(super) fn primary_context(world: &mut World, contexts: &mut Contexts) -> Option<egui::Context> {
-    Some(contexts.single_mut(world).ok()?.get_mut().clone())
+/// `None` if no corner of `entity` is selected.
+fn delete_corner(world: &mut World, entity: Entity) -> Option<Status> {
+    let (_, corner) = world.resource::<SelectedCorner>().0.filter(|(of, _)| *of == entity)?;
+    let polyline = world.get::<Polyline>(entity)?;
+    let (mut points, linking) = (polyline.points().to_vec(), polyline.linking());
+    // A separate segment goes with both of its ends.
+    let count = if linking == Linking::Pairs { 2 } else { 1 };
+    let first = corner - corner % count;
+    points.get(first..first + count)?;
+    points.drain(first..first + count);
+    let name = label(world, entity);
+    if points.len() < 2 {
+        let text = format!("{name} needs two corners. Click its line to delete all of it.");
+        return Some(Status::Failed(text));
+    }
+    history::set(world, entity, Some(polyline_from(points, linking)));
+    Some(Status::Done(format!("Deleted corner {corner} of {name}.")))
 }
 
-pub(super) fn run_shortcuts(
-    world: &mut World,
-    contexts: &mut Contexts,
-    cursors: &mut QueryState<&CursorOptions>,
-) {
-    let Some(context) = primary_context(world, contexts) else {
-        return;
-    };
-    if context.text_edit_focused()
-        || world.resource::<Gesture>().is_dragging()
-        || guard::is_captured(cursors.iter(world))
-    {
-        return;
+pub(super) fn polyline_from(points: Vec<Vec3>, linking: Linking) -> Polyline {
+    match linking {
+        Linking::Open => Polyline::open(points),
+        Linking::Closed => Polyline::closed(points),
+        Linking::Pairs => Polyline::from_segments(points.as_chunks().0.iter().copied()),
     }
-    // Redo comes first because egui lets Ctrl+Z match with Shift held too.
-    for action in [Action::Redo, Action::Undo, Action::Duplicate, Action::Delete] {
-        let is_pressed = |shortcut| context.input_mut(|input| input.consume_shortcut(shortcut));
-        let applies = matches!(action, Action::Redo) || action.is_possible(world);
-        if applies && action.shortcuts().iter().any(is_pressed) {
-            action.run(world);
-        }
-    }
-}
-
-/// Ends the frame: closes the open step once the drag or typing is over, and drops from the
-/// selection what no longer exists.
-pub(super) fn settle(world: &mut World, contexts: &mut Contexts) {
-    if world.resource::<History>().is_open() && !world.resource::<Gesture>().is_dragging() {
-        let is_busy = primary_context(world, contexts)
-            .is_some_and(|context| context.egui_is_using_pointer() || context.text_edit_focused());
-        if !is_busy {
-            history::commit(world);
-        }
-    }
-    let mut selection = *world.resource::<InspectorSelection>();
-    selection.entity = selected(world);
-    selection.compared =
-        selection.entity.and(selection.compared.filter(|&entity| exists(world, entity)));
-    world.resource_mut::<InspectorSelection>().set_if_neq(selection);
 }

@@ -4,7 +4,8 @@ use bevy::ecs::system::SystemParam;
 use bevy::math::{Affine3A, Vec3Swizzles};
 use bevy::prelude::*;
 
-use super::{Status, hierarchy, history};
+use super::status::Status;
+use super::{hierarchy, history, level};
 use crate::gizmos::Sights;
 use crate::gizmos::lines::Lines;
 use crate::gizmos::shapes::normal_tip;
@@ -12,7 +13,7 @@ use crate::index::GeometryIndex;
 use crate::{Plane, Polyline, Segment};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Grip {
+pub(super) enum HandleKind {
     /// Moves the entity's `Transform`.
     Body,
     /// The start (0) or end (1) of a segment.
@@ -26,7 +27,7 @@ pub(super) enum Grip {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Handle {
     pub entity: Entity,
-    pub grip: Grip,
+    pub kind: HandleKind,
     /// In world space.
     pub point: Vec3,
 }
@@ -44,23 +45,23 @@ impl Handles<'_, '_> {
         let Ok((pose, polyline)) = self.entities.get(entity) else {
             return;
         };
-        let mut visit = |grip, point| visit(Handle { entity, grip, point });
+        let mut visit = |kind, point| visit(Handle { entity, kind, point });
         let mut body = self.lines.place(pose, Vec3::ZERO);
         if let Some(segment) = self.lines.index.segment(entity) {
             body = segment.start.midpoint(segment.end);
             if segment.start != segment.end {
-                visit(Grip::End(0), segment.start);
-                visit(Grip::End(1), segment.end);
+                visit(HandleKind::End(0), segment.start);
+                visit(HandleKind::End(1), segment.end);
             }
         }
         for (corner, &point) in polyline.into_iter().flat_map(Polyline::points).enumerate() {
-            visit(Grip::Corner(corner), self.lines.place(pose, point));
+            visit(HandleKind::Corner(corner), self.lines.place(pose, point));
         }
         let plane = self.lines.index.plane(entity);
         if let Some(tip) = plane.and_then(|plane| normal_tip(plane, &self.sights)) {
-            visit(Grip::Normal, tip);
+            visit(HandleKind::Normal, tip);
         }
-        visit(Grip::Body, body);
+        visit(HandleKind::Body, body);
     }
 
     /// The world position of the entity itself.
@@ -70,10 +71,14 @@ impl Handles<'_, '_> {
     }
 }
 
-/// Puts the grip at `target` in world space, as part of the open step. For the body, that is where
+/// Puts the handle at `target` in world space, as part of the open step. For the body, that is where
 /// the entity's origin goes.
-pub(super) fn move_grip(world: &mut World, entity: Entity, grip: Grip, target: Vec3) {
-    if hierarchy::exists(world, entity) && try_move(world, entity, grip, target).is_none() {
+pub(super) fn move_handle(world: &mut World, entity: Entity, kind: HandleKind, target: Vec3) {
+    if level::is_level_root(world, entity) {
+        let name = hierarchy::label(world, entity);
+        let text = format!("{name} cannot be moved here: the game's code places it.");
+        world.insert_resource(Status::Failed(text));
+    } else if hierarchy::exists(world, entity) && try_move(world, entity, kind, target).is_none() {
         let name = hierarchy::label(world, entity);
         world.insert_resource(Status::Failed(format!(
             "{name} cannot be dragged there: its scale or a parent's is zero."
@@ -81,11 +86,11 @@ pub(super) fn move_grip(world: &mut World, entity: Entity, grip: Grip, target: V
     }
 }
 
-fn try_move(world: &mut World, entity: Entity, grip: Grip, target: Vec3) -> Option<()> {
+fn try_move(world: &mut World, entity: Entity, kind: HandleKind, target: Vec3) -> Option<()> {
     let planar = world.resource::<GeometryIndex>().is_planar();
     let pose_of = |entity| Some(world.get::<GlobalTransform>(entity)?.affine());
-    let frame = match grip {
-        Grip::Body => world.get::<ChildOf>(entity).and_then(|child| pose_of(child.parent())),
+    let frame = match kind {
+        HandleKind::Body => world.get::<ChildOf>(entity).and_then(|child| pose_of(child.parent())),
         _ => pose_of(entity),
     };
     let frame = frame.unwrap_or_default();
@@ -93,14 +98,18 @@ fn try_move(world: &mut World, entity: Entity, grip: Grip, target: Vec3) -> Opti
         let local = to_local(frame, target, planar.then_some(point.z))?;
         Some(core::mem::replace(point, local) != local)
     };
-    match grip {
-        Grip::Body => edit(world, entity, |pose: &mut Transform| place(&mut pose.translation)),
-        Grip::End(0) => edit(world, entity, |segment: &mut Segment| place(&mut segment.start)),
-        Grip::End(_) => edit(world, entity, |segment: &mut Segment| place(&mut segment.end)),
-        Grip::Corner(corner) => edit(world, entity, |polyline: &mut Polyline| {
+    match kind {
+        HandleKind::Body => {
+            edit(world, entity, |pose: &mut Transform| place(&mut pose.translation))
+        }
+        HandleKind::End(0) => {
+            edit(world, entity, |segment: &mut Segment| place(&mut segment.start))
+        }
+        HandleKind::End(_) => edit(world, entity, |segment: &mut Segment| place(&mut segment.end)),
+        HandleKind::Corner(corner) => edit(world, entity, |polyline: &mut Polyline| {
             polyline.points_mut().get_mut(corner).map_or(Some(false), place)
         }),
-        Grip::Normal => edit(world, entity, |plane: &mut Plane| {
+        HandleKind::Normal => edit(world, entity, |plane: &mut Plane| {
             let keep = if planar { Vec3::ONE.with_z(0.0) } else { Vec3::ONE };
             // Normals go to the world by the inverse transpose, and so come back by the transpose.
             let world_normal = (target - Vec3::from(frame.translation)) * keep;

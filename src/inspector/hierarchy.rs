@@ -1,4 +1,4 @@
-//! The entities that the inspector lists and saves: shapes, probes and everything above them.
+//! The entities that the inspector lists: shapes, probes, what scene files hold, and their ancestors.
 
 use core::any::TypeId;
 
@@ -7,15 +7,23 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::Allow;
 use bevy::prelude::*;
 
-use super::history::Deleted;
+use crate::scene::Source;
 use crate::{MeshShape, Plane, Polyline, Probe, Segment};
 
+/// An entity that was deleted, or whose creation was undone.
+///
+/// It is only disabled for as long as a step can bring it back, so that it returns with its id,
+/// its observers and every component of the game's.
+#[derive(Component, Clone)]
+pub(super) struct Deleted;
+
+type HasGeometry = Or<(With<Segment>, With<Plane>, With<Polyline>, With<MeshShape>, With<Probe>)>;
+
 /// Shapes and probes, disabled ones included.
-pub(super) type Geometry = (
-    Or<(With<Segment>, With<Plane>, With<Polyline>, With<MeshShape>, With<Probe>)>,
-    Without<Deleted>,
-    Allow<Disabled>,
-);
+pub(super) type Geometry = (HasGeometry, Without<Deleted>, Allow<Disabled>);
+
+/// What gets a row for its own sake.
+pub(super) type Listed = (Or<(HasGeometry, With<Source>)>, Without<Deleted>, Allow<Disabled>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Kind {
@@ -24,8 +32,8 @@ pub(super) enum Kind {
     Plane,
     Mesh,
     Probe,
-    /// Holds no geometry itself, but has some below it.
-    Group,
+    /// Has no shape or probe of its own.
+    Other,
 }
 
 impl Kind {
@@ -43,7 +51,7 @@ impl Kind {
         ]
         .into_iter()
         .find_map(|(id, kind)| has(id).then_some(kind))
-        .unwrap_or(Self::Group)
+        .unwrap_or(Self::Other)
     }
 
     pub fn name(self) -> &'static str {
@@ -53,7 +61,7 @@ impl Kind {
             Self::Plane => "plane",
             Self::Mesh => "mesh",
             Self::Probe => "probe",
-            Self::Group => "group",
+            Self::Other => "entity",
         }
     }
 }
@@ -66,10 +74,9 @@ pub(super) struct Row {
     pub depth: u32,
 }
 
-/// The geometry below `root`, or in the whole world: depth first, with siblings by name.
-pub(super) fn rows(world: &mut World, root: Option<Entity>) -> Vec<Row> {
-    let mut geometry =
-        world.query_filtered::<(Entity, Option<&ChildOf>, Option<&Name>), Geometry>();
+/// The listed entities and their ancestors: depth first, with siblings by name.
+pub(super) fn rows(world: &mut World) -> Vec<Row> {
+    let mut listed = world.query_filtered::<(Entity, Option<&ChildOf>, Option<&Name>), Listed>();
     let mut seen = EntityHashSet::default();
     let mut members = Vec::new();
     let member = |entity: Entity, parent: Option<&ChildOf>, name| {
@@ -77,10 +84,11 @@ pub(super) fn rows(world: &mut World, root: Option<Entity>) -> Vec<Row> {
         let order = (name.is_none(), name, entity.index_u32());
         (parent.map(ChildOf::parent), order, entity)
     };
-    for (entity, mut parent, name) in geometry.iter(world) {
+    for (entity, mut parent, name) in listed.iter(world) {
         members.push(member(entity, parent, name));
         while let Some(above) = parent.and_then(|parent| world.get_entity(parent.parent()).ok())
-            && Kind::of(above) == Kind::Group
+            && Kind::of(above) == Kind::Other
+            && !above.contains::<Source>()
             && seen.insert(above.id())
         {
             parent = above.get();
@@ -99,7 +107,7 @@ pub(super) fn rows(world: &mut World, root: Option<Entity>) -> Vec<Row> {
         })
     };
     let mut rows = Vec::with_capacity(members.len());
-    let mut waiting: Vec<Row> = children(root, None, 0).collect();
+    let mut waiting: Vec<Row> = children(None, None, 0).collect();
     while let Some(row) = waiting.pop() {
         waiting.extend(children(Some(row.entity), Some(rows.len()), row.depth + 1));
         rows.push(row);
@@ -128,6 +136,15 @@ pub(super) fn carries_camera(world: &World, entity: Entity) -> bool {
 
 pub(super) fn exists(world: &World, entity: Entity) -> bool {
     world.get_entity(entity).is_ok_and(|entity| !entity.contains::<Deleted>())
+}
+
+/// The first few names, and how many more there are.
+pub(super) fn name_list(names: &[String]) -> String {
+    const SHOWN: usize = 6;
+    match names.split_at_checked(SHOWN) {
+        Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
 }
 
 /// The entity's name, or else its kind and id.

@@ -7,16 +7,9 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 
-use super::hierarchy::subtree;
+use super::hierarchy::{Deleted, subtree};
 
 const MAX_STEPS: usize = 200;
-
-/// An entity that was deleted, or whose creation was undone.
-///
-/// It is only disabled for as long as a step can bring it back, so that it returns with its id,
-/// its observers and every component of the game's.
-#[derive(Component, Clone)]
-pub(super) struct Deleted;
 
 #[derive(Resource, Default)]
 pub(super) struct History {
@@ -24,29 +17,44 @@ pub(super) struct History {
     undone: Vec<Step>,
     /// The edits of the drag or the typing that is still going on.
     open: Step,
-    open_slots: HashSet<(Entity, TypeId)>,
+    open_targets: HashSet<Target>,
+    /// How many times a step has been done, undone or redone.
+    changes: u64,
+    /// The id of the newest step that is too old to be undone.
+    newest_expired: u64,
 }
 
 #[derive(Default)]
-struct Step(Vec<Box<dyn Exchange>>);
+struct Step {
+    id: u64,
+    edits: Vec<Box<dyn Edit>>,
+}
 
-/// The value that a component does not have now: the old one after an edit, the new one after its
-/// undo. Exchanging the two is therefore both undo and redo.
-struct Slot<C> {
+/// The entity, if any, and the type that an edit changes.
+pub(super) type Target = (Option<Entity>, TypeId);
+
+/// Holds the value that its target does not have now: the old one after the edit, and the new one
+/// after its undo. Swapping the two is therefore both undo and redo.
+pub(super) trait Edit: Send + Sync + 'static {
+    /// Returns false if the entity is gone.
+    fn swap(&mut self, world: &mut World) -> bool;
+
+    fn target(&self) -> Target;
+
+    /// Whether a swap would bring back a deleted entity.
+    fn restores_entity(&self) -> bool {
+        false
+    }
+}
+
+struct ComponentEdit<C> {
     entity: Entity,
     value: Option<C>,
 }
 
-trait Exchange: Send + Sync {
-    /// Returns false if the entity is gone.
-    fn exchange(&mut self, world: &mut World) -> bool;
-    /// The deleted entity that this would bring back.
-    fn revives(&self) -> Option<Entity>;
-}
-
-impl<C: Component + Clone> Exchange for Slot<C> {
-    fn exchange(&mut self, world: &mut World) -> bool {
-        let revives = self.revives().is_some();
+impl<C: Component + Clone> Edit for ComponentEdit<C> {
+    fn swap(&mut self, world: &mut World) -> bool {
+        let restores_entity = self.restores_entity();
         let Ok(mut entity) = world.get_entity_mut(self.entity) else {
             return false;
         };
@@ -55,29 +63,38 @@ impl<C: Component + Clone> Exchange for Slot<C> {
             Some(value) => entity.insert(value),
             None => entity.remove::<C>(),
         };
-        // Its parents may have moved while transform propagation passed it over.
-        if revives && let Some(mut transform) = entity.get_mut::<Transform>() {
+        // Transform propagation skips a disabled entity, and its parents may have moved.
+        if restores_entity && let Some(mut transform) = entity.get_mut::<Transform>() {
             transform.set_changed();
         }
         true
     }
 
-    fn revives(&self) -> Option<Entity> {
-        (TypeId::of::<C>() == TypeId::of::<Deleted>() && self.value.is_none())
-            .then_some(self.entity)
+    fn target(&self) -> Target {
+        (Some(self.entity), TypeId::of::<C>())
+    }
+
+    fn restores_entity(&self) -> bool {
+        TypeId::of::<C>() == TypeId::of::<Deleted>() && self.value.is_none()
     }
 }
 
 impl Step {
     /// Returns false if some of its entities are gone.
-    fn exchange(&mut self, world: &mut World) -> bool {
-        self.0.reverse();
-        let missing = self.0.iter_mut().map(|slot| slot.exchange(world));
-        missing.filter(|found| !found).count() == 0
+    fn swap(&mut self, world: &mut World) -> bool {
+        self.edits.reverse();
+        let results = self.edits.iter_mut().map(|edit| edit.swap(world));
+        results.filter(|found| !found).count() == 0
     }
 
-    fn forget(self, world: &mut World) {
-        for entity in self.0.iter().filter_map(|slot| slot.revives()) {
+    fn targets(&self) -> impl Iterator<Item = Target> {
+        self.edits.iter().map(|edit| edit.target())
+    }
+
+    /// Despawns the deleted entities that only this step could bring back.
+    fn discard(self, world: &mut World) {
+        let restoring = self.edits.iter().filter(|edit| edit.restores_entity());
+        for entity in restoring.filter_map(|edit| edit.target().0) {
             if let Ok(entity) = world.get_entity_mut(entity) {
                 entity.despawn();
             }
@@ -95,28 +112,62 @@ impl History {
     }
 
     pub fn is_open(&self) -> bool {
-        !self.open.0.is_empty()
+        !self.open.edits.is_empty()
     }
 
-    /// Keeps only the first value that a component had in the open step.
-    fn remember<C: Component + Clone>(&mut self, slot: Slot<C>) {
-        if self.open_slots.insert((slot.entity, TypeId::of::<C>())) {
-            self.open.0.push(Box::new(slot));
+    pub fn changes(&self) -> u64 {
+        self.changes
+    }
+
+    /// Whether undo or redo could change one of some targets.
+    pub fn has_step_for(&self, includes: impl Fn(Target) -> bool) -> bool {
+        let steps = self.done.iter().chain(&self.undone).chain([&self.open]);
+        self.newest_expired > 0 || steps.flat_map(Step::targets).any(includes)
+    }
+
+    /// A number for the state of some targets. Editing one changes it, and undo brings it back.
+    pub fn revision(&self, includes: impl Fn(Target) -> bool) -> u64 {
+        if self.open.targets().any(&includes) {
+            return self.changes + 1;
+        }
+        let last = self.done.iter().rev().find(|step| step.targets().any(&includes));
+        last.map_or(self.newest_expired, |step| step.id)
+    }
+
+    /// Drops the edits of some targets, and the steps that are then empty.
+    pub fn forget(&mut self, includes: impl Fn(Target) -> bool) {
+        let has_more = |step: &mut Step| {
+            step.edits.retain(|edit| !includes(edit.target()));
+            !step.edits.is_empty()
+        };
+        self.done.retain_mut(&has_more);
+        self.undone.retain_mut(&has_more);
+    }
+
+    /// Keeps only the first value that a target had in the open step.
+    fn record(&mut self, edit: impl Edit) {
+        if self.open_targets.insert(edit.target()) {
+            self.open.edits.push(Box::new(edit));
         }
     }
 
     fn take_open(&mut self) -> Step {
-        self.open_slots = default();
-        core::mem::take(&mut self.open)
+        self.open_targets = default();
+        self.changes += 1;
+        Step { id: self.changes, edits: core::mem::take(&mut self.open.edits) }
+    }
+}
+
+/// Makes an edit, as part of the open step.
+pub(super) fn apply(world: &mut World, mut edit: impl Edit) {
+    if edit.swap(world) {
+        world.resource_mut::<History>().record(edit);
     }
 }
 
 /// Inserts or removes a component, as part of the open step.
 pub(super) fn set<C: Component + Clone>(world: &mut World, entity: Entity, value: Option<C>) {
-    let mut slot = Slot { entity, value };
-    if slot.exchange(world) {
-        world.resource_mut::<History>().remember(slot);
-    }
+    apply(world, ComponentEdit { entity, value });
 }
 
 /// Deletes `entity` and its descendants, as part of the open step.
@@ -128,10 +179,10 @@ pub(super) fn delete(world: &mut World, entity: Entity) {
 }
 
 /// Makes the spawning of `entity` part of the open step.
-pub(super) fn note_spawned(world: &mut World, entity: Entity) {
+pub(super) fn record_spawn(world: &mut World, entity: Entity) {
     let mut history = world.resource_mut::<History>();
-    history.remember(Slot { entity, value: Some(Deleted) });
-    history.remember(Slot { entity, value: Some(Disabled) });
+    history.record(ComponentEdit { entity, value: Some(Deleted) });
+    history.record(ComponentEdit { entity, value: Some(Disabled) });
 }
 
 /// Closes the open step, if it holds anything.
@@ -144,10 +195,11 @@ pub(super) fn commit(world: &mut World) {
     history.done.push_back(step);
     let mut unreachable = core::mem::take(&mut history.undone);
     if history.done.len() > MAX_STEPS {
+        history.newest_expired = history.done[0].id;
         unreachable.extend(history.done.pop_front());
     }
     for step in unreachable {
-        step.forget(world);
+        step.discard(world);
     }
 }
 
@@ -162,16 +214,18 @@ pub(super) fn step<T>(world: &mut World, edit: impl FnOnce(&mut World) -> T) -> 
 /// Takes back the open step, as if it had never begun.
 pub(super) fn cancel(world: &mut World) {
     let mut step = world.resource_mut::<History>().take_open();
-    step.exchange(world);
-    step.forget(world);
+    step.swap(world);
+    step.discard(world);
 }
 
 /// `None` with nothing to undo; otherwise whether all of the step's entities still exist.
 pub(super) fn undo(world: &mut World) -> Option<bool> {
     commit(world);
     let mut step = world.resource_mut::<History>().done.pop_back()?;
-    let complete = step.exchange(world);
-    world.resource_mut::<History>().undone.push(step);
+    let complete = step.swap(world);
+    let mut history = world.resource_mut::<History>();
+    history.undone.push(step);
+    history.changes += 1;
     Some(complete)
 }
 
@@ -179,7 +233,9 @@ pub(super) fn undo(world: &mut World) -> Option<bool> {
 pub(super) fn redo(world: &mut World) -> Option<bool> {
     commit(world);
     let mut step = world.resource_mut::<History>().undone.pop()?;
-    let complete = step.exchange(world);
-    world.resource_mut::<History>().done.push_back(step);
+    let complete = step.swap(world);
+    let mut history = world.resource_mut::<History>();
+    history.done.push_back(step);
+    history.changes += 1;
     Some(complete)
 }

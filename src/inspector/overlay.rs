@@ -2,9 +2,9 @@
 
 use bevy::prelude::*;
 
-use super::InspectorSelection;
-use super::handles::{Grip, Handles};
-use super::pointer::Gesture;
+use super::handles::{HandleKind, Handles};
+use super::pointer::PointerState;
+use super::selection::{InspectorSelection, SelectedCorner};
 use super::working::Subjects;
 use crate::GeometryGizmos;
 use crate::gizmos::Sights;
@@ -29,8 +29,8 @@ pub(super) fn add_group(app: &mut App) {
 pub(super) fn draw(
     mut gizmos: Gizmos<InspectorGizmos>,
     (store, sights, index): (Res<GizmoConfigStore>, Res<Sights>, Res<GeometryIndex>),
-    (selection, gesture): (Res<InspectorSelection>, Res<Gesture>),
-
+    (selection, state): (Res<InspectorSelection>, Res<PointerState>),
+    corner: Res<SelectedCorner>,
     handles: Handles,
     stopwatch: Stopwatch,
 ) {
@@ -61,21 +61,26 @@ pub(super) fn draw(
     }
 
     handles.visit(selected, |handle| {
-        let scale = if gesture.hot == Some(handle.grip) { 1.7 } else { 1.2 };
-        let mark = match handle.grip {
-            Grip::End(_) | Grip::Corner(_) => Mark::Square,
-            Grip::Body => Mark::Diamond,
-            Grip::Normal => Mark::Ring,
+        let scale = if state.hovered == Some(handle.kind) { 1.7 } else { 1.2 };
+        let mark = match handle.kind {
+            HandleKind::End(_) | HandleKind::Corner(_) => Mark::Square,
+            HandleKind::Body => Mark::Diamond,
+            HandleKind::Normal => Mark::Ring,
         };
         if pen.lines_drawn() < config.max_lines {
             pen.mark(mark, handle.point, scale, SELECTED);
         }
-        if handle.grip == Grip::Body {
+        let is_selected =
+            corner.0.is_some_and(|(_, index)| handle.kind == HandleKind::Corner(index));
+        if is_selected {
+            pen.mark(Mark::Square, handle.point, 0.5 * scale, SELECTED);
+        }
+        if handle.kind == HandleKind::Body {
             pen.mark(Mark::Plus, handle.point, scale, SELECTED);
         }
     });
 
-    if let Some(snap) = gesture.snap {
+    if let Some(snap) = state.snap {
         pen.mark(Mark::Ring, snap.point, 2.4, COMPARED);
         pen.label(snap.point, snap.name, &[], COMPARED);
     } else if let Some(subjects) = Subjects::of(&handles.lines, &selection) {

@@ -1,7 +1,6 @@
 //! The panel: a toolbar, five tabs and a status line.
 
 mod fields;
-#[cfg(not(target_family = "wasm"))]
 mod file;
 mod health;
 mod list;
@@ -11,23 +10,29 @@ mod widgets;
 
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
+use bevy_egui::egui::collapsing_header::CollapsingState;
 use bevy_egui::egui::{self, Ui};
 
-use super::actions::{self, Action, Contexts, Template};
-use super::guard::PanelArea;
-use super::{InspectorSettings, Status};
+use super::actions::{Action, Template};
+use super::egui_setup::{Contexts, primary_context};
+use super::file_commands::FileCommands;
+use super::input_capture::PanelArea;
+use super::selection::selected;
+use super::settings::InspectorSettings;
+use super::shortcuts;
+use super::status::Status;
 use crate::index::GeometryIndex;
 use crate::stopwatch::{Spent, Stage};
 
 const WIDTH: f32 = 330.0;
 const MARGIN: f32 = 8.0;
+const HAS_FILES: bool = cfg!(not(target_family = "wasm"));
 
 /// What the panel remembers between frames.
 #[derive(Resource, Default)]
 pub(super) struct Panel {
     tab: Tab,
     list: list::List,
-    #[cfg(not(target_family = "wasm"))]
     file: file::FileTab,
 }
 
@@ -37,16 +42,8 @@ enum Tab {
     Shapes,
     Drawing,
     Dragging,
-    #[cfg(not(target_family = "wasm"))]
     File,
     Health,
-}
-
-impl Panel {
-    /// Has the list rebuilt in this frame, rather than at its next look for changes.
-    pub fn relist(&mut self) {
-        self.list.invalidate();
-    }
 }
 
 pub(super) fn show_window(world: &mut World, contexts: &mut Contexts) {
@@ -58,21 +55,37 @@ pub(super) fn show_window(world: &mut World, contexts: &mut Contexts) {
         Some(key) => format!("Geometry ({key:?} hides)"),
         None => "Geometry".into(),
     };
-    let Some(context) = actions::primary_context(world, contexts) else {
+    let Some(context) = primary_context(world, contexts) else {
         return;
     };
     let screen = context.content_rect().shrink(MARGIN);
+    let id = egui::Id::new("bevy_geometry_probe");
+    if world.resource::<FileCommands>().question.is_some() {
+        expand(&context, id);
+    }
     let window = egui::Window::new(egui::RichText::new(title).size(14.0))
-        .id(egui::Id::new("bevy_geometry_probe"))
+        .id(id)
         .pivot(egui::Align2::RIGHT_TOP)
         .default_pos(screen.right_top())
         .default_size([WIDTH, screen.height()])
         .constrain_to(screen)
         .show(&context, |ui| inspector_ui(world, ui));
     if let Some(window) = window {
+        // A collapsed window has not run the panel.
+        if HAS_FILES && window.inner.is_none() {
+            shortcuts::save(world, &context);
+        }
         // The border is a resize handle, which reaches a little outside it.
         let reach = context.global_style().interaction.resize_grab_radius_side;
         world.resource_mut::<PanelArea>().building = Some(window.response.rect.expand(reach));
+    }
+}
+
+/// A question in a collapsed window would not be seen.
+fn expand(context: &egui::Context, window: egui::Id) {
+    if let Some(mut state) = CollapsingState::load(context, window.with("collapsing")) {
+        state.set_open(true);
+        state.store(context);
     }
 }
 
@@ -104,6 +117,10 @@ pub fn inspector_ui(world: &mut World, ui: &mut Ui) {
     let area = ui.vertical(|ui| {
         // Bars that hide until hovered would not show that a list goes on.
         ui.spacing_mut().scroll = egui::style::ScrollStyle::solid();
+        if HAS_FILES {
+            shortcuts::save(world, ui.ctx());
+            file::header(world, ui);
+        }
         toolbar(world, ui);
         world.resource_scope(|world, mut panel: Mut<Panel>| tabs(world, ui, &mut panel));
     });
@@ -142,13 +159,14 @@ fn tabs(world: &mut World, ui: &mut Ui, panel: &mut Panel) {
         ui.selectable_value(&mut panel.tab, Tab::Shapes, "Shapes");
         ui.selectable_value(&mut panel.tab, Tab::Drawing, "Drawing");
         ui.selectable_value(&mut panel.tab, Tab::Dragging, "Dragging");
-        #[cfg(not(target_family = "wasm"))]
-        ui.selectable_value(&mut panel.tab, Tab::File, "File");
+        if HAS_FILES {
+            ui.selectable_value(&mut panel.tab, Tab::File, "File");
+        }
+        let warning = |text| egui::RichText::new(text).color(ui.visuals().warn_fg_color);
         let health = match world.resource::<GeometryIndex>().skipped().count() {
-            0 => egui::RichText::new("Health"),
-            count => {
-                egui::RichText::new(format!("⚠ {count} skipped")).color(ui.visuals().warn_fg_color)
-            }
+            0 if health::file_problems(world).is_empty() => egui::RichText::new("Health"),
+            0 => warning("⚠ Health".into()),
+            count => warning(format!("⚠ {count} skipped")),
         };
         ui.selectable_value(&mut panel.tab, Tab::Health, health);
     });
@@ -168,12 +186,7 @@ fn tabs(world: &mut World, ui: &mut Ui, panel: &mut Panel) {
             Tab::Shapes => selection(world, ui),
             Tab::Drawing => options::drawing(world, ui),
             Tab::Dragging => options::dragging(world, ui),
-            #[cfg(not(target_family = "wasm"))]
-            Tab::File => {
-                if panel.file.show(world, ui) {
-                    panel.relist();
-                }
-            }
+            Tab::File => panel.file.show(world, ui),
             Tab::Health => health::show(world, ui),
         });
     let status = ui.scope(|ui| status_line(world.resource(), ui));
@@ -182,7 +195,7 @@ fn tabs(world: &mut World, ui: &mut Ui, panel: &mut Panel) {
 }
 
 fn selection(world: &mut World, ui: &mut Ui) {
-    let Some(entity) = actions::selected(world) else {
+    let Some(entity) = selected(world) else {
         ui.label(
             "Select a shape here or in the scene. Ctrl-click a second one to see the working.",
         );
@@ -199,7 +212,7 @@ fn selection(world: &mut World, ui: &mut Ui) {
 fn status_line(status: &Status, ui: &mut Ui) {
     let text = match status {
         Status::Quiet => return,
-        Status::Done(text) => egui::RichText::new(text),
+        Status::Done(text) | Status::InSync(text) => egui::RichText::new(text),
         Status::Failed(text) => {
             egui::RichText::new(format!("⚠ {text}")).color(ui.visuals().warn_fg_color)
         }

@@ -7,11 +7,13 @@ use bevy::picking::pointer::{Location, PointerAction, PointerId, PointerInput, P
 use bevy::prelude::*;
 use bevy::window::{CursorOptions, PrimaryWindow};
 
-use super::guard::{self, PrimaryEgui};
-use super::handles::{self, Grip, Handle};
+use super::handles::{self, Handle, HandleKind};
+use super::history;
+use super::input_capture::{self, PrimaryEgui};
+use super::selection::{InspectorSelection, SelectedCorner};
+use super::settings::{DragPlane, InspectorSettings};
 use super::snap::{self, Snap, Snapper};
 use super::targets::{Target, Targets};
-use super::{DragPlane, InspectorSelection, InspectorSettings, history};
 use crate::gizmos::Sights;
 use crate::index::GeometryIndex;
 use crate::picking::aim::Aim;
@@ -24,13 +26,24 @@ const PICK_RADIUS: f32 = 9.0;
 const DRAG_THRESHOLD: f32 = 4.0;
 
 #[derive(Resource, Default)]
-pub(super) struct Gesture {
+pub(super) struct PointerState {
     /// The camera of the last press.
     pub camera: Option<Entity>,
-    /// The handle under the pointer, or in its grasp.
-    pub hot: Option<Grip>,
+    /// The handle under the pointer, or being dragged.
+    pub hovered: Option<HandleKind>,
     pub snap: Option<Snap>,
     press: Option<Press>,
+}
+
+/// An entity that blocks picking but is never hovered. A hovered one would get pointer events, and
+/// pass them on to the window's observers.
+#[derive(Resource)]
+pub(super) struct PickingBlocker(Entity);
+
+impl FromWorld for PickingBlocker {
+    fn from_world(world: &mut World) -> Self {
+        Self(world.spawn(Pickable { should_block_lower: true, is_hoverable: false }).id())
+    }
 }
 
 struct Press {
@@ -39,9 +52,10 @@ struct Press {
     pixel: Vec2,
     has_travelled: bool,
     target: Option<Target>,
+    corner: Option<(Entity, usize)>,
     grab: Option<Grab>,
     /// The press was on a handle of the selection, so the game is not told of it.
-    is_private: bool,
+    is_on_handle: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -50,12 +64,12 @@ struct Grab {
     /// The normal of the plane through the handle in which it moves.
     normal: Dir3,
     /// From the handle to the pointer, in pixels.
-    slack: Vec2,
+    pixel_offset: Vec2,
     /// From the handle to the point that the edit sets.
     offset: Vec3,
 }
 
-impl Gesture {
+impl PointerState {
     pub fn is_dragging(&self) -> bool {
         self.press.as_ref().is_some_and(|press| press.has_travelled && press.grab.is_some())
     }
@@ -93,8 +107,9 @@ impl Views<'_, '_> {
 pub(super) struct Editor<'w, 's> {
     settings: Res<'w, InspectorSettings>,
     keys: Res<'w, ButtonInput<KeyCode>>,
-    gesture: ResMut<'w, Gesture>,
+    state: ResMut<'w, PointerState>,
     selection: ResMut<'w, InspectorSelection>,
+    corner: ResMut<'w, SelectedCorner>,
     views: Views<'w, 's>,
     targets: Targets<'w, 's>,
     snapper: Snapper<'w, 's>,
@@ -105,7 +120,8 @@ pub(super) fn follow(
     mut inputs: MessageReader<PointerInput>,
     mut editor: Editor,
     mut egui: PrimaryEgui,
-    pointers: Query<(Entity, &PointerId, &PointerLocation)>,
+    pointers: Query<(&PointerId, &PointerLocation)>,
+    blocker: Res<PickingBlocker>,
     mut buttons: ResMut<ButtonInput<MouseButton>>,
     mut hits: MessageWriter<PointerHits>,
     stopwatch: Stopwatch,
@@ -113,18 +129,16 @@ pub(super) fn follow(
     let _timing = stopwatch.start(Stage::Inspector);
     let is_active = editor.settings.visible
         && editor.settings.edit_in_scene
-        && !guard::is_captured(editor.views.cursors);
+        && !input_capture::is_captured(editor.views.cursors);
     if !is_active || editor.keys.just_pressed(KeyCode::Escape) {
         editor.abandon();
     }
     let mut claimed = None;
     for input in inputs.read().filter(|_| is_active) {
         let is_pressed = |press: &Press| press.pointer == input.pointer_id;
-        let is_ours = editor.gesture.press.as_ref().is_some_and(is_pressed);
+        let is_ours = editor.state.press.as_ref().is_some_and(is_pressed);
         match input.action {
-            PointerAction::Press(PointerButton::Primary)
-                if !egui.covers(input.location.position) =>
-            {
+            PointerAction::Press(PointerButton::Primary) if !egui.covers(&input.location) => {
                 editor.press(input);
             }
             PointerAction::Move { .. } if is_ours => editor.travel(input.location.position),
@@ -137,31 +151,29 @@ pub(super) fn follow(
     editor.drag();
     claimed = claimed.or(editor.claimed_pointer());
     if claimed == Some(PointerId::Mouse) {
-        guard::swallow_press(&mut buttons, MouseButton::Left);
+        input_capture::swallow_press(&mut buttons, MouseButton::Left);
     }
 
-    editor.gesture.hot =
-        editor.gesture.press.as_ref().and_then(|press| Some(press.grab?.handle.grip));
-    for (entity, &pointer, location) in &pointers {
+    editor.state.hovered =
+        editor.state.press.as_ref().and_then(|press| Some(press.grab?.handle.kind));
+    for (&pointer, location) in &pointers {
         let Some(location) = location.location() else {
             continue;
         };
-        if claimed == Some(pointer)
-            || (egui.pointer_is_on_panel() && egui.covers(location.position))
-        {
+        if claimed == Some(pointer) || (egui.pointer_is_on_panel() && egui.covers(location)) {
             // A hit above all others keeps every picking back end from seeing the pointer.
-            let shield = HitData::new(editor.gesture.camera.unwrap_or(entity), 0.0, None, None);
-            hits.write(PointerHits::new(pointer, vec![(entity, shield)], f32::MAX));
-        } else if is_active && editor.gesture.hot.is_none() {
-            editor.gesture.hot = editor.handle_at(location).map(|handle| handle.grip);
+            let hit = HitData::new(editor.state.camera.unwrap_or(blocker.0), 0.0, None, None);
+            hits.write(PointerHits::new(pointer, vec![(blocker.0, hit)], f32::MAX));
+        } else if is_active && editor.state.hovered.is_none() {
+            editor.state.hovered = editor.handle_at(location).map(|handle| handle.kind);
         }
     }
 }
 
 impl Editor<'_, '_> {
     fn claimed_pointer(&self) -> Option<PointerId> {
-        let press = self.gesture.press.as_ref()?;
-        (press.is_private || self.gesture.is_dragging()).then_some(press.pointer)
+        let press = self.state.press.as_ref()?;
+        (press.is_on_handle || self.state.is_dragging()).then_some(press.pointer)
     }
 
     fn handle_at(&self, location: &Location) -> Option<Handle> {
@@ -181,23 +193,29 @@ impl Editor<'_, '_> {
         self.commands.queue(history::commit);
         let comparing = self.is_comparing();
         let own = self.handle_at(&input.location).filter(|_| !comparing);
-        let favourite = self.selection.entity.filter(|_| !comparing);
+        let preferred = self.selection.entity.filter(|_| !comparing);
         let target = match own {
             Some(handle) => {
                 Some(Target { entity: handle.entity, part: self.selection.parts[0], handle: own })
             }
-            None => self.targets.find(&aim, favourite),
+            None => self.targets.find(&aim, preferred),
         };
         let handle = target.and_then(|target| target.handle).filter(|_| !comparing);
-        self.gesture.camera = Some(camera);
-        self.gesture.press = Some(Press {
+        let nearest = target.and_then(|target| self.targets.handle(&aim, target.entity));
+        let corner = match nearest.filter(|_| !comparing) {
+            Some(Handle { entity, kind: HandleKind::Corner(corner), .. }) => Some((entity, corner)),
+            _ => None,
+        };
+        self.state.camera = Some(camera);
+        self.state.press = Some(Press {
             pointer: input.pointer_id,
             start: aim.pixel,
             pixel: aim.pixel,
             has_travelled: false,
             target,
+            corner,
             grab: handle.and_then(|handle| self.grab(&aim, handle)),
-            is_private: own.is_some(),
+            is_on_handle: own.is_some(),
         });
     }
 
@@ -209,16 +227,16 @@ impl Editor<'_, '_> {
             DragPlane::Xy => Dir3::Z,
             DragPlane::Yz => Dir3::X,
         };
-        let offset = match handle.grip {
-            Grip::Body => self.targets.handles.origin(handle.entity)? - handle.point,
+        let offset = match handle.kind {
+            HandleKind::Body => self.targets.handles.origin(handle.entity)? - handle.point,
             _ => Vec3::ZERO,
         };
-        let slack = aim.pixel - aim.view.project(handle.point)?;
-        Some(Grab { handle, normal, slack, offset })
+        let pixel_offset = aim.pixel - aim.view.project(handle.point)?;
+        Some(Grab { handle, normal, pixel_offset, offset })
     }
 
     fn travel(&mut self, pixel: Vec2) {
-        if let Some(press) = &mut self.gesture.press {
+        if let Some(press) = &mut self.state.press {
             press.pixel = pixel;
             press.has_travelled |= pixel.distance(press.start) >= DRAG_THRESHOLD;
         }
@@ -227,17 +245,17 @@ impl Editor<'_, '_> {
     fn drag(&mut self) {
         let Some(&Press {
             has_travelled: true, grab: Some(grab), target: Some(target), pixel, ..
-        }) = self.gesture.press.as_ref()
+        }) = self.state.press.as_ref()
         else {
             return;
         };
         self.selection.choose(target.entity, target.part, false);
-        let Some(view) = self.views.of(self.gesture.camera) else {
+        let Some(view) = self.views.of(self.state.camera) else {
             return;
         };
         let Grab { handle, normal, .. } = grab;
         let Some(free) = view
-            .ray(pixel - grab.slack)
+            .ray(pixel - grab.pixel_offset)
             .and_then(|ray| ray.plane_intersection_point(handle.point, InfinitePlane3d { normal }))
         else {
             return;
@@ -248,22 +266,23 @@ impl Editor<'_, '_> {
         let snap = match self.keys.any_pressed([KeyCode::ShiftLeft, KeyCode::ShiftRight]) {
             true => None,
             false => self.snapper.feature(view, handle, free, snapping).or_else(|| {
-                snap::to_grid(free, normal, snapping).filter(|_| handle.grip != Grip::Normal)
+                snap::to_grid(free, normal, snapping).filter(|_| handle.kind != HandleKind::Normal)
             }),
         };
-        self.gesture.snap = snap;
+        self.state.snap = snap;
         let point = snap.map_or(free, |snap| snap.point) + grab.offset;
         self.commands.queue(move |world: &mut World| {
-            handles::move_grip(world, handle.entity, handle.grip, point);
+            handles::move_handle(world, handle.entity, handle.kind, point);
         });
     }
 
     fn release(&mut self) {
         self.drag();
         self.commands.queue(history::commit);
-        self.gesture.snap = None;
+        self.state.snap = None;
+        self.corner.0 = self.state.press.as_ref().and_then(|press| press.corner);
         let comparing = self.is_comparing();
-        match self.gesture.press.take().filter(|press| !press.has_travelled) {
+        match self.state.press.take().filter(|press| !press.has_travelled) {
             Some(Press { target: Some(target), .. }) => {
                 self.selection.choose(target.entity, target.part, comparing);
             }
@@ -275,10 +294,18 @@ impl Editor<'_, '_> {
 
     /// Puts back whatever the drag has moved.
     fn abandon(&mut self) {
-        if self.gesture.is_dragging() {
+        if self.state.is_dragging() {
             self.commands.queue(history::cancel);
         }
-        self.gesture.press = None;
-        self.gesture.snap = None;
+        self.state.press = None;
+        self.state.snap = None;
     }
+}
+
+/// The view that the pointer last worked in, or else the main one.
+pub(super) fn current_view(world: &World) -> Option<View> {
+    let sights = &world.get_resource::<Sights>()?.0;
+    let camera = world.resource::<PointerState>().camera;
+    let sight = sights.iter().find(|sight| Some(sight.camera) == camera);
+    Some(sight.or(sights.first())?.view.clone())
 }

@@ -1,4 +1,4 @@
-//! The resources through which a game steers the inspector.
+//! The settings through which a game steers the inspector.
 
 use std::path::PathBuf;
 
@@ -29,7 +29,8 @@ pub struct InspectorSettings {
     pub drag_plane: DragPlane,
     /// What a dragged point snaps to.
     pub snapping: Snapping,
-    /// The file that the panel saves and loads, relative to the working directory.
+    /// The file of the open level, which Save writes. A relative path starts at the folder that
+    /// holds `assets`. The panel's Load and Save As change it.
     pub scene_path: PathBuf,
 }
 
@@ -80,41 +81,5 @@ pub struct Snapping {
 impl Default for Snapping {
     fn default() -> Self {
         Self { ends: true, intersections: true, feet: true, grid: false, grid_step: 1.0 }
-    }
-}
-
-/// What is selected in the inspector. A game may read it and set it.
-#[derive(Resource, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[reflect(Resource, Default)]
-pub struct InspectorSelection {
-    /// The entity being edited.
-    pub entity: Option<Entity>,
-    /// A second entity, against which the panel shows the working.
-    pub compared: Option<Entity>,
-    /// Which part of each of the two is meant, where it is a polyline.
-    pub parts: [u32; 2],
-}
-
-impl InspectorSelection {
-    /// Selects `entity` alone.
-    pub fn of(entity: Entity) -> Self {
-        Self { entity: Some(entity), ..default() }
-    }
-
-    /// A click on a part, which with `compare` makes it the second of a pair.
-    pub(super) fn choose(&mut self, entity: Entity, part: u32, compare: bool) {
-        if compare && self.entity.is_some() {
-            let is_first = self.entity == Some(entity) && self.parts[0] == part;
-            self.compared = (!is_first).then_some(entity);
-            self.parts[1] = part;
-        } else if self.compared == Some(entity) && self.parts[1] == part {
-            core::mem::swap(&mut self.entity, &mut self.compared);
-            self.parts.reverse();
-        } else {
-            if self.entity != Some(entity) {
-                *self = Self::of(entity);
-            }
-            self.parts[0] = part;
-        }
     }
 }

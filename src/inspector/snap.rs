@@ -4,7 +4,7 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
 use super::Snapping;
-use super::handles::{Grip, Handle, Handles};
+use super::handles::{Handle, HandleKind, Handles};
 use crate::index::GeometryIndex;
 use crate::picking::aim::Aim;
 use crate::view::View;
@@ -44,10 +44,12 @@ impl Snapper<'_, '_> {
         let moves = |entity| {
             let mut above = self.parents.iter_ancestors(entity);
             entity == handle.entity
-                || (handle.grip == Grip::Body && above.any(|e| e == handle.entity))
+                || (handle.kind == HandleKind::Body && above.any(|e| e == handle.entity))
         };
-        let fixed_end = match handle.grip {
-            Grip::End(end) => self.handles.lines.get(handle.entity, 0).map(|ends| ends[1 - end]),
+        let fixed_end = match handle.kind {
+            HandleKind::End(end) => {
+                self.handles.lines.get(handle.entity, 0).map(|ends| ends[1 - end])
+            }
             _ => None,
         };
 
@@ -61,9 +63,10 @@ impl Snapper<'_, '_> {
         for end in lines.iter().flat_map(|(_, ends)| *ends) {
             offer(to.ends, "end", end);
         }
-        if let Grip::Corner(_) = handle.grip {
+        if let HandleKind::Corner(_) = handle.kind {
             self.handles.visit(handle.entity, |other| {
-                let is_sibling = matches!(other.grip, Grip::Corner(_)) && other.grip != handle.grip;
+                let is_sibling =
+                    matches!(other.kind, HandleKind::Corner(_)) && other.kind != handle.kind;
                 offer(to.ends && is_sibling, "end", other.point);
             });
         }

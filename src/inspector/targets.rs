@@ -4,7 +4,7 @@ use bevy::ecs::system::SystemParam;
 use bevy::math::FloatOrd;
 use bevy::prelude::*;
 
-use super::handles::{Grip, Handle, Handles};
+use super::handles::{Handle, HandleKind, Handles};
 use crate::gizmos::shapes::plane_axes;
 use crate::index::GeometryIndex;
 use crate::picking::aim::{Aim, Pick};
@@ -66,7 +66,7 @@ impl Targets<'_, '_> {
             .collect();
         let meshes = ranked.iter().filter(|(_, pick)| self.is_mesh(pick));
         let wall = meshes.map(|(_, pick)| FloatOrd(pick.depth)).min();
-        // The slack lets through a line that lies on the wall, a few pixels off the pointer's ray.
+        // The margin lets through a line that lies on the wall, a few pixels off the pointer's ray.
         ranked.retain(|(_, pick)| wall.is_none_or(|wall| pick.depth <= 1.05 * wall.0));
 
         let (rank, pick) = ranked.into_iter().min_by_key(|(rank, pick)| {
@@ -74,9 +74,9 @@ impl Targets<'_, '_> {
             (*rank, is_other, FloatOrd(pick.pixels), FloatOrd(pick.depth))
         })?;
         if self.is_mesh(&pick) {
-            let mut lineage =
+            let mut ancestors =
                 core::iter::once(pick.entity).chain(self.parents.iter_ancestors(pick.entity));
-            let entity = lineage.find(|&entity| self.mesh_roots.contains(entity))?;
+            let entity = ancestors.find(|&entity| self.mesh_roots.contains(entity))?;
             return Some(Target { entity, part: 0, handle: None });
         }
         // A `Pickable` shape is the game's to drag, and a floor is too easy to catch by accident.
@@ -141,6 +141,6 @@ impl Targets<'_, '_> {
             Some(ends) => ends.into_iter().min_by_key(|end| FloatOrd(end.distance(pick.point)))?,
             None => self.handles.origin(pick.entity)?,
         };
-        Some(Handle { entity: pick.entity, grip: Grip::Body, point })
+        Some(Handle { entity: pick.entity, kind: HandleKind::Body, point })
     }
 }

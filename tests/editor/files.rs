@@ -12,6 +12,9 @@ use crate::rig::{Rig, at};
 /// Saved by the first release. Every later one must read it, so it is never regenerated.
 const FORMAT_1: &str = include_str!("fixtures/format_1.scn.ron");
 
+const COURTYARD: &str = include_str!("fixtures/format_1_courtyard.scn.ron");
+const VAULT: &str = include_str!("fixtures/format_1_vault.scn.ron");
+
 #[derive(Component, Reflect, Clone, Debug, PartialEq)]
 struct Door(u32);
 
@@ -60,7 +63,8 @@ fn describe(rig: &mut Rig) -> BTreeSet<String> {
     );
     let world = rig.world_mut();
     let mut query = world.query_filtered::<(Saved, Option<&ChildOf>), (Without<Camera>, Without<DynamicWorldRoot>, Allow<Disabled>)>();
-    let parent = |child: &ChildOf| world.get::<Name>(child.parent());
+    let parent =
+        |child: &ChildOf| world.get::<Name>(child.parent()).filter(|name| name.as_str() != "Level");
     let entities = query.iter(world);
     entities.map(|(saved, child)| format!("{saved:?} under {:?}", child.and_then(parent))).collect()
 }
@@ -69,13 +73,6 @@ fn fixture() -> BTreeSet<String> {
     let mut rig = Rig::spatial();
     spawn_fixture(rig.world_mut());
     describe(&mut rig)
-}
-
-fn show_as_level(rig: &mut Rig) -> Entity {
-    let level = rig.world().resource::<AssetServer>().load("level.scn.ron");
-    let root = rig.spawn(DynamicWorldRoot(level));
-    rig.until(|rig| rig.world().get::<Children>(root).is_some());
-    root
 }
 
 #[test]
@@ -122,12 +119,11 @@ fn format_1_loads_through_the_inspector_with_crlf_and_a_byte_order_mark() {
 }
 
 #[test]
-fn format_1_loads_through_the_asset_server_with_crlf() {
-    let expected = fixture();
-    for text in [FORMAT_1, &FORMAT_1.replace('\n', "\r\n")] {
+fn format_1_loads_through_the_asset_server_with_crlf_and_a_byte_order_mark() {
+    let (expected, crlf) = (fixture(), FORMAT_1.replace('\n', "\r\n"));
+    for text in [FORMAT_1, &crlf, &format!("\u{feff}{}", crlf.trim_end())] {
         let mut rig = Rig::spatial();
-        fs::write(rig.path(), text).unwrap();
-        show_as_level(&mut rig);
+        rig.show_level(text);
         assert_eq!(describe(&mut rig), expected);
     }
 }
@@ -141,10 +137,7 @@ fn a_save_loads_again_and_names_what_it_left_out() {
     rig.world_mut().entity_mut(hinge).insert(Door(1));
     rig.frames(1);
     let summary = save_scene(rig.world_mut(), &path).unwrap();
-    assert_eq!(
-        summary.notes,
-        ["Components not saved: Door.", "Mesh shapes saved without their meshes: 1."]
-    );
+    assert_eq!(summary.notes, ["Not saved: Door (it has no #[reflect(Component)]), on Hinge."]);
     assert_eq!(
         fs::read_dir(path.parent().unwrap()).unwrap().count(),
         1,
@@ -187,12 +180,7 @@ fn a_failed_load_names_file_line_and_cause_and_changes_nothing() {
         ("radius: 0.5", "radius: half", "radius: 0.5", "float"),
         ("radius: 0.5", "radios: 0.5", "radius: 0.5", "radios"),
         ("translation:", "translaton:", "translation:", "translaton"),
-        (
-            "bevy_geometry_probe::Zone",
-            "my_game::Door",
-            "::Zone",
-            "`my_game::Door` is not a component",
-        ),
+        ("bevy_geometry_probe::Zone", "glam::Vec3", "::Zone", "no #[reflect(Component)]"),
         ("    3: (", "    2: (", "    3: (", "entity 2 is in the file twice"),
         (r#"name::Name": "Pit""#, r#"hierarchy::ChildOf": (77)"#, "    3: (", "the parent 77"),
         ("ChildOf\": (8)", "ChildOf\": (9)", "    8: (", "lists the child 9"),
@@ -230,41 +218,71 @@ fn the_panel_asks_before_replacing_a_file_that_it_has_not_seen() {
     rig.press("Save");
     assert!(!rig.shows("Replace"), "its own save is no news");
 
-    let file = fs::File::options().write(true).open(rig.path()).unwrap();
-    file.set_modified(std::time::UNIX_EPOCH).unwrap();
+    fs::write(rig.path(), COURTYARD).unwrap();
     rig.press("Save");
     assert!(rig.shows("Replace"), "something else has written it since");
 }
 
 #[test]
-fn editing_a_level_and_reloading_it_doubles_nothing() {
-    let mut rig = Rig::spatial();
-    let path = rig.path();
-    fs::write(&path, FORMAT_1).unwrap();
-    let root = show_as_level(&mut rig);
-    rig.spawn((Name::new("Player"), Segment::ball(1.0), Transform::from_xyz(0.0, 50.0, 0.0)));
-    rig.press("Add…");
-    rig.press("Capsule");
-    let added = rig.selected().unwrap();
-    let summary = save_scene(rig.world_mut(), &path).unwrap();
-    assert_eq!(summary.entities, 11);
-    assert!(summary.notes.contains(&"Shapes and probes outside this level, not saved: 1.".into()));
+fn the_first_releases_scenes_open_whole_by_both_routes_and_survive_a_save() {
+    for text in [FORMAT_1, COURTYARD, VAULT] {
+        let (mut served, mut loaded) = (Rig::spatial(), Rig::spatial());
+        served.show_level(text);
+        let path = served.path();
+        let summary = load_scene(loaded.world_mut(), &path).unwrap();
+        let expected = describe(&mut served);
+        assert_eq!(describe(&mut loaded), expected);
+        assert_eq!([summary.entities, expected.len()], [text.matches("components: {").count(); 2]);
+        assert!(summary.notes.is_empty() && served.texts().contains(&"Health"));
 
-    let (before, segments) = (describe(&mut rig), rig.count::<Segment>());
-    rig.world().resource::<AssetServer>().reload("level.scn.ron");
-    rig.until(|rig| rig.world().get_entity(added).is_err());
-    assert_eq!((describe(&mut rig), rig.count::<Segment>()), (before, segments));
-    let capsule = rig.named("Capsule");
-    assert_eq!(rig.get::<ChildOf>(capsule).parent(), root);
+        served.save();
+        let mut restarted = Rig::spatial();
+        restarted.show_level(&served.file());
+        assert_eq!(describe(&mut restarted), expected);
+    }
 }
 
 #[test]
-fn the_sandboxs_scene_file_loads_with_nothing_skipped() {
-    let mut rig = Rig::spatial();
-    let summary = load_scene(rig.world_mut(), "assets/scenes/courtyard.scn.ron").unwrap();
-    rig.frames(2);
-    assert_eq!(summary.entities, 8);
-    assert!(rig.shows("Health") && !rig.world().resource::<Intersections>().is_empty());
+fn a_link_that_only_one_side_states_is_completed_by_both_routes() {
+    let without = |part: &str| {
+        let lines: Vec<_> = COURTYARD.lines().filter(|line| !line.contains(part)).collect();
+        lines.join("\n")
+    };
+    let repeated = COURTYARD.replace("[5, 6]", "[5, 5]");
+    for text in [without("::ChildOf"), without("::Children"), repeated] {
+        let (mut served, mut loaded) = (Rig::spatial(), Rig::spatial());
+        served.show_level(&text);
+        load_scene(loaded.world_mut(), served.path()).unwrap();
+        for rig in [&mut served, &mut loaded] {
+            rig.frames(1);
+            let [gate, left, right] = ["Gate", "Left bar", "Right bar"].map(|name| rig.named(name));
+            assert_eq!(**rig.world().get::<Children>(gate).unwrap(), [left, right]);
+            assert_eq!(rig.get::<GlobalTransform>(right).translation(), vec3(0.0, 0.0, 3.0));
+        }
+    }
+}
+
+#[test]
+fn the_health_tab_names_what_is_wrong_with_a_file_from_the_asset_server() {
+    for (old, new, error) in [
+        ("    8: (", "    7: (", "level.scn.ron:36: entity 7 is in the file twice"),
+        ("[5, 6]", "[5, 66]", "level.scn.ron:16: entity 4 lists the child 66"),
+        ("ChildOf\": (4)", "ChildOf\": (44)", "level.scn.ron:21: entity 5 has the parent 44"),
+        ("radius: 0.8", "radius: wide", "level.scn.ron:38: "),
+        ("bevy_geometry_probe::Zone", "glam::Vec3", "level.scn.ron:39: `glam::Vec3` cannot"),
+    ] {
+        let (mut rig, broken) = (Rig::spatial(), COURTYARD.replace(old, new));
+        rig.show_level(&broken);
+        rig.press("⚠ Health");
+        assert!(rig.shows(error), "{:?}", rig.texts());
+        rig.save();
+        assert!(rig.shows("has not been loaded") && rig.file() == broken);
+
+        rig.change_file(COURTYARD);
+        assert_eq!((rig.count::<Segment>(), rig.shows(error)), (4, false));
+        rig.change_file(&broken);
+        assert_eq!((rig.count::<Segment>(), rig.shows(error)), (4, true));
+    }
 }
 
 /// Deletes, repeats or replaces a few words or lines.

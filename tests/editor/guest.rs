@@ -3,7 +3,9 @@
 use bevy::camera::Viewport;
 use bevy::input::ButtonState;
 use bevy::input::keyboard::Key;
+use bevy::input::mouse::MouseButtonInput;
 use bevy::prelude::*;
+use bevy::window::WindowEvent;
 use bevy_geometry_probe::inspector::bevy_egui::{
     EguiContext, EguiPrimaryContextPass, PrimaryEguiContext, egui,
 };
@@ -48,12 +50,45 @@ fn clicks_and_typing_on_the_panel_do_not_reach_the_game() {
     rig.frames(2);
     rig.key(KeyCode::KeyW, Key::Character("w".into()), ButtonState::Pressed);
     assert!(!rig.world().resource::<ButtonInput<KeyCode>>().pressed(KeyCode::KeyW));
+    assert_eq!(rig.world().resource::<ButtonInput<Key>>().get_pressed().count(), 0);
 
     rig.point_at(vec2(200.0, 200.0));
     rig.frames(2);
     assert!(hovered(&mut rig, vec2(201.0, 200.0)).is_some());
     rig.button(ButtonState::Pressed);
     assert!(rig.world().resource::<ButtonInput<MouseButton>>().pressed(MouseButton::Left));
+}
+
+#[test]
+fn clicks_on_the_panel_do_not_reach_the_windows_observers() {
+    #[derive(Resource, Default)]
+    struct Clicks(u32);
+    let mut rig = Rig::planar();
+    let window = rig.window;
+    rig.init_resource::<Clicks>()
+        .world_mut()
+        .entity_mut(window)
+        .observe(|_: On<Pointer<Click>>, mut clicks: ResMut<Clicks>| clicks.0 += 1);
+    rig.press("Drawing");
+    rig.press("Shapes");
+    assert_eq!(rig.world().resource::<Clicks>().0, 0);
+    rig.point_at(vec2(200.0, 200.0));
+    rig.frames(2);
+    rig.click_pixel(vec2(200.0, 200.0));
+    assert_eq!(rig.world().resource::<Clicks>().0, 1);
+}
+
+#[test]
+fn a_second_window_gets_its_presses_after_the_cursor_leaves_over_the_panel() {
+    let mut rig = Rig::planar();
+    let (first, window) = (rig.window, rig.spawn(Window::default()));
+    rig.point_at(rig.find("Drawing"));
+    rig.world_mut().write_message(WindowEvent::from(CursorLeft { window: first }));
+    let press = MouseButtonInput { window, button: MouseButton::Left, state: ButtonState::Pressed };
+    rig.world_mut().write_message(press);
+    rig.world_mut().write_message(WindowEvent::from(press));
+    rig.frames(1);
+    assert!(rig.world().resource::<ButtonInput<MouseButton>>().just_pressed(MouseButton::Left));
 }
 
 #[test]

@@ -2,9 +2,10 @@ use bevy::diagnostic::DiagnosticsStore;
 use bevy::input::ButtonState;
 use bevy::input::keyboard::Key;
 use bevy::prelude::*;
+use bevy::render::sync_world::RenderEntity;
 use bevy_geometry_probe::prelude::*;
 
-use crate::rig::{Rig, at};
+use crate::rig::{Rig, assert_near, at};
 
 #[derive(Component, Clone, Debug, PartialEq)]
 struct Health(u32);
@@ -56,6 +57,60 @@ fn clicking_into_a_field_and_out_again_keeps_every_digit() {
     rig.type_text("-5");
     rig.tap(KeyCode::Enter, Key::Enter);
     assert_eq!(rig.get::<Transform>(probe).translation, at(0.0, -5.0));
+}
+
+#[test]
+fn a_normal_can_be_typed_field_by_field() {
+    for (typed, expected) in [(["0", "0", "1"], Vec3::Z), (["3", "4", "0"], vec3(0.6, 0.8, 0.0))] {
+        let mut rig = Rig::spatial();
+        let plane = rig.spawn(Plane::new(Dir3::Y));
+        rig.select(plane);
+        rig.click_pixel(rig.find("Normal") + vec2(75.0, 0.0));
+        for number in typed {
+            rig.with_command(|rig| rig.tap(KeyCode::KeyA, Key::Character("a".into())));
+            rig.type_text(number);
+            rig.tap(KeyCode::Tab, Key::Tab);
+        }
+        assert_near(*rig.get::<Plane>(plane).normal, expected, 1e-6);
+    }
+}
+
+#[test]
+fn delete_removes_only_the_corner_that_was_clicked() {
+    let mut rig = Rig::planar();
+    let [a, b, c] = [at(-200.0, 0.0), at(-100.0, 100.0), at(100.0, 100.0)];
+    let line = rig.spawn(Polyline::open([a, b, c]));
+    for corner in [b, c] {
+        rig.click(corner);
+        rig.tap(KeyCode::Delete, Key::Delete);
+        assert_eq!(rig.get::<Polyline>(line).points(), [a, c]);
+    }
+    assert!(rig.shows("needs two corners"));
+    rig.undo();
+    assert_eq!(rig.get::<Polyline>(line).points(), [a, b, c]);
+    rig.click(b.midpoint(c));
+    rig.tap(KeyCode::Delete, Key::Delete);
+    assert_eq!(rig.count::<Polyline>(), 0);
+}
+
+#[test]
+fn the_renderer_is_told_once_that_a_deleted_lamp_is_hidden() {
+    let mut rig = Rig::spatial();
+    let lamp = rig.spawn((Probe::default(), PointLight::default()));
+    rig.world_mut().entity_mut(lamp).insert(RenderEntity::from(Entity::PLACEHOLDER));
+    rig.select(lamp);
+    assert!(rig.get::<ViewVisibility>(lamp).get());
+    // The renderer's query runs between frames.
+    let extracted = |rig: &mut Rig| {
+        let mut lights = rig.world_mut().query_filtered::<&ViewVisibility, With<PointLight>>();
+        lights.iter(rig.world()).map(|visibility| visibility.get()).collect::<Vec<_>>()
+    };
+    rig.key(KeyCode::Delete, Key::Delete, ButtonState::Pressed);
+    assert_eq!(extracted(&mut rig), [false]);
+    rig.key(KeyCode::Delete, Key::Delete, ButtonState::Released);
+    assert!(extracted(&mut rig).is_empty());
+    rig.undo();
+    assert_eq!(extracted(&mut rig), [true]);
 }
 
 #[test]

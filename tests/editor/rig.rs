@@ -4,6 +4,7 @@ use std::any::TypeId;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use bevy::asset::AssetLoadFailedEvent;
 use bevy::gizmos::GizmoHandles;
 use bevy::input::ButtonState;
 use bevy::input::keyboard::{Key, KeyboardInput};
@@ -30,12 +31,16 @@ pub struct Rig {
     pub camera: Entity,
     /// The asset folder, which is removed with the rig.
     pub folder: PathBuf,
-    window: Entity,
+    pub window: Entity,
 }
 
 /// Each piece of text that egui showed in the last frame, and its middle.
 #[derive(Resource, Default)]
 struct Texts(Vec<(String, Vec2)>);
+
+/// How many times the asset server has finished with a scene file, for better or worse.
+#[derive(Resource, Default)]
+struct SceneLoads(usize);
 
 impl Rig {
     /// One world unit is one pixel, and the origin is in the middle of a 1280 by 720 window.
@@ -76,6 +81,8 @@ impl Rig {
             ..default()
         })
         .init_resource::<Texts>()
+        .init_resource::<SceneLoads>()
+        .add_systems(Update, count_scene_loads)
         .add_systems(
             PostUpdate,
             read_texts.after(EguiPostUpdateSet::EndPass).before(EguiPostUpdateSet::ProcessOutput),
@@ -239,6 +246,52 @@ impl Rig {
         self.with_command(|rig| rig.tap(KeyCode::KeyY, Key::Character("y".into())));
     }
 
+    pub fn save(&mut self) {
+        self.with_command(|rig| rig.tap(KeyCode::KeyS, Key::Character("s".into())));
+        self.frames(3);
+    }
+
+    /// Types a path into the File tab, and clicks a button there.
+    pub fn file_action(&mut self, button: &str, path: &Path) {
+        self.press("File");
+        let field = self.find("Load") - vec2(0.0, 21.0);
+        self.click_pixel(field);
+        self.with_command(|rig| rig.tap(KeyCode::KeyA, Key::Character("a".into())));
+        self.type_text(path.to_str().unwrap());
+        self.press(button);
+    }
+
+    pub fn file(&self) -> String {
+        std::fs::read_to_string(self.folder.join("level.scn.ron")).unwrap()
+    }
+
+    /// Writes the level's file, and has the asset server show it below a new root.
+    pub fn show_level(&mut self, text: &str) -> Entity {
+        std::fs::write(self.folder.join("level.scn.ron"), text).unwrap();
+        let level = self.world().resource::<AssetServer>().load("level.scn.ron");
+        let root = self.world_mut().spawn((Name::new("Level"), DynamicWorldRoot(level))).id();
+        self.await_scene_load();
+        root
+    }
+
+    /// Does what the file watcher does when the level's file changes.
+    pub fn hot_reload(&mut self) {
+        self.world().resource::<AssetServer>().reload("level.scn.ron");
+        self.await_scene_load();
+    }
+
+    pub fn change_file(&mut self, text: &str) {
+        std::fs::write(self.folder.join("level.scn.ron"), text).unwrap();
+        self.hot_reload();
+    }
+
+    pub fn await_scene_load(&mut self) {
+        let before = self.world().resource::<SceneLoads>().0;
+        self.until(|rig| rig.world().resource::<SceneLoads>().0 > before);
+        // Bevy ignores a reload that follows another within a few frames.
+        self.frames(6);
+    }
+
     pub fn texts(&self) -> Vec<&str> {
         let texts = &self.world().resource::<Texts>().0;
         texts.iter().map(|(text, _)| text.as_str()).collect()
@@ -266,6 +319,16 @@ impl Drop for Rig {
     fn drop(&mut self) {
         std::fs::remove_dir_all(&self.folder).ok();
     }
+}
+
+fn count_scene_loads(
+    mut events: MessageReader<AssetEvent<DynamicWorld>>,
+    mut failures: MessageReader<AssetLoadFailedEvent<DynamicWorld>>,
+    mut loads: ResMut<SceneLoads>,
+) {
+    let is_load =
+        |event: &&AssetEvent<_>| matches!(event, AssetEvent::LoadedWithDependencies { .. });
+    loads.0 += events.read().filter(is_load).count() + failures.read().count();
 }
 
 fn read_texts(outputs: Query<&EguiFullOutput>, mut texts: ResMut<Texts>) {

@@ -6,10 +6,24 @@ use bevy_egui::egui::{self, Ui};
 
 use super::widgets::{self, Units, row, section, table};
 use crate::index::GeometryIndex;
-use crate::inspector::{actions, hierarchy, history};
+use crate::inspector::level::{self, Levels};
+use crate::inspector::{actions, hierarchy, history, pointer};
 use crate::{Layers, Linking, MeshShape, Plane, Polyline, Probe, Segment, ShowWireframe, Zone};
 
 pub(super) fn show(world: &mut World, ui: &mut Ui, entity: Entity) {
+    if level::is_level_root(world, entity) {
+        ui.label(
+            "The game's code places and names this level. Its file holds only what is below it.",
+        );
+        let is_open = world.resource::<Levels>().open == Some(entity);
+        if !is_open && ui.button("Open this level").clicked() {
+            level::open(world, entity);
+        }
+        return;
+    }
+    if !level::is_in_level(world, entity, world.resource::<Levels>().open) {
+        widgets::warning(ui, "Not in the open level, so Save leaves it out.");
+    }
     let units = units(world, ui, entity);
     if let Some((_, fault)) =
         world.resource::<GeometryIndex>().skipped().find(|(e, _)| *e == entity)
@@ -23,10 +37,7 @@ pub(super) fn show(world: &mut World, ui: &mut Ui, entity: Entity) {
             | row(ui, "Radius", |ui| units.length(ui, &mut segment.radius))
     });
     component(world, ui, entity, "Plane", |ui, plane: &mut Plane| {
-        let mut normal = *plane.normal;
-        let changed = row(ui, "Normal", |ui| Units { speed: 0.01, ..units }.point(ui, &mut normal));
-        plane.normal = Dir3::new(normal).unwrap_or(plane.normal);
-        changed
+        normal(ui, &mut plane.normal, units)
     });
     component(world, ui, entity, "Probe", |ui, probe: &mut Probe| probe_fields(ui, probe, units));
     if let Some(polyline) = world.get::<Polyline>(entity) {
@@ -53,7 +64,7 @@ fn units(world: &World, ui: &Ui, entity: Entity) -> Units {
     let speed = held.unwrap_or_else(|| {
         let position = world.get::<GlobalTransform>(entity).map(GlobalTransform::translation);
         let pixel =
-            actions::current_view(world).zip(position).map(|(view, at)| view.pixel_size(at));
+            pointer::current_view(world).zip(position).map(|(view, at)| view.pixel_size(at));
         let fallback = if planar { 1.0 } else { 0.01 };
         pixel.filter(|pixel| (1e-3..1e6).contains(pixel)).unwrap_or(fallback)
     });
@@ -133,6 +144,22 @@ fn probe_fields(ui: &mut Ui, probe: &mut Probe, units: Units) -> bool {
         | row(ui, "Sees", |ui| widgets::layers(ui, &mut probe.layers))
 }
 
+fn normal(ui: &mut Ui, normal: &mut Dir3, units: Units) -> bool {
+    // The vector as it was typed. Scaling it to length 1 after each field would change the others.
+    let id = ui.id().with("typed normal");
+    let typed = ui.data(|data| data.get_temp::<(Dir3, Vec3)>(id));
+    let mut vector = typed.filter(|(result, _)| result == normal).map_or(**normal, |typed| typed.1);
+    let before = *normal;
+    if row(ui, "Normal", |ui| Units { speed: 0.01, ..units }.point(ui, &mut vector)) {
+        *normal = Dir3::new(vector).unwrap_or(before);
+        ui.data_mut(|data| data.insert_temp(id, (*normal, vector)));
+    }
+    if !vector.abs_diff_eq(**normal, 1e-3) {
+        row(ui, "In use", |ui| ui.weak(format!("{:.3}", **normal)));
+    }
+    *normal != before
+}
+
 fn rotation(ui: &mut Ui, rotation: &mut Quat, planar: bool) -> bool {
     // The angles as they were last edited: derived afresh, they would jump at 90°.
     let id = ui.id().with("angles");
@@ -197,9 +224,5 @@ fn polyline_fields(ui: &mut Ui, polyline: &Polyline, units: Units) -> Option<Pol
         return None;
     }
     let points = edited.unwrap_or_else(|| points.to_vec());
-    Some(match linking {
-        Linking::Open => Polyline::open(points),
-        Linking::Closed => Polyline::closed(points),
-        Linking::Pairs => Polyline::from_segments(points.as_chunks().0.iter().copied()),
-    })
+    Some(actions::polyline_from(points, linking))
 }

@@ -1,19 +1,34 @@
-//! The tab of skipped shapes, frame costs and counts.
+//! The tab of faulty scene files, skipped shapes, frame costs and counts.
 
 use bevy::diagnostic::{DiagnosticPath, DiagnosticsStore};
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Ui};
 
-use super::widgets::{row, section, table};
+use super::widgets::{self, row, section, table};
 use crate::gizmos::Drawn;
 use crate::index::GeometryIndex;
 use crate::inspector::{InspectorSelection, hierarchy};
+use crate::scene::SceneProblems;
 use crate::{GeometryDiagnostics, Intersections};
 
 /// Causes are whole sentences of any length, so they are shown by the page.
 const PAGE: usize = 20;
 
+/// What is wrong with the scene files that the asset server has read.
+pub(super) fn file_problems(world: &World) -> Vec<String> {
+    let problems = world.get_resource::<SceneProblems>();
+    problems.map_or(Vec::new(), |problems| problems.lock().values().cloned().collect())
+}
+
 pub(super) fn show(world: &mut World, ui: &mut Ui) {
+    let problems = file_problems(world);
+    if !problems.is_empty() {
+        section(ui, "Scene files", |ui| {
+            for problem in problems {
+                widgets::warning(ui, &problem);
+            }
+        });
+    }
     section(ui, "Skipped shapes", |ui| skipped(world, ui));
     if world.resource::<Intersections>().is_paused() {
         let text =

@@ -1,4 +1,4 @@
-//! The searchable list of shapes and probes. A frame costs the same however long it is.
+//! The searchable list of entities. A frame costs the same however long it is.
 
 use core::time::Duration;
 
@@ -9,12 +9,15 @@ use bevy::platform::time::Instant;
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Ui};
 
-use crate::inspector::InspectorSelection;
-use crate::inspector::hierarchy::{self, Geometry, Kind, Row};
+use crate::inspector::hierarchy::{self, Kind, Listed, Row};
+use crate::inspector::history::History;
+use crate::inspector::level::{self, Levels};
+use crate::inspector::selection::{InspectorSelection, SelectedCorner};
+use crate::scene::Source;
 use crate::{GeometryGizmos, Layers, MeshShape, Plane, Polyline, Probe, Segment};
 
 const VISIBLE_ROWS: usize = 8;
-const LOOK_INTERVAL: Duration = Duration::from_millis(200);
+const CHECK_INTERVAL: Duration = Duration::from_millis(200);
 /// In a world that never stops changing, rebuilding the list takes one part in this many of the time.
 const REBUILD_SHARE: u32 = 30;
 
@@ -25,45 +28,45 @@ pub(super) struct List {
     shown: Vec<Row>,
     /// The search and the layers by which `shown` was chosen.
     shown_for: Option<(String, u32)>,
-    next_look: Option<Instant>,
+    next_check: Option<Instant>,
+    /// The history's count of changes when `all` was built. An edit is listed at once.
+    history_changes: u64,
     /// The selection that the list has already scrolled to.
     revealed: Option<Entity>,
 }
 
-type Fresh<'w, 's, F> = Query<'w, 's, Entity, (F, Allow<Disabled>)>;
+type Matching<'w, 's, F> = Query<'w, 's, Entity, (F, Allow<Disabled>)>;
 
 /// A query each, because one `Or` of them all takes several times as long to scan.
 #[derive(SystemParam)]
 struct Changes<'w, 's> {
-    segments: Fresh<'w, 's, Added<Segment>>,
-    polylines: Fresh<'w, 's, Added<Polyline>>,
-    planes: Fresh<'w, 's, Added<Plane>>,
-    meshes: Fresh<'w, 's, Added<MeshShape>>,
-    probes: Fresh<'w, 's, Added<Probe>>,
-    names: Fresh<'w, 's, Changed<Name>>,
-    parents: Fresh<'w, 's, Changed<ChildOf>>,
-    layers: Fresh<'w, 's, Changed<Layers>>,
+    segments: Matching<'w, 's, Added<Segment>>,
+    polylines: Matching<'w, 's, Added<Polyline>>,
+    planes: Matching<'w, 's, Added<Plane>>,
+    meshes: Matching<'w, 's, Added<MeshShape>>,
+    probes: Matching<'w, 's, Added<Probe>>,
+    sources: Matching<'w, 's, Added<Source>>,
+    names: Matching<'w, 's, Changed<Name>>,
+    parents: Matching<'w, 's, Changed<ChildOf>>,
+    layers: Matching<'w, 's, Changed<Layers>>,
 }
 
 fn has_changed(
     changes: Changes,
-    all: Query<(), Geometry>,
-    children: Query<(), (Geometry, With<ChildOf>)>,
+    all: Query<(), Listed>,
+    children: Query<(), (Listed, With<ChildOf>)>,
     mut counts: Local<[usize; 2]>,
 ) -> bool {
-    let Changes { segments, polylines, planes, meshes, probes, names, parents, layers } = &changes;
+    let Changes { segments, polylines, planes, meshes, probes, sources, names, parents, layers } =
+        &changes;
     let added = segments.iter().chain(polylines).chain(planes).chain(meshes).chain(probes);
-    let mut changed = added.chain(names).chain(parents).chain(layers);
+    let mut changed = added.chain(sources).chain(names).chain(parents).chain(layers);
     // Removals leave no change tick, but do change a count.
     let now = [all.count(), children.count()];
     core::mem::replace(&mut *counts, now) != now || changed.any(|entity| all.contains(entity))
 }
 
 impl List {
-    pub fn invalidate(&mut self) {
-        self.next_look = None;
-    }
-
     pub fn show(&mut self, world: &mut World, ui: &mut Ui) {
         self.refresh(world);
         ui.horizontal(|ui| {
@@ -94,6 +97,7 @@ impl List {
                 if show_row(world, ui, row, &selection) {
                     selection.choose(row.entity, 0, ui.input(|input| input.modifiers.command));
                     self.revealed = selection.entity;
+                    world.insert_resource(SelectedCorner(None));
                 }
             }
         });
@@ -103,12 +107,16 @@ impl List {
 
     fn refresh(&mut self, world: &mut World) {
         let now = Instant::now();
-        if self.next_look.is_none_or(|time| now >= time) {
-            if world.run_system_cached(has_changed).unwrap_or(true) || self.next_look.is_none() {
-                self.all = hierarchy::rows(world, None);
+        let changes = world.resource::<History>().changes();
+        if core::mem::replace(&mut self.history_changes, changes) != changes {
+            self.next_check = None;
+        }
+        if self.next_check.is_none_or(|time| now >= time) {
+            if world.run_system_cached(has_changed).unwrap_or(true) || self.next_check.is_none() {
+                self.all = hierarchy::rows(world);
                 self.shown_for = None;
             }
-            self.next_look = Some(now + LOOK_INTERVAL.max(REBUILD_SHARE * now.elapsed()));
+            self.next_check = Some(now + CHECK_INTERVAL.max(REBUILD_SHARE * now.elapsed()));
         }
         let store = world.get_resource::<GizmoConfigStore>();
         let config = store.and_then(|store| store.get_config::<GeometryGizmos>());
@@ -162,6 +170,11 @@ fn show_row(world: &World, ui: &mut Ui, row: &Row, selection: &InspectorSelectio
     let mut note = entity.map_or("", |entity| Kind::of(entity).name()).to_owned();
     if entity.is_some_and(|entity| entity.contains::<Disabled>()) {
         note.insert_str(0, "disabled ");
+    }
+    if level::is_level_root(world, row.entity) {
+        note = "level".into();
+    } else if !level::is_in_level(world, row.entity, world.resource::<Levels>().open) {
+        note.push_str(", not in level");
     }
     if selection.compared == Some(row.entity) {
         note.insert_str(0, "compared ");

@@ -104,6 +104,11 @@ fn summary(layers: Layers) -> String {
     }
 }
 
+pub(super) fn warning(ui: &mut Ui, text: &str) {
+    let text = egui::RichText::new(format!("⚠ {text}")).color(ui.visuals().warn_fg_color);
+    ui.add(egui::Label::new(text).wrap());
+}
+
 /// A two-column table of names and values.
 pub(super) fn table(ui: &mut Ui, id: &str, rows: impl FnOnce(&mut Ui)) {
     egui::Grid::new(id).num_columns(2).min_col_width(56.0).show(ui, rows);

@@ -1,10 +1,13 @@
 //! Keeps what is clicked, scrolled and typed on the panel from also reaching the game.
 
+use bevy::camera::NormalizedRenderTarget;
 use bevy::ecs::system::SystemParam;
+use bevy::input::keyboard::Key;
 use bevy::input::mouse::AccumulatedMouseScroll;
+use bevy::picking::pointer::Location;
 use bevy::prelude::*;
-use bevy::window::{CursorGrabMode, CursorOptions};
-use bevy_egui::input::EguiContextPointerPosition;
+use bevy::window::{CursorGrabMode, CursorOptions, WindowEvent};
+use bevy_egui::input::{EguiContextPointerPosition, WindowToEguiContextMap};
 use bevy_egui::{EguiContext, PrimaryEguiContext, egui};
 
 use super::InspectorSettings;
@@ -16,7 +19,9 @@ pub(super) struct PanelArea {
     /// Filled in while this frame's panel is built.
     pub building: Option<egui::Rect>,
     /// The pointer is on the panel or on one of its menus.
-    pub has_pointer: bool,
+    has_pointer: bool,
+    /// The window that the panel is in.
+    window: Option<Entity>,
 }
 
 #[derive(SystemParam)]
@@ -24,7 +29,7 @@ pub(super) struct PrimaryEgui<'w, 's> {
     contexts: Query<
         'w,
         's,
-        (&'static mut EguiContext, &'static EguiContextPointerPosition),
+        (Entity, &'static mut EguiContext, &'static EguiContextPointerPosition),
         With<PrimaryEguiContext>,
     >,
     area: ResMut<'w, PanelArea>,
@@ -35,11 +40,17 @@ impl PrimaryEgui<'_, '_> {
         self.area.has_pointer
     }
 
-    /// Whether a press at this window pixel belongs to egui, on our panel or in the game's UI.
-    pub fn covers(&mut self, pixel: Vec2) -> bool {
-        let Ok((mut context, _)) = self.contexts.single_mut() else {
+    /// Whether a press at `location` belongs to egui, on our panel or in the game's UI.
+    pub fn covers(&mut self, location: &Location) -> bool {
+        let Ok((_, mut context, _)) = self.contexts.single_mut() else {
             return false;
         };
+        if let NormalizedRenderTarget::Window(window) = location.target
+            && Some(window.entity()) != self.area.window
+        {
+            return false;
+        }
+        let pixel = location.position;
         let context = context.get_mut();
         let point = egui::pos2(pixel.x, pixel.y) / context.zoom_factor();
         context.any_popup_open()
@@ -50,17 +61,45 @@ impl PrimaryEgui<'_, '_> {
     }
 }
 
-/// The game's own egui windows are its own business, so egui's global absorption stays off.
+/// Tracks which window the pointer is in. egui only keeps its last position in its own window.
+#[derive(SystemParam)]
+pub(super) struct PointerWindow<'w, 's> {
+    events: MessageReader<'w, 's, WindowEvent>,
+    window: Local<'s, Option<Entity>>,
+}
+
+impl PointerWindow<'_, '_> {
+    fn update(&mut self) -> Option<Entity> {
+        for event in self.events.read() {
+            *self.window = match event {
+                WindowEvent::CursorMoved(event) => Some(event.window),
+                WindowEvent::MouseButtonInput(event) => Some(event.window),
+                WindowEvent::MouseWheel(event) => Some(event.window),
+                WindowEvent::TouchInput(event) => Some(event.window),
+                WindowEvent::CursorLeft(event) => self.window.filter(|&now| now != event.window),
+                _ => continue,
+            };
+        }
+        *self.window
+    }
+}
+
+/// `bevy_egui` can absorb input too, but it would do so for the game's own egui windows as well.
 pub(super) fn keep_input_from_game(
     mut egui: PrimaryEgui,
     mut buttons: ResMut<ButtonInput<MouseButton>>,
-    mut keys: ResMut<ButtonInput<KeyCode>>,
+    (mut key_codes, mut keys): (ResMut<ButtonInput<KeyCode>>, ResMut<ButtonInput<Key>>),
     mut scroll: ResMut<AccumulatedMouseScroll>,
     cursors: Query<&CursorOptions>,
+    windows: Res<WindowToEguiContextMap>,
+    mut pointer_window: PointerWindow,
 ) {
+    let pointer_window = pointer_window.update();
+    let holder = egui.contexts.single().ok().map(|(holder, ..)| holder);
+    egui.area.window = holder.and_then(|holder| windows.context_to_window.get(&holder).copied());
     egui.area.shown = egui.area.building.take();
     egui.area.has_pointer = false;
-    let (Some(area), Ok((mut context, pointer))) = (egui.area.shown, egui.contexts.single_mut())
+    let (Some(area), Ok((_, mut context, pointer))) = (egui.area.shown, egui.contexts.single_mut())
     else {
         return;
     };
@@ -68,12 +107,15 @@ pub(super) fn keep_input_from_game(
     let is_ours = |id| context.read_response(id).is_some_and(|widget| area.intersects(widget.rect));
     if context.text_edit_focused() && context.memory(|memory| memory.focused()).is_some_and(is_ours)
     {
+        key_codes.reset_all();
         keys.reset_all();
     }
     let on_menu = context
         .layer_id_at(pointer.position)
         .is_some_and(|layer| layer.order == egui::Order::Foreground);
-    egui.area.has_pointer = !is_captured(cursors) && (on_menu || area.contains(pointer.position));
+    egui.area.has_pointer = pointer_window == egui.area.window
+        && !is_captured(cursors)
+        && (on_menu || area.contains(pointer.position));
     if egui.area.has_pointer {
         scroll.delta = Vec2::ZERO;
         for button in [MouseButton::Left, MouseButton::Right, MouseButton::Middle] {

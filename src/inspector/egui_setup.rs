@@ -1,4 +1,4 @@
-//! Gives the panel an egui to live in, beside whatever the game has set up.
+//! Adds egui if the game has not, and keeps its context on a camera that renders.
 
 use bevy::camera::RenderTarget;
 use bevy::ecs::entity_disabling::Disabled;
@@ -6,7 +6,15 @@ use bevy::ecs::query::Allow;
 use bevy::prelude::*;
 use bevy::render::RenderApp;
 use bevy::render::renderer::RenderDevice;
-use bevy_egui::{EguiGlobalSettings, EguiPlugin, EguiSchedule, PrimaryEguiContext};
+use bevy_egui::{
+    EguiContext, EguiGlobalSettings, EguiPlugin, EguiSchedule, PrimaryEguiContext, egui,
+};
+
+pub(super) type Contexts = QueryState<&'static mut EguiContext, With<PrimaryEguiContext>>;
+
+pub(super) fn primary_context(world: &mut World, contexts: &mut Contexts) -> Option<egui::Context> {
+    Some(contexts.single_mut(world).ok()?.get_mut().clone())
+}
 
 /// Present when we added [`EguiPlugin`], which makes its context ours to place.
 #[derive(Resource)]

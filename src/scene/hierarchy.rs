@@ -1,0 +1,80 @@
+//! Checks the parents and children in a scene file, and completes a link that only one side states.
+
+use bevy::ecs::entity::EntityHashMap;
+use bevy::prelude::*;
+
+use super::SceneFileError;
+use super::document::Document;
+
+/// What an entity's `ChildOf` and `Children` say, as ids in the file.
+pub(super) struct Links {
+    pub parent: Option<Entity>,
+    pub children: Vec<Entity>,
+}
+
+/// Entities are numbered as in the document.
+pub(crate) struct Hierarchy {
+    pub parents: Vec<Option<usize>>,
+    pub children: Vec<Vec<usize>>,
+    /// Every entity, with parents before their children and siblings in order.
+    pub order: Vec<usize>,
+}
+
+impl Hierarchy {
+    pub(super) fn new(document: &Document, links: &[Links]) -> Result<Self, SceneFileError> {
+        let error = |index: usize, cause: &str| {
+            let entity = &document.entities[index];
+            document.error(entity.offset, format!("entity {} {cause}", entity.id.to_bits()))
+        };
+        let mut indices = EntityHashMap::default();
+        for (index, entity) in document.entities.iter().enumerate() {
+            if indices.insert(entity.id, index).is_some() {
+                return Err(error(index, "is in the file twice"));
+            }
+        }
+        let find = |index: usize, relation: &str, id: Entity| {
+            let cause = || format!("{relation} {}, which is not in the file", id.to_bits());
+            indices.get(&id).copied().ok_or_else(|| error(index, &cause()))
+        };
+
+        let mut parents = Vec::with_capacity(links.len());
+        for (index, links) in links.iter().enumerate() {
+            parents.push(links.parent.map(|id| find(index, "has the parent", id)).transpose()?);
+        }
+        let mut children = vec![Vec::new(); links.len()];
+        let mut is_listed = vec![false; links.len()];
+        for (index, links) in links.iter().enumerate() {
+            for &id in &links.children {
+                let child = find(index, "lists the child", id)?;
+                if *parents[child].get_or_insert(index) != index {
+                    let cause =
+                        format!("lists the child {}, which has another parent", id.to_bits());
+                    return Err(error(index, &cause));
+                }
+                if !core::mem::replace(&mut is_listed[child], true) {
+                    children[index].push(child);
+                }
+            }
+        }
+        let mut order = Vec::with_capacity(links.len());
+        for (index, &parent) in parents.iter().enumerate() {
+            match parent {
+                None => order.push(index),
+                Some(parent) if !is_listed[index] => children[parent].push(index),
+                Some(_) => {}
+            }
+        }
+
+        let mut is_reached = vec![false; links.len()];
+        let mut next = 0;
+        while let Some(&index) = order.get(next) {
+            is_reached[index] = true;
+            order.extend(&children[index]);
+            next += 1;
+        }
+        match is_reached.iter().position(|is_reached| !is_reached) {
+            Some(index) => Err(error(index, "has a loop among its parents")),
+            None => Ok(Self { parents, children, order }),
+        }
+    }
+}
