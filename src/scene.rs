@@ -16,6 +16,6 @@ pub(crate) use loader::attach;
 #[cfg(feature = "inspector")]
 pub(crate) use {
     decode::{Decoder, Scene, is_own_type},
-    document::{Document, Entry, Source},
+    document::{Document, Entry, Source, comments_in},
     loader::SceneProblems,
 };

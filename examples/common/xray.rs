@@ -4,7 +4,8 @@ use bevy::prelude::*;
 use bevy_geometry_probe::prelude::*;
 
 pub fn plugin(app: &mut App) {
-    app.insert_resource(InspectorSettings { visible: false, ..default() });
+    let scene_path = concat!("assets/", env!("CARGO_CRATE_NAME"), ".scn.ron").into();
+    app.insert_resource(InspectorSettings { visible: false, scene_path, ..default() });
     app.add_systems(Update, follow_inspector);
 }
 

@@ -42,7 +42,11 @@ fn main() -> AppExit {
     App::new()
         .add_plugins(DefaultPlugins.set(WindowPlugin { primary_window: Some(window), ..default() }))
         .add_plugins((GeometryProbePlugin::planar(), common::plugin, crowd::plugin, costs::plugin))
-        .insert_resource(InspectorSettings { visible: false, ..default() })
+        .insert_resource(InspectorSettings {
+            visible: false,
+            scene_path: "assets/stress.scn.ron".into(),
+            ..default()
+        })
         .insert_resource(level)
         .add_systems(Startup, setup)
         .add_systems(Update, (move_camera, switch))

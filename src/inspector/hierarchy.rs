@@ -1,6 +1,7 @@
 //! The entities that the inspector lists: shapes, probes, what scene files hold, and their ancestors.
 
 use core::any::TypeId;
+use std::collections::BTreeMap;
 
 use bevy::ecs::entity::EntityHashSet;
 use bevy::ecs::entity_disabling::Disabled;
@@ -138,12 +139,21 @@ pub(super) fn exists(world: &World, entity: Entity) -> bool {
     world.get_entity(entity).is_ok_and(|entity| !entity.contains::<Deleted>())
 }
 
-/// The first few names, and how many more there are.
+/// The first few names, each once with its count, and how many more there are.
 pub(super) fn name_list(names: &[String]) -> String {
     const SHOWN: usize = 6;
-    match names.split_at_checked(SHOWN) {
-        Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
-        _ => names.join(", "),
+    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+    for name in names {
+        *counts.entry(name).or_default() += 1;
+    }
+    let shown = counts.iter().take(SHOWN).map(|(&name, &count)| match count {
+        1 => name.to_owned(),
+        _ => format!("{name} (×{count})"),
+    });
+    let shown = Vec::from_iter(shown).join(", ");
+    match counts.values().skip(SHOWN).sum::<usize>() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
     }
 }
 

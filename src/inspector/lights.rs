@@ -31,7 +31,8 @@ fn show_to_renderer(
         return;
     }
     for (entity, mut visibility, is_rendered) in &mut disabled {
-        if visibility.get() {
+        // Not `get`: the entity may have been disabled just after Bevy reset that for this frame.
+        if *visibility != ViewVisibility::HIDDEN {
             *visibility = ViewVisibility::HIDDEN;
             if is_rendered {
                 commands.entity(entity).try_remove::<Disabled>();

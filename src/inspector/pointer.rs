@@ -121,9 +121,8 @@ pub(super) fn follow(
     mut editor: Editor,
     mut egui: PrimaryEgui,
     pointers: Query<(&PointerId, &PointerLocation)>,
-    blocker: Res<PickingBlocker>,
     mut buttons: ResMut<ButtonInput<MouseButton>>,
-    mut hits: MessageWriter<PointerHits>,
+    (mut hits, blocker): (MessageWriter<PointerHits>, Res<PickingBlocker>),
     stopwatch: Stopwatch,
 ) {
     let _timing = stopwatch.start(Stage::Inspector);

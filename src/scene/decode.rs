@@ -23,8 +23,8 @@ pub(crate) struct Scene {
     /// For each entity, all but `ChildOf` and `Children`.
     pub components: Vec<Vec<Value>>,
     pub hierarchy: Hierarchy,
-    /// A sentence that names the types that this build does not know, if there are any.
-    pub warning: Option<String>,
+    /// A sentence for each kind of thing in the file that does not reach the world.
+    pub warnings: Vec<String>,
 }
 
 /// Whether the type is one of this crate's.
@@ -74,11 +74,16 @@ impl<'a> Decoder<'a> {
                     || values.iter().any(|value| is_own_type(value.reflect_type_path()));
             }
         }
-        let warning = (!unknown.is_empty()).then(|| {
+        let mut warnings = Vec::new();
+        if !unknown.is_empty() {
             let names = Vec::from_iter(unknown).join(", ");
-            format!("Not known to this build, and kept only as text: {names}.")
-        });
-        Ok(Scene { document: Arc::new(document), resources, components, hierarchy, warning })
+            warnings.push(format!("Not known to this build, and kept only as text: {names}."));
+        }
+        if let Some(first) = hierarchy.missing_children.first() {
+            let id = first.to_bits();
+            warnings.push(format!("Children that are not in the file, such as {id}, are ignored."));
+        }
+        Ok(Scene { document: Arc::new(document), resources, components, hierarchy, warnings })
     }
 
     fn entries(

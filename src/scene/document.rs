@@ -31,7 +31,7 @@ pub(crate) struct Document {
 
 /// A component or a resource.
 pub(crate) struct Entry {
-    /// The comments before it.
+    /// The comments before it, and the one at the end of its line.
     pub comments: Vec<String>,
     pub type_path: String,
     /// A range of the document's text.
@@ -184,7 +184,7 @@ impl Reader<'_> {
                 return Err(self.document.error(offset, format!("`{type_path}` is given twice")));
             }
             let (value, more_comments) = self.step_over(value);
-            comments.extend(more_comments);
+            comments.extend(more_comments.into_iter().chain(self.comment_on_this_line()));
             entries.push(Entry { comments, type_path, value });
         }
         Ok(entries)
@@ -211,18 +211,30 @@ impl Reader<'_> {
         (start..start + raw.len(), comments)
     }
 
-    fn comments_before(&mut self, end: usize) -> Vec<String> {
-        let mut rest = self.document.text.get(self.position..end).unwrap_or_default();
-        self.position = self.position.max(end);
-        let mut comments = Vec::new();
-        while let Some(slash) = rest.find('/') {
-            rest = &rest[slash..];
-            let length = comment_length(rest);
-            comments.extend(length.map(|length| rest[..length].to_owned()));
-            rest = &rest[length.unwrap_or(1)..];
-        }
-        comments
+    fn comment_on_this_line(&mut self) -> Vec<String> {
+        let text = &self.document.text;
+        let rest = text[self.position..].trim_start_matches([',', ')', '}', ' ', '\t']);
+        let end = comment_length(rest).map(|length| text.len() - rest.len() + length);
+        end.map_or(Vec::new(), |end| self.comments_before(end))
     }
+
+    fn comments_before(&mut self, end: usize) -> Vec<String> {
+        let text = self.document.text.get(self.position..end).unwrap_or_default();
+        self.position = self.position.max(end);
+        comments_in(text)
+    }
+}
+
+/// The comments up to the first string, in which a slash could be the user's text.
+pub(crate) fn comments_in(mut text: &str) -> Vec<String> {
+    let mut comments = Vec::new();
+    while let Some(start) = text.find(['/', '"', '\''])
+        && let Some(length) = comment_length(&text[start..])
+    {
+        comments.push(text[start..start + length].to_owned());
+        text = &text[start + length..];
+    }
+    comments
 }
 
 /// The length of the comment that `text` starts with. Block comments can be nested.

@@ -18,6 +18,8 @@ pub(crate) struct Hierarchy {
     pub children: Vec<Vec<usize>>,
     /// Every entity, with parents before their children and siblings in order.
     pub order: Vec<usize>,
+    /// The ids that are listed as children, but are not in the file.
+    pub missing_children: Vec<Entity>,
 }
 
 impl Hierarchy {
@@ -32,20 +34,24 @@ impl Hierarchy {
                 return Err(error(index, "is in the file twice"));
             }
         }
-        let find = |index: usize, relation: &str, id: Entity| {
-            let cause = || format!("{relation} {}, which is not in the file", id.to_bits());
-            indices.get(&id).copied().ok_or_else(|| error(index, &cause()))
-        };
-
         let mut parents = Vec::with_capacity(links.len());
         for (index, links) in links.iter().enumerate() {
-            parents.push(links.parent.map(|id| find(index, "has the parent", id)).transpose()?);
+            let find = |id: Entity| {
+                let cause = || format!("has the parent {}, which is not in the file", id.to_bits());
+                indices.get(&id).copied().ok_or_else(|| error(index, &cause()))
+            };
+            parents.push(links.parent.map(find).transpose()?);
         }
         let mut children = vec![Vec::new(); links.len()];
+        let mut missing_children = Vec::new();
         let mut is_listed = vec![false; links.len()];
         for (index, links) in links.iter().enumerate() {
             for &id in &links.children {
-                let child = find(index, "lists the child", id)?;
+                // Bevy writes such a list when a game saves only some of an entity's children.
+                let Some(&child) = indices.get(&id) else {
+                    missing_children.push(id);
+                    continue;
+                };
                 if *parents[child].get_or_insert(index) != index {
                     let cause =
                         format!("lists the child {}, which has another parent", id.to_bits());
@@ -74,7 +80,7 @@ impl Hierarchy {
         }
         match is_reached.iter().position(|is_reached| !is_reached) {
             Some(index) => Err(error(index, "has a loop among its parents")),
-            None => Ok(Self { parents, children, order }),
+            None => Ok(Self { parents, children, order, missing_children }),
         }
     }
 }

@@ -75,8 +75,8 @@ impl AssetLoader for SceneLoader {
         let mut problems = self.problems.lock();
         match &scene {
             Err(error) => problems.insert(name, error.to_string()),
-            Ok(Scene { warning: Some(warning), .. }) => {
-                let problem = format!("{name}: {warning}");
+            Ok(Scene { warnings, .. }) if !warnings.is_empty() => {
+                let problem = format!("{name}: {}", warnings.join(" "));
                 warn!("{problem}");
                 problems.insert(name, problem)
             }

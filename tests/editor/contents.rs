@@ -102,6 +102,23 @@ fn whatever_the_file_held_comes_back_out() {
 }
 
 #[test]
+fn a_comment_stays_with_its_component_through_edits() {
+    let text = MIXED.replace(r#""Start // here","#, r#""Start // here", // Facing north."#);
+    for mut rig in both_routes(&text) {
+        let [wall, lamp] = ["Wall", "Lamp"].map(|name| rig.named(name));
+        rig.world_mut().entity_mut(wall).insert(Segment::ball(3.0));
+        rig.select(lamp);
+        rig.press("Delete");
+        let path = rig.path();
+        save_scene(rig.world_mut(), path).unwrap();
+        let file = rig.file();
+        let line_after = |comment| file.lines().skip_while(|line| line.trim() != comment).nth(1);
+        assert!(line_after("// Facing north.").unwrap().contains("Start // here"));
+        assert!(line_after("// Thick.").unwrap().contains("::Segment"));
+    }
+}
+
+#[test]
 fn a_duplicate_has_the_games_components_and_the_unknown_ones() {
     for mut rig in both_routes(MIXED) {
         let wall = rig.named("Wall");

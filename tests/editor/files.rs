@@ -249,7 +249,8 @@ fn a_link_that_only_one_side_states_is_completed_by_both_routes() {
         lines.join("\n")
     };
     let repeated = COURTYARD.replace("[5, 6]", "[5, 5]");
-    for text in [without("::ChildOf"), without("::Children"), repeated] {
+    let missing = COURTYARD.replace("[5, 6]", "[5, 66, 6]");
+    for text in [without("::ChildOf"), without("::Children"), repeated, missing] {
         let (mut served, mut loaded) = (Rig::spatial(), Rig::spatial());
         served.show_level(&text);
         load_scene(loaded.world_mut(), served.path()).unwrap();
@@ -266,7 +267,7 @@ fn a_link_that_only_one_side_states_is_completed_by_both_routes() {
 fn the_health_tab_names_what_is_wrong_with_a_file_from_the_asset_server() {
     for (old, new, error) in [
         ("    8: (", "    7: (", "level.scn.ron:36: entity 7 is in the file twice"),
-        ("[5, 6]", "[5, 66]", "level.scn.ron:16: entity 4 lists the child 66"),
+        ("[5, 6]", "[5, 6, 4]", "level.scn.ron:16: entity 4 has a loop"),
         ("ChildOf\": (4)", "ChildOf\": (44)", "level.scn.ron:21: entity 5 has the parent 44"),
         ("radius: 0.8", "radius: wide", "level.scn.ron:38: "),
         ("bevy_geometry_probe::Zone", "glam::Vec3", "level.scn.ron:39: `glam::Vec3` cannot"),

@@ -1,8 +1,10 @@
+use bevy::camera::visibility::VisibilitySystems;
 use bevy::diagnostic::DiagnosticsStore;
 use bevy::input::ButtonState;
 use bevy::input::keyboard::Key;
 use bevy::prelude::*;
 use bevy::render::sync_world::RenderEntity;
+use bevy_geometry_probe::inspector::load_scene;
 use bevy_geometry_probe::prelude::*;
 
 use crate::rig::{Rig, assert_near, at};
@@ -111,6 +113,17 @@ fn the_renderer_is_told_once_that_a_deleted_lamp_is_hidden() {
     assert!(extracted(&mut rig).is_empty());
     rig.undo();
     assert_eq!(extracted(&mut rig), [true]);
+
+    // The panel can also run in the middle of Bevy's visibility checks.
+    let empty = rig.folder.join("empty.scn.ron");
+    std::fs::write(&empty, "(resources: {}, entities: {})").unwrap();
+    let load = move |world: &mut World| _ = load_scene(world, &empty).unwrap();
+    let load = load
+        .after(VisibilitySystems::VisibilityPropagate)
+        .before(VisibilitySystems::CheckVisibility);
+    rig.add_systems(PostUpdate, load.run_if(run_once));
+    rig.frames(1);
+    assert_eq!(extracted(&mut rig), [false]);
 }
 
 #[test]

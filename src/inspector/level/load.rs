@@ -52,7 +52,7 @@ pub(super) fn replace_contents(
     let matches = match_entities(world, &members, &scene, is_same_file);
     let Plan { deleted, kept, protected } = plan(world, &registry, &members, &scene, &matches);
 
-    let mut notes = Vec::from_iter(scene.warning.clone());
+    let mut notes = scene.warnings.clone();
     if !deleted.is_empty() {
         notes.push(format!("Entities removed, as they are not in the file: {}.", deleted.len()));
     }
@@ -158,7 +158,6 @@ fn plan(
             (true, None) => {}
         }
     }
-    plan.kept.reverse();
     plan
 }
 

@@ -17,7 +17,7 @@ use super::members::{self, Member, Root};
 use super::state::{self, Levels, SceneSummary};
 use crate::inspector::hierarchy::{Deleted, Geometry, label, name_list};
 use crate::inspector::history;
-use crate::scene::{Decoder, Document, SceneFileError, Source};
+use crate::scene::{Decoder, Document, SceneFileError, Source, comments_in};
 
 const HEADER: &str = "// bevy_geometry_probe scene, format 1";
 
@@ -246,8 +246,16 @@ fn write_entity(
     let mut components: Vec<_> = components.iter().collect();
     components.sort_by_key(|(name, _)| position(name).unwrap_or(usize::MAX));
     for (name, value) in components {
-        let comments = position(name).map_or(&[][..], |index| &old_components[index].comments);
-        write_entry(text, "        ", comments, name, value);
+        let mut comments = Vec::new();
+        if let (Some(source), Some(index)) = (source, position(name)) {
+            comments.clone_from(&old_components[index].comments);
+            // A value that is written anew has no place for the comments that were inside it.
+            let old_value = source.document.value(&old_components[index]);
+            if old_value != value {
+                comments.extend(comments_in(old_value));
+            }
+        }
+        write_entry(text, "        ", &comments, name, value);
         text.push('\n');
     }
     text.push_str("      },\n    ),\n");
