@@ -1,6 +1,7 @@
 //! Undo and redo. Every edit of the inspector goes through here.
 
 use core::any::TypeId;
+use core::sync::atomic::Ordering;
 use std::collections::VecDeque;
 
 use bevy::ecs::entity_disabling::Disabled;
@@ -8,6 +9,7 @@ use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 
 use super::hierarchy::{Deleted, subtree};
+use crate::scene::Source;
 
 const MAX_STEPS: usize = 200;
 
@@ -96,6 +98,9 @@ impl Step {
         let restoring = self.edits.iter().filter(|edit| edit.restores_entity());
         for entity in restoring.filter_map(|edit| edit.target().0) {
             if let Ok(entity) = world.get_entity_mut(entity) {
+                if let Some(entry) = entity.get::<Source>().and_then(Source::entry) {
+                    entry.is_discarded.store(true, Ordering::Relaxed);
+                }
                 entity.despawn();
             }
         }

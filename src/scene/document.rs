@@ -6,6 +6,7 @@ use core::marker::PhantomData;
 use core::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use bevy::prelude::*;
 use ron::extensions::Extensions;
@@ -46,6 +47,8 @@ pub(crate) struct EntityEntry {
     /// Where the id is in the document's text.
     pub offset: usize,
     pub components: Vec<Entry>,
+    /// The inspector deleted the entity, and has since despawned it.
+    pub is_discarded: AtomicBool,
 }
 
 /// Marks an entity as part of a level, and tells what a file last held for it.
@@ -97,7 +100,13 @@ impl Document {
         for (key, entity) in raw.entities.0 {
             let (id, offset, comments) = reader.key(key)?;
             let components = reader.entries(entity.components)?;
-            entities.push(EntityEntry { comments, id, offset, components });
+            entities.push(EntityEntry {
+                comments,
+                id,
+                offset,
+                components,
+                is_discarded: default(),
+            });
         }
         document.footer = reader.comments_before(text.len());
         Ok(Self { extensions, header, resources, entities, ..document })

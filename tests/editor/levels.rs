@@ -104,6 +104,18 @@ fn undo_and_the_selection_survive_a_save_and_its_hot_reload() {
 }
 
 #[test]
+fn a_saved_entity_that_undo_removed_is_not_blamed_on_the_game() {
+    let (mut rig, _) = game();
+    rig.press("Add…");
+    rig.press("Probe");
+    rig.save();
+    rig.undo();
+    rig.drag(at(0.0, 0.0), at(90.0, 0.0));
+    rig.save();
+    assert!(rig.shows("Saved") && !rig.file().contains("Probe"), "{:?}", rig.texts());
+}
+
+#[test]
 fn the_panel_says_whether_there_are_unsaved_edits() {
     let (mut rig, _) = game();
     rig.drag(at(-300.0, 200.0), at(-200.0, 200.0));

@@ -1,6 +1,7 @@
 //! Writes a level as a scene file, keeping the ids, order, comments and layout that the file had.
 
 use core::fmt::Write;
+use core::sync::atomic::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -169,7 +170,9 @@ fn despawned_by_game(
         deleted.iter(world).filter(|&(entity, _)| members::is_in_level(world, entity, root));
     accounted_for.extend(deleted.filter_map(|(_, source)| Some(source.entry()?.id)));
 
-    let missing = previous.entities.iter().filter(|entry| !accounted_for.contains(&entry.id));
+    let missing = previous.entities.iter().filter(|entry| {
+        !accounted_for.contains(&entry.id) && !entry.is_discarded.load(Ordering::Relaxed)
+    });
     let names = missing.map(|entry| {
         let name = entry.components.iter().find(|entry| entry.type_path == Name::type_path());
         let name = name.and_then(|name| ron::from_str(previous.value(name)).ok());
