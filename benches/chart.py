@@ -1,32 +1,29 @@
 #!/usr/bin/env python3
-"""Draws docs/images/ratios.svg from the tables in docs/performance.md."""
+"""Draws docs/images/ratios.svg from the benchmark's output: chart.py REAL_DATA_TABLE GENERATED_TABLE"""
 
+import sys
 from math import log2
 from pathlib import Path
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 PEERS = ("parry", "geo", "obvhs", "Embree", "avian")
 LEAST, MOST = 0.5, 64
-LEFT, RIGHT, TOP, STEP = 290, 800, 64, 24
+LEFT, RIGHT, TOP, STEP = 320, 830, 64, 24
 MARKS = {
     "Real data": '<circle cx="{x}" cy="{y}" r="5" fill="#0072b2" fill-opacity="0.85"/>',
     "Generated scenes": '<circle cx="{x}" cy="{y}" r="4" fill="none" stroke="#d55e00" stroke-width="1.6"/>',
-    "Goal": '<rect x="{x}" y="{y}" width="2" height="20" transform="translate(-1 -10)" fill="#222"/>',
 }
 
 
-def read_rows():
-    """For each kind of work with a goal against a peer, its marks and their ratios."""
-    rows, heading = {}, None
-    for line in (DOCS / "performance.md").read_text().splitlines():
-        if line.startswith("#"):
-            heading = line.lstrip("# ")
-        cells = [cell.strip() for cell in line.strip("|").split("|")]
-        if heading in MARKS and len(cells) == 7 and cells[3].startswith(PEERS) and "×" in cells[6]:
-            work, _, _, peer, _, ratio, goal = cells
-            work = work.replace("`", "").replace("circle", "2D").replace(", ball", ", 3D").replace("capsule", "3D")
-            marks = rows.setdefault(f"{work} · {peer.split()[0]}", [])
-            marks += [(heading, float(ratio.rstrip("×"))), ("Goal", float(goal.split("×")[0]))]
+def read_rows(tables):
+    """For each kind of work that has a peer, its marks and their ratios."""
+    rows = {}
+    for kind, table in zip(MARKS, tables, strict=True):
+        for line in Path(table).read_text().splitlines():
+            work, _, _, peer, _, ratio, _ = (cell.strip() for cell in line[1:-1].split("|"))
+            if peer.startswith(PEERS) and ratio.endswith("×"):
+                work = work.replace("`", "").replace("circle", "2D").replace(", ball", ", 3D").replace("capsule", "3D")
+                rows.setdefault(f"{work} · {peer.split()[0].rstrip(',')}", []).append((kind, float(ratio[:-1])))
     return rows
 
 
@@ -42,7 +39,7 @@ def draw(rows):
     bottom = TOP + STEP * len(rows)
     yield f'<svg xmlns="http://www.w3.org/2000/svg" width="{RIGHT + 30}" height="{bottom + 40}" font-family="sans-serif" font-size="13">'
     yield '<rect width="100%" height="100%" fill="#fff"/>'
-    for x, (name, mark) in zip((LEFT, LEFT + 110, LEFT + 280), MARKS.items()):
+    for x, (name, mark) in zip((LEFT, LEFT + 110), MARKS.items()):
         yield mark.format(x=x, y=22) + text(x + 12, 22, name, "start")
     for ratio in (LEAST * 2**i for i in range(int(log2(MOST / LEAST)) + 1)):
         colour = "#777" if ratio == 1 else "#e2e2e2"
@@ -56,4 +53,4 @@ def draw(rows):
     yield "</svg>\n"
 
 
-(DOCS / "images" / "ratios.svg").write_text("\n".join(draw(read_rows())))
+(DOCS / "images" / "ratios.svg").write_text("\n".join(draw(read_rows(sys.argv[1:]))))

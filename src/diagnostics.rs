@@ -6,7 +6,7 @@ use bevy::diagnostic::{
 use bevy::prelude::*;
 
 use crate::Intersections;
-use crate::index::GeometryIndex;
+use crate::index::{GeometryIndex, SHAPE_KINDS};
 use crate::stopwatch::Spent;
 
 /// The paths of this crate's diagnostics, which are kept in an app that has Bevy's
@@ -48,14 +48,11 @@ impl GeometryDiagnostics {
     /// In the order of `Stage`.
     pub(crate) const TIMES: [DiagnosticPath; 4] =
         [Self::SYNC, Self::MEASURE, Self::DRAW, Self::INSPECTOR];
-    pub(crate) const COUNTS: [DiagnosticPath; 6] = [
-        Self::SEGMENTS,
-        Self::PLANES,
-        Self::POLYLINES,
-        Self::MESHES,
-        Self::PROBES,
-        Self::INTERSECTIONS,
-    ];
+
+    pub(crate) fn counts() -> impl Iterator<Item = DiagnosticPath> {
+        let shapes = SHAPE_KINDS.iter().map(|kind| DiagnosticPath::const_new(kind.diagnostic));
+        shapes.chain([Self::INTERSECTIONS])
+    }
 }
 
 /// Registers the diagnostics, once, if the app keeps any.
@@ -66,7 +63,7 @@ pub(crate) fn attach(app: &mut App) {
     for path in GeometryDiagnostics::TIMES {
         app.register_diagnostic(Diagnostic::new(path).with_suffix("ms"));
     }
-    for path in GeometryDiagnostics::COUNTS {
+    for path in GeometryDiagnostics::counts() {
         app.register_diagnostic(Diagnostic::new(path).with_smoothing_factor(0.0));
     }
     app.init_resource::<Spent>().add_systems(Last, report);
@@ -81,16 +78,8 @@ fn report(
     for (path, time) in GeometryDiagnostics::TIMES.iter().zip(spent.take()) {
         diagnostics.add_measurement(path, || time);
     }
-    let counts = index.counts();
-    let counts = [
-        counts.segments,
-        counts.planes,
-        counts.polylines,
-        counts.meshes,
-        counts.probes,
-        intersections.len(),
-    ];
-    for (path, count) in GeometryDiagnostics::COUNTS.iter().zip(counts) {
-        diagnostics.add_measurement(path, || count as f64);
+    let counts = SHAPE_KINDS.iter().map(|kind| (kind.count)(&index.scene));
+    for (path, count) in GeometryDiagnostics::counts().zip(counts.chain([intersections.len()])) {
+        diagnostics.add_measurement(&path, || count as f64);
     }
 }

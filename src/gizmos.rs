@@ -15,30 +15,34 @@ use bevy::prelude::*;
 pub use config::{GeometryColors, GeometryGizmos, ShowWireframe};
 
 use crate::GeometrySystems;
-use crate::view::{Region, Span, View};
+use crate::view::{Frustum, LineRange, View};
 
 /// The cameras that show our gizmos this frame, the largest first.
 #[derive(Resource, Default)]
-pub(crate) struct Sights(pub Vec<Sight>);
+pub(crate) struct CameraViews(pub Vec<CameraView>);
 
-impl Sights {
+impl CameraViews {
     /// The first camera that sees anything within `margin` of `span`, and the part that it sees.
-    pub fn seen(&self, span: impl Into<Span>, margin: f32) -> Option<(&Sight, [Vec3; 2])> {
+    pub fn seen(
+        &self,
+        span: impl Into<LineRange>,
+        margin: f32,
+    ) -> Option<(&CameraView, [Vec3; 2])> {
         let span = span.into();
-        self.0.iter().find_map(|sight| Some((sight, sight.region.clip(span, margin)?)))
+        self.0.iter().find_map(|camera| Some((camera, camera.frustum.clip(span, margin)?)))
     }
 
     /// The world length of a pixel at `point`; `None` out of view.
     pub fn pixel_size(&self, point: Vec3) -> Option<f32> {
-        let (sight, _) = self.seen([point; 2], 0.0)?;
-        Some(sight.view.pixel_size(point))
+        let (camera, _) = self.seen([point; 2], 0.0)?;
+        Some(camera.view.pixel_size(point))
     }
 }
 
-pub(crate) struct Sight {
+pub(crate) struct CameraView {
     pub camera: Entity,
     pub view: View,
-    pub region: Region,
+    pub frustum: Frustum,
     pub order: isize,
 }
 
@@ -52,25 +56,25 @@ pub(crate) struct Drawn {
 
 /// Adds the drawing systems, once, if the app has gizmos.
 pub(crate) fn attach(app: &mut App) {
-    if !app.is_plugin_added::<GizmoPlugin>() || app.world().contains_resource::<Sights>() {
+    if !app.is_plugin_added::<GizmoPlugin>() || app.world().contains_resource::<CameraViews>() {
         return;
     }
     let store = app.world().resource::<GizmoConfigStore>();
     if store.get_config::<GeometryGizmos>().is_none() {
         let config = GizmoConfig {
-            // Shapes usually lie on the surfaces of the game's meshes, and must win there.
+            // Shapes usually lie on the game's meshes, and must be drawn in front of them.
             depth_bias: -0.002,
             ..default()
         };
         app.insert_gizmo_config(GeometryGizmos::default(), config);
     }
-    app.init_resource::<Sights>()
+    app.init_resource::<CameraViews>()
         .init_resource::<Drawn>()
         .add_plugins(queries::plugin)
         .add_systems(
             PostUpdate,
             (
-                find_sights,
+                find_camera_views,
                 (shapes::draw, measurements::draw, queries::draw).chain_ignore_deferred(),
             )
                 .chain()
@@ -78,28 +82,24 @@ pub(crate) fn attach(app: &mut App) {
         );
 }
 
-fn find_sights(
+fn find_camera_views(
     cameras: Query<(Entity, &Camera, &GlobalTransform, Option<&RenderLayers>)>,
     store: Res<GizmoConfigStore>,
-    mut sights: ResMut<Sights>,
+    mut views: ResMut<CameraViews>,
 ) {
     let (config, _) = store.config::<GeometryGizmos>();
-    sights.0.clear();
+    views.0.clear();
     for (entity, camera, pose, layers) in &cameras {
         if config.render_layers.intersects(layers.unwrap_or_default())
             && let Some(view) = View::new(camera, pose)
         {
-            sights.0.push(Sight {
-                camera: entity,
-                region: view.region(view.viewport),
-                view,
-                order: camera.order,
-            });
+            let frustum = view.frustum(view.viewport);
+            views.0.push(CameraView { camera: entity, frustum, view, order: camera.order });
         }
     }
     // Marks are sized for the first camera that sees them: the main view, not a minimap or overlay.
-    sights.0.sort_unstable_by_key(|sight| {
-        let area = sight.view.viewport.size().element_product();
-        (FloatOrd(-area), sight.order, sight.camera)
+    views.0.sort_unstable_by_key(|it| {
+        let area = it.view.viewport.size().element_product();
+        (FloatOrd(-area), it.order, it.camera)
     });
 }

@@ -1,57 +1,43 @@
-//! Shapes in world space, and keeping them fresh.
+//! Shapes in world space, and keeping them up to date.
 
-mod capsule;
-mod changes;
 mod closure;
 mod fault;
 mod frame;
 mod freshness;
-mod inside;
 mod instance;
 mod key_set;
-#[cfg(feature = "mesh")]
-mod meshes;
-mod parts;
-mod placer;
+mod parent_map;
 mod pose;
-mod region;
 mod scene;
-mod search;
+mod segment;
 mod surface;
 mod sync;
-#[cfg(any(feature = "gizmos", feature = "picking"))]
-mod view;
 
-pub(crate) use capsule::Capsule;
 pub use fault::Fault;
+pub(crate) use frame::Frame;
 pub(crate) use freshness::{FreshnessWanted, cover_app};
+pub(crate) use instance::{Geometry, Instance, with_surface};
 pub(crate) use key_set::KeySet;
-pub(crate) use pose::Lineage;
-pub(crate) use region::{Inside, Passage, Path, Place, Region, Sight, Spot};
+pub(crate) use parent_map::ParentMap;
 pub(crate) use scene::{Scene, WorldPlane};
-pub(crate) use search::{Found, Kinds, Shape, Visitor};
+pub(crate) use segment::WorldSegment;
+pub(crate) use sync::SHAPE_KINDS;
 pub use sync::sync_geometry;
-#[cfg(any(feature = "gizmos", feature = "picking"))]
-pub(crate) use view::Outline;
-#[cfg(feature = "gizmos")]
-pub(crate) use view::PlaneOutline;
 
-use crate::{GeometrySystems, shapes::Layers, tree::Space};
-use bevy::{ecs::entity::EntityHashMap, prelude::*};
+use crate::{GeometrySystems, bvh::PartLeaf, primitive::Part, shapes::Layers, space::Space};
+use bevy::prelude::*;
 
 pub(crate) fn plugin(app: &mut App, space: Space) {
+    SHAPE_KINDS.iter().for_each(|kind| (kind.plugin)(app));
     app.insert_resource(GeometryIndex {
         scene: Scene::new(space),
-        lineage: default(),
-        probes: default(),
+        parents: default(),
         skipped: default(),
     })
-    .init_resource::<changes::Watch>()
+    .init_resource::<sync::ChangeTracker>()
     .init_resource::<Unmeasured>()
     .add_systems(PostStartup, sync::sync.in_set(GeometrySystems::Sync))
     .add_systems(PostUpdate, sync::sync.in_set(GeometrySystems::Sync));
-    #[cfg(feature = "mesh")]
-    app.init_resource::<meshes::MeshTrees>();
     freshness::plugin(app);
 }
 
@@ -59,9 +45,18 @@ pub(crate) fn plugin(app: &mut App, space: Space) {
 #[derive(Resource)]
 pub(crate) struct GeometryIndex {
     pub scene: Scene,
-    pub lineage: Lineage,
-    probes: EntityHashMap<Vec3>,
+    pub parents: ParentMap,
     skipped: fault::Skipped,
+}
+
+impl GeometryIndex {
+    pub fn probe_position(&self, entity: Entity) -> Option<Vec3> {
+        self.scene.probes.get(&entity).copied()
+    }
+
+    pub fn skipped(&self) -> impl Iterator<Item = (Entity, &Fault)> {
+        self.skipped.iter()
+    }
 }
 
 /// What has changed since it was last measured. Syncs add to it, and one system both measures and
@@ -72,45 +67,49 @@ pub(crate) struct Unmeasured {
     pub probes: KeySet,
 }
 
+/// One part of one shape, which a search offers to a query.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Counts {
-    pub segments: usize,
-    pub planes: usize,
-    pub polylines: usize,
-    pub meshes: usize,
-    pub probes: usize,
+pub(crate) struct Candidate {
+    pub filter: FilterData,
+    /// See `Hit::owner`.
+    pub owner: Entity,
+    pub number: u32,
+    pub part: Part,
 }
 
-impl GeometryIndex {
-    pub fn counts(&self) -> Counts {
-        Counts {
-            segments: self.scene.segments.len(),
-            planes: self.scene.planes.len(),
-            polylines: self.scene.polylines.len(),
-            meshes: self.scene.meshes.len(),
-            probes: self.probes.len(),
-        }
+impl Candidate {
+    /// A shape that has only one part.
+    #[inline(always)]
+    fn whole(filter: FilterData, part: Part) -> Self {
+        Self { filter, owner: filter.entity, number: 0, part }
     }
 
-    pub fn probe_position(&self, entity: Entity) -> Option<Vec3> {
-        self.probes.get(&entity).copied()
+    #[inline(always)]
+    pub fn entity(&self) -> Entity {
+        self.filter.entity
     }
+}
 
-    pub fn skipped(&self) -> impl Iterator<Item = (Entity, &Fault)> {
-        self.skipped.iter()
-    }
+/// A leaf whose lanes can be read in world space.
+pub(crate) trait CandidateLeaf: PartLeaf {
+    /// The transform from the tree's space to the world.
+    type Placement;
+    /// The fewest axes in which such a shape can exist. No search is compiled for fewer.
+    const AXES: usize = 2;
+
+    fn candidate<const D: usize>(&self, lane: usize, placement: &Self::Placement) -> Candidate;
 }
 
 /// What a filter needs to know about a shape.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Tag {
+pub(crate) struct FilterData {
     pub entity: Entity,
     pub layers: u32,
-    /// A whole word, as copying a struct with padding in it stalls the processor.
+    /// A whole word, because copying a struct that has padding stalls the processor.
     zone: u32,
 }
 
-impl Tag {
+impl FilterData {
     #[inline]
     fn new(entity: Entity, layers: u32, is_zone: bool) -> Self {
         Self { entity, layers, zone: is_zone.into() }
@@ -127,7 +126,7 @@ impl Tag {
     }
 }
 
-/// A small number that no other living entity has.
+/// An entity's index, which no other living entity has. Tables of entities are indexed by it.
 #[inline]
 pub(crate) fn key(entity: Entity) -> usize {
     entity.index_u32() as usize

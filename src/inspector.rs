@@ -40,7 +40,7 @@ pub use settings::{DragPlane, InspectorSettings, Snapping};
 pub use crate::scene::SceneFileError;
 
 use crate::GeometrySystems;
-use crate::gizmos::Sights;
+use crate::gizmos::CameraViews;
 
 /// The panel's systems have to wait for [`Plugin::finish`]: until then the game may still add an
 /// [`EguiPlugin`] of its own.
@@ -89,7 +89,7 @@ impl Plugin for InspectorPlugin {
             ),
         );
 
-        if app.world().contains_resource::<Sights>() {
+        if app.world().contains_resource::<CameraViews>() {
             overlay::add_group(app);
             app.add_systems(
                 PostUpdate,

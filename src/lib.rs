@@ -64,22 +64,26 @@
 
 // Each module uses only those above it.
 mod parallel;
+mod space;
 mod stopwatch;
+mod tolerance;
 
-mod tree;
+mod bvh;
 
 pub mod math;
 
-mod part;
+mod primitive;
 
 mod shapes;
 
 mod index;
 
+mod search;
+
 mod query;
 
+mod character;
 mod measure;
-mod motion;
 
 mod diagnostics;
 #[cfg(any(feature = "gizmos", feature = "picking"))]
@@ -106,7 +110,7 @@ mod tests;
 mod manual {}
 
 use bevy::prelude::*;
-use tree::Space;
+use space::Space;
 
 /// What a game needs: everything but [`math`] and the inspector's functions.
 pub mod prelude {
@@ -120,14 +124,15 @@ pub mod prelude {
     pub use crate::shapes::MeshShape;
     pub use crate::{
         GeometryProbePlugin, GeometrySystems,
+        character::{Gait, Slide, Walk},
         diagnostics::GeometryDiagnostics,
         index::{Fault, sync_geometry},
         measure::{
             GeometrySettings, Intersection, IntersectionEnded, IntersectionStarted, Intersections,
         },
-        motion::{FieldOfView, Gait, Ricochet, Slide, VisibleArea, Walk},
-        part::IntersectionKind,
-        query::{Filter, GeometryQuery, Hit, Side},
+        primitive::IntersectionKind,
+        query::{FieldOfView, GeometryQuery, Ricochet, VisibleArea},
+        search::{Filter, Hit, Side},
         shapes::{
             Feet, Foot, Layers, Linking, Plane, PlaneProjection, PlaneProjections, Polyline, Probe,
             Segment, Zone,
@@ -152,24 +157,15 @@ impl GeometryProbePlugin {
 
 impl Plugin for GeometryProbePlugin {
     fn build(&self, app: &mut App) {
-        app.register_type::<Segment>()
-            .register_type::<Plane>()
-            .register_type::<Polyline>()
-            .register_type::<Probe>()
-            .register_type::<Layers>()
+        app.register_type::<Layers>()
             .register_type::<Zone>()
             .register_type::<GeometrySettings>()
-            .init_resource::<query::QueryTrace>();
+            .init_resource::<search::QueryTrace>();
 
         let steps =
             || (GeometrySystems::Sync, GeometrySystems::Measure, GeometrySystems::Draw).chain();
         app.configure_sets(PostStartup, steps())
             .configure_sets(PostUpdate, steps().after(TransformSystems::Propagate));
-        #[cfg(feature = "mesh")]
-        app.register_type::<MeshShape>().configure_sets(
-            PostUpdate,
-            GeometrySystems::Sync.after(bevy::asset::AssetEventSystems),
-        );
 
         index::plugin(app, self.space);
         measure::plugin(app);

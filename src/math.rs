@@ -19,9 +19,9 @@
 
 mod all_pairs;
 pub(crate) mod closest;
-pub(crate) mod exact;
 mod intersect;
 mod plane;
+pub(crate) mod predicates;
 mod project;
 pub(crate) mod vector;
 

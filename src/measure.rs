@@ -1,8 +1,9 @@
-//! What is measured each frame, where something has changed.
+//! Feet, projections and intersections, which are measured again where something has changed.
 
+mod broad_phase;
 mod events;
-mod finding;
 mod intersections;
+mod narrow_phase;
 mod pause;
 mod probes;
 mod tracking;
@@ -10,12 +11,10 @@ mod tracking;
 pub use events::{IntersectionEnded, IntersectionStarted};
 pub use intersections::{Intersection, Intersections};
 
-use crate::{
-    GeometrySystems,
-    index::{GeometryIndex, Unmeasured},
-    shapes::Layers,
-    stopwatch::{Stage, Stopwatch},
-};
+use crate::GeometrySystems;
+use crate::index::{GeometryIndex, Unmeasured};
+use crate::shapes::Layers;
+use crate::stopwatch::{Stage, Stopwatch};
 use bevy::prelude::*;
 
 pub(crate) fn plugin(app: &mut App) {
@@ -55,7 +54,7 @@ fn measure(
 ) {
     let _timing = stopwatch.start(Stage::Measure);
     probes::update(&index, &changed, probes);
-    tracker.update(&index.scene, &changed.shapes);
+    tracker.update(&index, &changed.shapes);
     changed.shapes.clear();
     changed.probes.clear();
 }

@@ -1,4 +1,4 @@
-//! Sharing work across Bevy's task pool, where there is one and the work is worth it.
+//! Shares work across Bevy's task pool, if it has threads and there is enough work.
 
 use bevy::tasks::ComputeTaskPool;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -18,19 +18,19 @@ pub(crate) fn map_chunks<T: Send, R: Send + 'static>(
     map_chunks_beside(|| {}, items, least, work)
 }
 
-/// [`map_chunks`], while one of the threads first does something `aside`.
+/// [`map_chunks`], while one of the threads first runs `alongside`.
 pub(crate) fn map_chunks_beside<T: Send, R: Send + 'static>(
-    aside: impl FnOnce() + Send,
+    alongside: impl FnOnce() + Send,
     items: &mut [T],
     least: usize,
     work: impl Fn(usize, &mut [T]) -> R + Sync,
 ) -> Vec<R> {
     let Some(pool) = pool().filter(|_| items.len() / 2 >= least.max(1)) else {
-        aside();
+        alongside();
         return vec![work(0, items)];
     };
-    // Many chunks, as some are slower than others. But only one task for each thread: the caller
-    // helps too, and with more tasks than cores they would interrupt each other.
+    // There are many chunks, as some are slower than others. There is only one task for each
+    // thread: the caller helps too, and more tasks than cores would interrupt each other.
     let size = items.len().div_ceil(16 * pool.thread_num()).max(least);
     let tasks = pool.thread_num().min(items.len().div_ceil(size));
     let chunks = Mutex::new(items.chunks_mut(size).enumerate());
@@ -40,7 +40,7 @@ pub(crate) fn map_chunks_beside<T: Send, R: Send + 'static>(
     };
     let results = pool.scope(|scope| {
         scope.spawn(async {
-            aside();
+            alongside();
             work_on()
         });
         (1..tasks).for_each(|_| scope.spawn(async { work_on() }));

@@ -1,6 +1,6 @@
 //! A `bevy_picking` back end for shapes that have [`Pickable`].
 
-pub(crate) mod aim;
+pub(crate) mod pointer_ray;
 
 use bevy::camera::visibility::RenderLayers;
 use bevy::ecs::system::SystemParam;
@@ -11,7 +11,7 @@ use bevy::prelude::*;
 use crate::index::GeometryIndex;
 use crate::view::View;
 use crate::{Layers, Plane, Polyline, Segment};
-use aim::Aim;
+use pointer_ray::PointerRay;
 
 /// Settings of the picking back end, which makes hover, click and drag observers work on shapes.
 ///
@@ -56,15 +56,15 @@ type Appearance = (
 );
 
 #[derive(SystemParam)]
-struct Targets<'w, 's> {
+struct Pickables<'w, 's> {
     pickable: Query<'w, 's, &'static GlobalTransform, With<Pickable>>,
     appearances: Query<'w, 's, Appearance>,
     not_meshes: Query<'w, 's, (), NotMesh>,
     parents: Query<'w, 's, &'static ChildOf>,
 }
 
-impl Targets<'_, '_> {
-    /// The entity that answers for `shape` in the view of a camera on `layers`.
+impl Pickables<'_, '_> {
+    /// The entity that is reported for `shape` in the view of a camera on `layers`.
     fn owner(&self, shape: Entity, layers: &RenderLayers) -> Option<(Entity, &GlobalTransform)> {
         let is_mesh = !self.not_meshes.contains(shape);
         let (own_layers, inherited, in_view) = self.appearances.get(shape).ok()?;
@@ -87,7 +87,7 @@ fn report_hits(
     settings: Res<GeometryPickingSettings>,
     rays: Res<RayMap>,
     cameras: Query<(&Camera, &GlobalTransform, Option<&RenderLayers>)>,
-    targets: Targets,
+    targets: Pickables,
     index: Res<GeometryIndex>,
     mut output: MessageWriter<PointerHits>,
 ) {
@@ -97,11 +97,12 @@ fn report_hits(
         };
         let owner = |shape| targets.owner(shape, layers.unwrap_or_default());
         let wanted = |shape| owner(shape).is_some();
-        let aim = View::new(camera, pose).and_then(|view| Aim::along(&view, ray, settings.radius));
-        let shapes = match aim {
-            Some(aim) => aim.shapes(&index, settings.layers, &wanted),
+        let pointer_ray =
+            View::new(camera, pose).and_then(|view| PointerRay::along(&view, ray, settings.radius));
+        let shapes = match pointer_ray {
+            Some(pointer_ray) => pointer_ray.shapes(&index, settings.layers, &wanted),
             // A camera that shows nothing has no pixels to measure the radius in.
-            None => aim::surfaces(&index, ray, settings.layers, &wanted),
+            None => pointer_ray::surfaces(&index, ray, settings.layers, &wanted),
         };
         let mut picks: Vec<(Entity, HitData)> = Vec::new();
         for pick in shapes {

@@ -1,39 +1,25 @@
-//! Questions asked on demand.
+//! `GeometryQuery`, with each of its queries in a file.
 //!
-//! The public methods are thin generic shells. They lift their arguments to three axes and call a
-//! [`Search`], which is not generic and so is compiled with this crate's optimisation, not the game's.
+//! The public methods are thin and generic. They convert their arguments to three axes and call
+//! code that is not generic, so that it is compiled with this crate's optimisation and not the game's.
 
-mod aim;
-mod batch;
-mod filter;
-mod hit;
+mod line_of_sight;
 mod nearest;
-mod proximity;
-mod rank;
-mod rays;
-mod seam;
-mod sight;
+mod overlap;
+mod ray;
+mod ray_batch;
+mod ricochet;
 mod sweep;
-mod trace;
+mod visibility;
 
-pub(crate) use aim::Aim;
-pub use filter::Filter;
-pub use hit::{Hit, Side};
-pub(crate) use rank::{Rank, Ranked};
-pub(crate) use sweep::{Crowding, Obstacle};
-pub(crate) use trace::QueryTrace;
-#[cfg(feature = "gizmos")]
-pub(crate) use trace::TracedQuery;
+pub use ricochet::Ricochet;
+pub use visibility::{FieldOfView, VisibleArea};
 
-use crate::{
-    index::{Fault, Found, FreshnessWanted, GeometryIndex, Kinds, Region, Scene, Shape, Tag},
-    math::Vector,
-    part::Body,
-    shapes::Segment,
-    tree::{MAX_COORDINATE, Space, is_in_range},
-};
-use bevy::{ecs::system::SystemParam, math::DVec3, prelude::*};
-use core::ops::ControlFlow;
+use crate::index::{Fault, FreshnessWanted, GeometryIndex};
+use crate::math::Vector;
+use crate::search::{Filter, QueryTrace, Search};
+use crate::space::Space;
+use bevy::{ecs::system::SystemParam, prelude::*};
 
 /// Raycasts, nearest points, overlaps and movement, against every shape in the world.
 ///
@@ -77,8 +63,7 @@ impl<'w> GeometryQuery<'w> {
     /// Checks that the index's trees are well formed. It is for this crate's tests.
     #[doc(hidden)]
     pub fn validate(&self) -> Result<(), &'static str> {
-        let Scene { segments, polylines, meshes, .. } = &self.index.scene;
-        segments.validate().and(polylines.validate()).and(meshes.validate())
+        self.index.scene.segments.validate().and(self.index.scene.instances.validate())
     }
 
     /// The same queries, but never drawn by the inspector.
@@ -91,11 +76,9 @@ impl<'w> GeometryQuery<'w> {
         if V::IS_2D && self.index.scene.space() == Space::Spatial {
             warn_of_2d_query();
         }
-        Search {
-            index: &self.index,
-            filter,
-            trace: self.trace.as_deref().filter(|trace| trace.is_recording()),
-        }
+        let mut search = Search::new(&self.index, filter);
+        search.trace = self.trace.as_deref().filter(|trace| trace.is_recording());
+        search
     }
 }
 
@@ -103,100 +86,5 @@ impl<'w> GeometryQuery<'w> {
 fn warn_of_2d_query() {
     warn_once!(
         "A 2D query was made under the 3D plugin, so it runs in the plane z = 0 and misses shapes drawn at other depths. For a 2D game, add GeometryProbePlugin::planar()."
-    );
-}
-
-/// The index, seen through one filter.
-#[derive(Clone, Copy)]
-pub(crate) struct Search<'a> {
-    pub index: &'a GeometryIndex,
-    pub filter: &'a Filter<'a>,
-    pub trace: Option<&'a QueryTrace>,
-}
-
-/// Whether zones take part in a search.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Zones {
-    Always,
-    /// Only if the filter asks for them.
-    OnRequest,
-}
-
-impl<'a> Search<'a> {
-    #[inline(always)]
-    pub fn scene(self) -> &'a Scene {
-        &self.index.scene
-    }
-
-    #[inline(always)]
-    fn admits(self, tag: Tag, zones: Zones) -> bool {
-        (!tag.is_zone() || zones == Zones::Always || self.filter.zones)
-            && self.filter.admits(tag.entity, &self.index.lineage)
-    }
-
-    /// For a [`Visitor`](crate::index::Visitor): enters the shapes that are admitted.
-    #[inline(always)]
-    fn enter(self, shape: Shape, zones: Zones, limit: f32) -> ControlFlow<f32> {
-        if self.admits(shape.tag(), zones) {
-            ControlFlow::Continue(())
-        } else {
-            ControlFlow::Break(limit)
-        }
-    }
-
-    /// Calls `visit` with each admitted part that may be within the limit, and the limit so far.
-    /// It returns the new limit, or `STOP`.
-    #[inline]
-    pub fn visit_parts(
-        self,
-        region: &impl Region,
-        zones: Zones,
-        limit: f32,
-        mut visit: impl FnMut(&Found, f32) -> f32,
-    ) {
-        self.scene().visit_shapes(Kinds::All, region, self.filter.layers, limit, |shape, limit| {
-            if !self.admits(shape.tag(), zones) {
-                return limit;
-            }
-            shape.visit_parts(self.scene().engine, region, limit, &mut visit)
-        });
-    }
-
-    /// A caller's point, if it is within the limits.
-    #[inline(always)]
-    pub fn point(self, point: Vec3) -> Option<DVec3> {
-        let point = self.scene().space().keep(point);
-        Self::is_in_range(point.into()).then(|| point.as_dvec3())
-    }
-
-    #[inline(always)]
-    fn is_in_range(point: Vec3A) -> bool {
-        let is_in_range = is_in_range(point);
-        if !is_in_range && point.is_finite() {
-            warn_of_far_query();
-        }
-        is_in_range
-    }
-
-    /// A caller's motion, shortened if it would cross the whole range of coordinates.
-    pub fn motion(self, motion: Vec3) -> Option<DVec3> {
-        let motion = self.scene().space().keep(motion).as_dvec3();
-        motion.is_finite().then(|| motion.clamp_length_max(4.0 * f64::from(MAX_COORDINATE)))
-    }
-
-    /// A caller's body, placed.
-    pub fn body(self, body: Segment, at: Vec3) -> Option<Body> {
-        let axis = [self.point(body.start)?, self.point(body.end)?];
-        let at = self.point(at)?;
-        (0.0..=MAX_COORDINATE)
-            .contains(&body.radius)
-            .then(|| Body { axis, radius: body.radius.into() }.moved(at))
-    }
-}
-
-#[cold]
-fn warn_of_far_query() {
-    warn_once!(
-        "A query has a coordinate beyond the limit of {MAX_COORDINATE:e}, so it finds nothing. To look without limit, use a ray with an infinite max_distance."
     );
 }

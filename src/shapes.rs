@@ -13,6 +13,18 @@ pub use segment::Segment;
 use crate::math::AnyDirection;
 use bevy::prelude::*;
 
+/// Implements `From` for a shape, from each of Bevy's primitives in a list.
+macro_rules! conversions {
+    ($shape:ty: $($value:ident: $primitive:ty => $conversion:expr,)*) => {$(
+        impl From<$primitive> for $shape {
+            fn from($value: $primitive) -> Self {
+                $conversion
+            }
+        }
+    )*};
+}
+use conversions;
+
 /// An infinite two-sided plane through the entity. In 2D, a line.
 ///
 /// ```
@@ -43,22 +55,10 @@ impl Default for Plane {
     }
 }
 
-impl From<Plane2d> for Plane {
-    fn from(plane: Plane2d) -> Self {
-        Self::new(plane.normal)
-    }
-}
-
-impl From<Line2d> for Plane {
-    fn from(line: Line2d) -> Self {
-        Self::new(Dir2::new_unchecked(-line.direction.perp()))
-    }
-}
-
-impl From<InfinitePlane3d> for Plane {
-    fn from(plane: InfinitePlane3d) -> Self {
-        Self::new(plane.normal)
-    }
+conversions! { Plane:
+    plane: Plane2d => Self::new(plane.normal),
+    line: Line2d => Self::new(Dir2::new_unchecked(-line.direction.perp())),
+    plane: InfinitePlane3d => Self::new(plane.normal),
 }
 
 /// Makes the `Mesh3d` of this entity and of all its descendants a two-sided surface, whether or not

@@ -4,23 +4,17 @@
 #[allow(dead_code, reason = "the other test binary uses the rest")]
 mod data;
 
-use crate::{
-    index::GeometryIndex,
-    math,
-    part::{Body, Line, Part},
-    prelude::*,
-};
-use bevy::{
-    ecs::system::SystemState,
-    prelude::*,
-    tasks::{ComputeTaskPool, TaskPoolBuilder},
-};
+use crate::index::{GeometryIndex, key};
+use crate::math;
+use crate::prelude::*;
+use crate::primitive::{Body, Part, Ray};
+use bevy::ecs::system::SystemState;
+use bevy::prelude::*;
+use bevy::tasks::{ComputeTaskPool, TaskPoolBuilder};
 use fastrand::Rng;
 use fearless_simd::Level;
-use std::{
-    hash::{DefaultHasher, Hash, Hasher},
-    sync::OnceLock,
-};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::OnceLock;
 
 const ALL: Layers = Layers::ALL;
 const FAR: f32 = f32::INFINITY;
@@ -43,7 +37,7 @@ pub(crate) fn levels() -> Vec<Level> {
 fn app(plugin: GeometryProbePlugin, level: Level) -> App {
     let mut app = App::new();
     app.add_plugins((MinimalPlugins, plugin));
-    app.world_mut().resource_mut::<GeometryIndex>().scene.engine.level = level;
+    app.world_mut().resource_mut::<GeometryIndex>().scene.target.level = level;
     app
 }
 
@@ -59,9 +53,12 @@ fn point(rng: &mut Rng, reach: f32) -> Vec3 {
 /// their places by way of others, which leaves the trees in another state. With few
 /// instances, rays in a batch are cast together.
 fn fingerprint(plugin: GeometryProbePlugin, has_few_instances: bool, detour: bool) -> u64 {
-    let (mut app, rng) = (app(plugin, crate::tree::simd_level()), &mut Rng::with_seed(1));
+    let (mut app, rng) =
+        (app(plugin, crate::bvh::SimdTarget::new(default()).level), &mut Rng::with_seed(1));
     #[cfg(feature = "mesh")]
     let mesh = app.world_mut().get_resource_or_init::<Assets<Mesh>>().add(Torus::new(1.0, 2.0));
+    // Answers name entities, whose numbers must not depend on how many the plugin spawns.
+    while app.world_mut().spawn_empty().id().index_u32() < 1000 {}
     let mut poses: Vec<(Entity, Transform)> = Vec::new();
     for i in 0..6000 {
         let mut entity = app.world_mut().spawn_empty();
@@ -119,7 +116,7 @@ fn fingerprint(plugin: GeometryProbePlugin, has_few_instances: bool, detour: boo
         geometry.skipped().filter(|(_, fault)| **fault == crate::Fault::NonFinitePose).count(),
         6
     );
-    assert_eq!(geometry.search::<Vec3>(&default()).scene().suits_batches(), has_few_instances);
+    assert_eq!(geometry.search::<Vec3>(&default()).can_stream(), has_few_instances);
     let ray = |_| {
         Ray3d::new(
             (point(rng, 180.0) * vec3(1.0, 1.0, 0.03)).round() / 2.0,
@@ -209,7 +206,9 @@ fn every_level_finds_what_a_scan_finds_on_every_segment_set() {
             let scene = &app.world().resource::<GeometryIndex>().scene;
             let parts: Vec<(Entity, Part)> = entities
                 .iter()
-                .map(|&entity| (entity, scene.segment(entity).unwrap().part(scene.space())))
+                .map(|&entity| {
+                    (entity, scene.segments.get(key(entity)).unwrap().candidate(scene.space()).part)
+                })
                 .collect();
             let first = |distance: &dyn Fn(&Part) -> Option<f64>| {
                 let distances = parts
@@ -220,17 +219,17 @@ fn every_level_finds_what_a_scan_finds_on_every_segment_set() {
             };
             let geometry = geometry(&mut app);
             for _ in 0..(5_000_000 / walls.len()).min(3000) {
-                // From between two corners, at a third.
+                // The ray starts between two corners, and aims at a third.
                 let [a, b, to] = [(); 3].map(|()| walls[rng.usize(..walls.len())][0]);
                 let from = a.lerp(b, rng.f32());
                 let ray = Ray2d::new(from, Dir2::new(to - from).unwrap_or(Dir2::X));
                 let [origin, direction] = [from, *ray.direction].map(|v| v.extend(0.0).as_dvec3());
-                let line = Line { origin, direction, length: f64::INFINITY, end: None };
+                let exact = Ray { origin, direction, length: f64::INFINITY, end: None };
                 let found = [geometry.cast_ray(ray, FAR, ALL), geometry.nearest(from, FAR, ALL)];
                 let expected = [
-                    first(&|part| Some(part.strike(&line)?.distance)),
+                    first(&|part| Some(part.cast_ray(&exact)?.distance)),
                     first(&|part| {
-                        Some(part.gap(&Body::point(origin), default()).distance.max(0.0))
+                        Some(part.contact(&Body::point(origin), default()).distance.max(0.0))
                     }),
                 ];
                 assert_eq!(

@@ -1,5 +1,11 @@
 //! What a camera sees, for drawing and picking in pixels.
 
+mod outlines;
+
+pub(crate) use outlines::Outline;
+#[cfg(feature = "gizmos")]
+pub(crate) use outlines::PlaneOutline;
+
 use bevy::math::{Affine3A, Vec3Swizzles, Vec4Swizzles};
 use bevy::prelude::*;
 
@@ -26,7 +32,7 @@ impl View {
     }
 
     /// The part of the world that appears within `pixels`.
-    pub fn region(&self, pixels: Rect) -> Region {
+    pub fn frustum(&self, pixels: Rect) -> Frustum {
         let [x, y, z, w] = [0, 1, 2, 3].map(|row| self.clip_from_view.row(row));
         let (top_left, bottom_right) = (self.to_ndc(pixels.min), self.to_ndc(pixels.max));
         let to_world = Mat4::from(self.view_from_world).transpose();
@@ -37,7 +43,7 @@ impl View {
             top_left.y * w - y,
             w - z,
         ];
-        Region(sides.map(|side| {
+        Frustum(sides.map(|side| {
             let side = to_world * side;
             side / side.xyz().length()
         }))
@@ -56,12 +62,12 @@ impl View {
         (self.to_clip(point).w / zoom).abs() * self.world_from_view.y_axis.length()
     }
 
-    /// The stretch of a 2D plane's line that is worth clipping: far longer than any screen.
-    pub fn span_of_line(&self, point: Vec3, normal: Dir3) -> Span {
+    /// The piece of a 2D plane's line to clip to the view. It is far longer than any screen.
+    pub fn span_of_line(&self, point: Vec3, normal: Dir3) -> LineRange {
         let direction = normal.xy().perp().extend(0.0);
         let origin = point + direction * direction.dot(self.position() - point);
         let reach = 1e5 * self.pixel_size(origin);
-        Span { origin, direction, range: [-reach, reach] }
+        LineRange { origin, direction, range: [-reach, reach] }
     }
 
     pub fn position(&self) -> Vec3 {
@@ -124,13 +130,13 @@ impl View {
 
 /// The points `origin + t * direction` for `t` in `range`.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Span {
+pub(crate) struct LineRange {
     origin: Vec3,
     direction: Vec3,
     range: [f32; 2],
 }
 
-impl From<[Vec3; 2]> for Span {
+impl From<[Vec3; 2]> for LineRange {
     fn from([start, end]: [Vec3; 2]) -> Self {
         Self { origin: start, direction: end - start, range: [0.0, 1.0] }
     }
@@ -138,11 +144,11 @@ impl From<[Vec3; 2]> for Span {
 
 /// A convex part of the world: `side · (p, 1)` is the distance of `p` inside each side.
 #[derive(Clone, Debug)]
-pub(crate) struct Region(pub [Vec4; 5]);
+pub(crate) struct Frustum(pub [Vec4; 5]);
 
-impl Region {
+impl Frustum {
     /// The part of `span` that is inside, or within `margin` of it.
-    pub fn clip(&self, span: impl Into<Span>, margin: f32) -> Option<[Vec3; 2]> {
+    pub fn clip(&self, span: impl Into<LineRange>, margin: f32) -> Option<[Vec3; 2]> {
         let span = span.into();
         let [mut enter, mut leave] = span.range;
         for side in self.0 {

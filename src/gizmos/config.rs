@@ -38,7 +38,7 @@ pub struct GeometryGizmos {
     pub projections: bool,
     /// A cross where shapes cross, a ring where they touch and a diamond where they overlap.
     pub intersections: bool,
-    /// Also mark walls that only meet end to end. Off by default, as every corner of a level does.
+    /// Also mark walls that only meet end to end. Off by default, as it marks every corner.
     pub joints: bool,
     /// The rays, sweeps and slides of the game's own systems. Off by default.
     pub queries: bool,

@@ -22,11 +22,9 @@ impl Lines<'_, '_> {
         Some(polyline.part(part).map(|end| self.place(pose, end)))
     }
 
-    /// Where the index has a local point: in 2D, z counts for nothing going in or coming out.
+    /// Maps a local point to world space as the index does: in 2D, z is ignored before and after.
     pub fn place(&self, pose: &GlobalTransform, point: Vec3) -> Vec3 {
-        match self.index.is_planar() {
-            true => pose.transform_point(point.with_z(0.0)).with_z(0.0),
-            false => pose.transform_point(point),
-        }
+        let space = self.index.scene.space();
+        space.project(pose.transform_point(space.project(point)))
     }
 }

@@ -5,13 +5,13 @@ use bevy::prelude::*;
 use super::lines::Lines;
 use super::pen::{Mark, Pen, Stroke};
 use super::shapes::plane_axes;
-use super::{GeometryGizmos, Sights};
+use super::{CameraViews, GeometryGizmos};
 use crate::stopwatch::{Stage, Stopwatch};
 use crate::{Feet, Foot, Layers, PlaneProjection, PlaneProjections, Probe};
 
 pub(super) fn draw(
     mut gizmos: Gizmos<GeometryGizmos>,
-    sights: Res<Sights>,
+    views: Res<CameraViews>,
     lines: Lines,
     probes: Query<(Entity, &Probe, &Feet, &PlaneProjections)>,
     layers: Query<&Layers>,
@@ -22,7 +22,7 @@ pub(super) fn draw(
     }
     let _timing = stopwatch.start(Stage::Draw);
     let config = gizmos.config_ext;
-    let mut pen = Pen::new(&mut gizmos, &sights, lines.index.is_planar(), config.mark_size);
+    let mut pen = Pen::new(&mut gizmos, &views, lines.index.is_planar(), config.mark_size);
     let is_shown =
         |entity| config.layers.intersects(layers.get(entity).copied().unwrap_or_default());
 
@@ -53,7 +53,7 @@ pub(super) fn draw(
 }
 
 fn draw_foot(pen: &mut Pen<GeometryGizmos>, probe: Vec3, foot: &Foot, lines: &Lines, color: Color) {
-    if pen.sights.seen([probe, foot.point], foot.point.distance(foot.on_line)).is_none() {
+    if pen.views.seen([probe, foot.point], foot.point.distance(foot.on_line)).is_none() {
         return;
     }
     pen.line([probe, foot.point], Stroke::Solid(color));
@@ -75,7 +75,7 @@ fn draw_projection(
     color: Color,
 ) {
     let point = projection.point;
-    if pen.sights.seen([probe, point], 0.0).is_none() {
+    if pen.views.seen([probe, point], 0.0).is_none() {
         return;
     }
     pen.line([probe, point], Stroke::Solid(color));
@@ -85,7 +85,7 @@ fn draw_projection(
             true => normal.cross(Vec3::Z),
             false => plane_axes(normal)[0],
         };
-        // The plane's own square may not reach this far, so the corner brings its own base.
+        // The plane's square may not reach this far, so draw a base line for the right angle.
         let base = 3.0 * radius * along;
         pen.line([point - base, point + base], Stroke::Solid(color));
         pen.right_angle(point, probe, point + base, color);

@@ -5,7 +5,7 @@ use core::f32::consts::{PI, TAU};
 use bevy::gizmos::gizmos::GizmoBuffer;
 use bevy::prelude::*;
 
-use super::Sights;
+use super::CameraViews;
 
 /// The length of a dash and its gap, in pixels.
 const DASH_PERIOD: f32 = 11.0;
@@ -29,7 +29,7 @@ pub(crate) enum Stroke {
 
 pub(crate) struct Pen<'a, G: GizmoConfigGroup> {
     buffer: &'a mut GizmoBuffer<G, ()>,
-    pub sights: &'a Sights,
+    pub views: &'a CameraViews,
     pub planar: bool,
     mark_size: f32,
 }
@@ -37,11 +37,11 @@ pub(crate) struct Pen<'a, G: GizmoConfigGroup> {
 impl<'a, G: GizmoConfigGroup> Pen<'a, G> {
     pub fn new(
         buffer: &'a mut GizmoBuffer<G, ()>,
-        sights: &'a Sights,
+        views: &'a CameraViews,
         planar: bool,
         mark_size: f32,
     ) -> Self {
-        Self { buffer, sights, planar, mark_size }
+        Self { buffer, views, planar, mark_size }
     }
 
     /// How many lines this system has drawn in this frame.
@@ -51,7 +51,7 @@ impl<'a, G: GizmoConfigGroup> Pen<'a, G> {
 
     /// The world radius of a mark at `point`; `None` out of view.
     pub fn mark_radius(&self, point: Vec3) -> Option<f32> {
-        Some(self.mark_size * self.sights.pixel_size(point)?)
+        Some(self.mark_size * self.views.pixel_size(point)?)
     }
 
     pub fn line(&mut self, [start, end]: [Vec3; 2], stroke: Stroke) {
@@ -63,16 +63,16 @@ impl<'a, G: GizmoConfigGroup> Pen<'a, G> {
 
     /// Only the part in view is dashed, so that a line of any length costs one screenful.
     fn dashes(&mut self, ends: [Vec3; 2], color: Color) {
-        let Some((sight, [start, end])) = self.sights.seen(ends, 0.0) else {
+        let Some((camera, [start, end])) = self.views.seen(ends, 0.0) else {
             return;
         };
-        let (Some(from), Some(to)) = (sight.view.project(start), sight.view.project(end)) else {
+        let (Some(from), Some(to)) = (camera.view.project(start), camera.view.project(end)) else {
             return;
         };
-        let pixels = from.distance(to).min(sight.view.viewport.size().length());
+        let pixels = from.distance(to).min(camera.view.viewport.size().length());
         let count = (pixels / DASH_PERIOD).round().max(1.0);
         // Even steps on screen are uneven steps in the world, under perspective.
-        let [near, far] = [start, end].map(|point| sight.view.pixel_size(point));
+        let [near, far] = [start, end].map(|point| camera.view.pixel_size(point));
         let at = |s: f32| start.lerp(end, s * near / (s * near + (1.0 - s) * far));
         for dash in 0..count as u32 {
             let [from, to] = [0.2, 0.8].map(|part| at((dash as f32 + part) / count));
@@ -81,14 +81,14 @@ impl<'a, G: GizmoConfigGroup> Pen<'a, G> {
     }
 
     pub fn mark(&mut self, mark: Mark, point: Vec3, scale: f32, color: Color) {
-        let Some((sight, _)) = self.sights.seen([point; 2], 0.0) else {
+        let Some((camera, _)) = self.views.seen([point; 2], 0.0) else {
             return;
         };
-        let radius = scale * self.mark_size * sight.view.pixel_size(point);
-        let rotation = sight.view.rotation();
-        // Brought forward, or the lines that it marks would pass in front of it.
+        let radius = scale * self.mark_size * camera.view.pixel_size(point);
+        let rotation = camera.view.rotation();
+        // Moved towards the camera, so that the marked lines do not hide it.
         let point =
-            if self.planar { point } else { point + radius * sight.view.towards_viewer(point) };
+            if self.planar { point } else { point + radius * camera.view.towards_viewer(point) };
         let (corners, first_turn) = match mark {
             Mark::Cross | Mark::Square => (4, 0.125),
             Mark::Plus | Mark::Diamond => (4, 0.0),
@@ -111,12 +111,12 @@ impl<'a, G: GizmoConfigGroup> Pen<'a, G> {
     /// A line with a head at `tip`.
     pub fn arrow(&mut self, [tail, tip]: [Vec3; 2], color: Color) {
         self.buffer.line(tail, tip, color);
-        let Some((sight, _)) = self.sights.seen([tip; 2], 0.0) else {
+        let Some((camera, _)) = self.views.seen([tip; 2], 0.0) else {
             return;
         };
-        let size = 1.5 * self.mark_size * sight.view.pixel_size(tip);
+        let size = 1.5 * self.mark_size * camera.view.pixel_size(tip);
         let back = (tail - tip).normalize_or_zero() * size.min(tail.distance(tip));
-        let side = 0.45 * back.cross(sight.view.rotation() * Vec3::Z);
+        let side = 0.45 * back.cross(camera.view.rotation() * Vec3::Z);
         self.buffer.line(tip, tip + back + side, color);
         self.buffer.line(tip, tip + back - side, color);
     }
@@ -137,10 +137,10 @@ impl<'a, G: GizmoConfigGroup> Pen<'a, G> {
         if radius == 0.0 && start != end {
             return self.line([start, end], stroke);
         }
-        let Some((sight, [nearby, _])) = self.sights.seen([start, end], radius) else {
+        let Some((camera, [nearby, _])) = self.views.seen([start, end], radius) else {
             return;
         };
-        let pixels = radius / sight.view.pixel_size(nearby);
+        let pixels = radius / camera.view.pixel_size(nearby);
         if pixels < 1.5 {
             let (Stroke::Solid(color) | Stroke::Dashed(color)) = stroke;
             return match start == end {
@@ -149,7 +149,7 @@ impl<'a, G: GizmoConfigGroup> Pen<'a, G> {
             };
         }
         let axis = (end - start).normalize_or(Vec3::Y);
-        let back = if self.planar { Vec3::Z } else { sight.view.towards_viewer(nearby) };
+        let back = if self.planar { Vec3::Z } else { camera.view.towards_viewer(nearby) };
         let side = axis.cross(back).normalize_or(axis.any_orthonormal_vector()) * radius;
         let steps = half_circle_steps(pixels, stroke);
         for (center, cap) in [(end, back.cross(side)), (start, side.cross(back))] {
@@ -170,13 +170,13 @@ impl<'a, G: GizmoConfigGroup> Pen<'a, G> {
 
     /// A circle that faces the camera.
     pub fn circle(&mut self, center: Vec3, radius: f32, stroke: Stroke) {
-        let Some((sight, _)) = self.sights.seen([center; 2], radius) else {
+        let Some((camera, _)) = self.views.seen([center; 2], radius) else {
             return;
         };
-        let steps = half_circle_steps(radius / sight.view.pixel_size(center), stroke);
+        let steps = half_circle_steps(radius / camera.view.pixel_size(center), stroke);
         let rotation = match self.planar {
             true => Quat::IDENTITY,
-            false => sight.view.rotation(),
+            false => camera.view.rotation(),
         };
         let [right, up] = [Vec3::X, Vec3::Y].map(|axis| rotation * axis * radius);
         self.half_circle(center, right, up, steps, stroke);
@@ -202,21 +202,21 @@ impl<'a, G: GizmoConfigGroup> Pen<'a, G> {
     #[cfg(feature = "inspector")]
     pub fn label(&mut self, point: Vec3, text: &str, avoid: &[[Vec3; 2]], color: Color) {
         const DISTANCE: f32 = 21.0;
-        let Some((sight, _)) = self.sights.seen([point; 2], 0.0) else {
+        let Some((camera, _)) = self.views.seen([point; 2], 0.0) else {
             return;
         };
-        let view = &sight.view;
+        let view = &camera.view;
         let (pixel, rotation) = (view.pixel_size(point), view.rotation());
         let place = |side: Vec2| point + rotation * (DISTANCE * pixel * side).extend(0.0);
         let clearance = |side: Vec2| {
             let gaps = avoid.iter().filter_map(|&line| {
-                let [start, end] = sight.region.clip(line, 0.0)?.map(|end| view.project(end));
+                let [start, end] = camera.frustum.clip(line, 0.0)?.map(|end| view.project(end));
                 let text = view.project(place(side))?;
                 Some(crate::math::nearest_on_segment([start?, end?], text).point.distance(text))
             });
             gaps.fold(0.8 * DISTANCE, f32::min) as u32
         };
-        // The last of equals wins, which is the upper right.
+        // A tie goes to the last candidate, which is the upper right.
         let sides = (1..=8).rev().map(|eighth| Vec2::from_angle(TAU * eighth as f32 / 8.0));
         let side = sides.max_by_key(|&side| clearance(side)).unwrap_or(Vec2::Y);
         let anchor = if text.len() > 1 { -0.5 * side.round() } else { Vec2::ZERO };

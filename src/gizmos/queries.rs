@@ -5,12 +5,12 @@ use core::time::Duration;
 use bevy::prelude::*;
 
 use super::pen::{Mark, Pen, Stroke};
-use super::{GeometryGizmos, Sights};
+use super::{CameraViews, GeometryGizmos};
 use crate::index::GeometryIndex;
-use crate::query::{QueryTrace, TracedQuery};
+use crate::search::{QueryTrace, TracedQuery};
 use crate::stopwatch::{Stage, Stopwatch};
 
-/// Older queries make way beyond this, however long they were asked to linger.
+/// Beyond this count, the oldest queries are dropped, whatever `query_linger` is.
 const MAX_LINGERING: usize = 20_000;
 
 pub(super) fn plugin(app: &mut App) {
@@ -21,13 +21,13 @@ pub(super) fn plugin(app: &mut App) {
 }
 
 #[derive(Resource, Default)]
-pub(super) struct Recent(Vec<Entry>);
+pub(super) struct Recent(Vec<ShownQuery>);
 
-struct Entry {
+struct ShownQuery {
     query: TracedQuery,
     made: Duration,
     clock: Clock,
-    /// Its schedule has run again since, so it stays only to linger.
+    /// Its schedule has run again, so only `query_linger` keeps it.
     superseded: bool,
 }
 
@@ -39,7 +39,7 @@ enum Clock {
 
 impl Recent {
     fn collect(&mut self, trace: &QueryTrace, clock: Clock, time: &Time<Real>) {
-        self.0.extend(trace.drain().into_iter().map(|query| Entry {
+        self.0.extend(trace.drain().into_iter().map(|query| ShownQuery {
             query,
             made: time.elapsed(),
             clock,
@@ -74,7 +74,7 @@ fn end_tick(trace: Res<QueryTrace>, time: Res<Time<Real>>, mut recent: ResMut<Re
 
 pub(super) fn draw(
     mut gizmos: Gizmos<GeometryGizmos>,
-    sights: Res<Sights>,
+    views: Res<CameraViews>,
     index: Res<GeometryIndex>,
     mut trace: ResMut<QueryTrace>,
     time: Res<Time<Real>>,
@@ -93,7 +93,7 @@ pub(super) fn draw(
         *recent = Recent::default();
     }
     recent.forget(&time, config.query_linger);
-    let mut pen = Pen::new(&mut gizmos, &sights, index.is_planar(), config.mark_size);
+    let mut pen = Pen::new(&mut gizmos, &views, index.is_planar(), config.mark_size);
     for entry in &recent.0 {
         let opacity = if entry.superseded { 0.3 } else { 0.8 };
         draw_query(&mut pen, &entry.query, config, opacity);
@@ -110,8 +110,8 @@ fn draw_query(
     let color = config.colors.query.with_alpha(opacity);
     let hit_color = config.colors.hit.with_alpha(opacity);
     for leg in query.path.windows(2) {
-        // A ray that hit nothing is very long, and is drawn true only once clipped.
-        if let Some((_, ends)) = pen.sights.seen([leg[0], leg[1]], 0.0) {
+        // A ray that hit nothing is very long, and must be clipped to be drawn accurately.
+        if let Some((_, ends)) = pen.views.seen([leg[0], leg[1]], 0.0) {
             pen.line(ends, Stroke::Solid(color));
         }
     }

@@ -6,9 +6,10 @@ use bevy::prelude::*;
 
 use super::lines::Lines;
 use super::pen::{Mark, Pen, Stroke};
-use super::{Drawn, GeometryGizmos, ShowWireframe, Sight, Sights};
-use crate::index::{Capsule, Outline, PlaneOutline, Tag};
+use super::{CameraView, CameraViews, Drawn, GeometryGizmos, ShowWireframe};
+use crate::index::{FilterData, WorldSegment};
 use crate::stopwatch::{Stage, Stopwatch};
+use crate::view::{Outline, PlaneOutline};
 use crate::{Intersection, IntersectionKind, Intersections};
 
 /// The length of a plane's normal on screen, in pixels.
@@ -18,7 +19,7 @@ const FULL_MARK_LENGTH: f32 = 40.0;
 
 pub(super) fn draw(
     mut gizmos: Gizmos<GeometryGizmos>,
-    sights: Res<Sights>,
+    views: Res<CameraViews>,
     lines: Lines,
     intersections: Res<Intersections>,
     (wireframes, parents): (Query<(), With<ShowWireframe>>, Query<&ChildOf>),
@@ -31,11 +32,11 @@ pub(super) fn draw(
     }
     let _timing = stopwatch.start(Stage::Draw);
     let (config, index) = (gizmos.config_ext, &lines.index);
-    let mut pen = Pen::new(&mut gizmos, &sights, index.is_planar(), config.mark_size);
+    let mut pen = Pen::new(&mut gizmos, &views, index.is_planar(), config.mark_size);
 
     for plane in index.planes() {
-        if config.planes && plane.tag.is_on(config.layers) {
-            let stroke = stroke(plane.tag, config.colors.plane, config);
+        if config.planes && plane.filter.is_on(config.layers) {
+            let stroke = stroke(plane.filter, config.colors.plane, config);
             draw_plane(&mut pen, plane, config.plane_size, stroke);
         }
     }
@@ -44,17 +45,17 @@ pub(super) fn draw(
         let mut lineage = core::iter::once(mesh).chain(parents.iter_ancestors(mesh));
         config.meshes || (!wireframes.is_empty() && lineage.any(|e| wireframes.contains(e)))
     };
-    for (rank, sight) in sights.0.iter().enumerate() {
-        let earlier = &sights.0[..rank];
-        index.visit_inside(&sight.region.0, config.layers, wants_mesh, |tag, _, outline| {
+    for (rank, camera) in views.0.iter().enumerate() {
+        let earlier = &views.0[..rank];
+        index.visit_inside(&camera.frustum.0, config.layers, wants_mesh, |filter, _, outline| {
             if pen.lines_drawn() >= config.max_lines {
                 drawn.cut_short = true;
                 return ControlFlow::Break(());
             }
             if !is_seen(&outline, earlier) {
-                draw_outline(&mut pen, tag, &outline, config);
+                draw_outline(&mut pen, filter, &outline, config);
                 if let (true, Outline::Segment(segment)) = (config.intersections, outline) {
-                    in_view.push((tag.entity, mark_scale(&segment, sight)));
+                    in_view.push((filter.entity, mark_scale(&segment, camera)));
                 }
             }
             ControlFlow::Continue(())
@@ -81,29 +82,29 @@ pub(super) fn draw(
     }
 }
 
-fn stroke(tag: Tag, color: Color, config: &GeometryGizmos) -> Stroke {
-    match tag.is_zone() {
+fn stroke(filter: FilterData, color: Color, config: &GeometryGizmos) -> Stroke {
+    match filter.is_zone() {
         true => Stroke::Dashed(config.colors.zone),
         false => Stroke::Solid(color),
     }
 }
 
-fn is_seen(outline: &Outline, sights: &[Sight]) -> bool {
+fn is_seen(outline: &Outline, views: &[CameraView]) -> bool {
     let (ends, radius) = match *outline {
         Outline::Segment(capsule) => ([capsule.start, capsule.end], capsule.radius),
         Outline::PolylinePart(ends) => (ends, 0.0),
         Outline::Triangle([a, b, _]) => ([a, b], 0.0),
     };
-    sights.iter().any(|sight| sight.region.clip(ends, radius).is_some())
+    views.iter().any(|camera| camera.frustum.clip(ends, radius).is_some())
 }
 
 fn draw_outline(
     pen: &mut Pen<GeometryGizmos>,
-    tag: Tag,
+    filter: FilterData,
     outline: &Outline,
     config: &GeometryGizmos,
 ) {
-    let stroke = stroke(tag, config.colors.shape, config);
+    let stroke = stroke(filter, config.colors.shape, config);
     match *outline {
         Outline::Segment(capsule) if config.segments => {
             pen.capsule([capsule.start, capsule.end], capsule.radius, stroke);
@@ -118,10 +119,10 @@ fn draw_outline(
     }
 }
 
-/// Marks shrink with a segment that is small on screen, or from afar they would bury the level.
-fn mark_scale(segment: &Capsule, sight: &Sight) -> f32 {
+/// Marks shrink with a segment that is small on screen, or they would hide a distant level.
+fn mark_scale(segment: &WorldSegment, camera: &CameraView) -> f32 {
     let length = segment.start.distance(segment.end) + 2.0 * segment.radius;
-    let pixels = length / sight.view.pixel_size(segment.start.midpoint(segment.end));
+    let pixels = length / camera.view.pixel_size(segment.start.midpoint(segment.end));
     (pixels / FULL_MARK_LENGTH).clamp(0.15, 1.0)
 }
 
@@ -159,13 +160,13 @@ pub(crate) fn draw_plane<G: GizmoConfigGroup>(
 ) {
     let (Stroke::Solid(color) | Stroke::Dashed(color)) = stroke;
     if pen.planar {
-        for sight in &pen.sights.0 {
-            let span = sight.view.span_of_line(plane.point, plane.normal);
-            if let Some(ends) = sight.region.clip(span, 0.0) {
+        for camera in &pen.views.0 {
+            let span = camera.view.span_of_line(plane.point, plane.normal);
+            if let Some(ends) = camera.frustum.clip(span, 0.0) {
                 pen.line(ends, stroke);
             }
         }
-    } else if pen.sights.seen([plane.point; 2], 1.5 * half_size).is_some() {
+    } else if pen.views.seen([plane.point; 2], 1.5 * half_size).is_some() {
         let [u, v] = plane_axes(plane.normal).map(|axis| axis * half_size);
         for (along, across) in [(u, v), (v, u)] {
             for offset in [-1.0_f32, -0.5, 0.0, 0.5, 1.0] {
@@ -176,14 +177,14 @@ pub(crate) fn draw_plane<G: GizmoConfigGroup>(
             }
         }
     }
-    if let Some(tip) = normal_tip(plane, pen.sights) {
+    if let Some(tip) = normal_tip(plane, pen.views) {
         pen.arrow([plane.point, tip], color);
     }
 }
 
 /// Where the arrow of the normal ends; `None` if it starts out of view.
-pub(crate) fn normal_tip(plane: PlaneOutline, sights: &Sights) -> Option<Vec3> {
-    Some(plane.point + plane.normal * NORMAL_LENGTH * sights.pixel_size(plane.point)?)
+pub(crate) fn normal_tip(plane: PlaneOutline, views: &CameraViews) -> Option<Vec3> {
+    Some(plane.point + plane.normal * NORMAL_LENGTH * views.pixel_size(plane.point)?)
 }
 
 /// Two directions in a plane, the first level, so that a ramp's square does not look twisted.

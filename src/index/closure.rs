@@ -5,18 +5,19 @@
 //! Signed by direction, they cancel in a sum if each is used as often one way as the other. Neither
 //! depends on the order of the parts, and the chance of a false zero is about 2⁻⁶⁴.
 
-use crate::tree::{Around, CULL_SLACK, STOP, Simplices, Tree, dispatch, simd_level};
+use crate::bvh::{BodyCull, Bvh, STOP, Simplices};
+use crate::tolerance::CULL_SLACK;
 use bevy::math::{DVec3, Vec3, Vec3A};
 use fixedbitset::FixedBitSet;
 
-/// How many leaves are asked whether they have a free joint, before any pass over the surface.
-/// Where free joints are too rare for that to find one, they are few enough to list quickly.
+/// How many leaves are tested for a free joint before any pass over the whole surface. If this
+/// sample finds none, free joints are few enough to list quickly.
 const SAMPLES: usize = 64;
 
 /// A closed surface: an even number of parts meet at each joint.
 #[derive(Clone, Copy)]
-pub(super) struct Closure {
-    /// Some joints are open by as much as rounding, as on Bevy's spheres and cylinders.
+pub(crate) struct Closure {
+    /// Some joints have gaps the size of rounding error, as on Bevy's spheres and cylinders.
     pub has_seams: bool,
     /// It is made of triangles that agree with their neighbours on which side is the front.
     /// Polylines never count as oriented: a loop inside a loop is a hole, whichever way it runs.
@@ -28,11 +29,11 @@ type Joint = [Vec3; 2];
 
 impl Closure {
     /// `None` if the surface is open.
-    pub fn of<const CORNERS: usize>(tree: &Tree<Simplices<CORNERS>>) -> Option<Self> {
+    pub fn of<const CORNERS: usize>(tree: &Bvh<Simplices<CORNERS>>) -> Option<Self> {
         let (leaves, tolerance) = (tree.leaves(), tree.bounds().magnitude() * CULL_SLACK / 2.0);
         let sampled = leaves.iter().step_by(leaves.len().div_ceil(SAMPLES).max(1));
         let sampled = sampled.filter_map(|leaf| leaf.iter().next());
-        // The first leaf is at a corner of the bounds, where a sheet has its rim.
+        // The first leaf is at a corner of the bounds, where a sheet has its boundary.
         let sampled = leaves.first()?.iter().chain(sampled.skip(1));
         // Welding moves each of two corners by up to the tolerance.
         if sampled.flat_map(joints).any(|joint| is_free(tree, joint, 2.0 * tolerance)) {
@@ -59,10 +60,10 @@ impl Closure {
             });
             suspects.sort_unstable_by_key(|(hash, _)| hash.value);
             let runs = suspects.chunk_by(|a, b| a.0.value == b.0.value);
-            let rim = Vec::from_iter(runs.filter(|run| run.len() % 2 == 1).flatten());
-            let welded = weld(rim.iter().flat_map(|(_, joint)| *joint), tolerance);
+            let boundary = Vec::from_iter(runs.filter(|run| run.len() % 2 == 1).flatten());
+            let welded = weld(boundary.iter().flat_map(|(_, joint)| *joint), tolerance);
             unpaired = 0;
-            for ((old, _), ends) in rim.iter().zip(welded.as_chunks().0) {
+            for ((old, _), ends) in boundary.iter().zip(welded.as_chunks().0) {
                 let new = Hash::of::<CORNERS>(ends.map(hash_corner));
                 unpaired ^= new.value;
                 sum = sum.wrapping_sub(old.signed()).wrapping_add(new.signed());
@@ -97,7 +98,7 @@ fn for_each_joint<const CORNERS: usize>(
 
 /// Whether no other joint has its ends within `reach` of this one's, which proves a surface open.
 fn is_free<const CORNERS: usize>(
-    tree: &Tree<Simplices<CORNERS>>,
+    tree: &Bvh<Simplices<CORNERS>>,
     [a, b]: Joint,
     reach: f32,
 ) -> bool {
@@ -107,12 +108,11 @@ fn is_free<const CORNERS: usize>(
     }
     let is_same =
         |[p, q]: &Joint| is_near(a, *p) && is_near(b, *q) || is_near(a, *q) && is_near(b, *p);
-    let (cull, mut count) = (Around::new(a.midpoint(b).into(), Vec3A::ZERO, Vec3A::ONE, 0.0), 0);
-    let mut visit = |leaf: usize, limit| {
-        count += tree.leaves()[leaf].iter().flat_map(joints).filter(is_same).count();
-        if count > 1 { STOP } else { limit }
-    };
-    dispatch!(simd_level(), |simd| tree.walk::<_, 3>(simd, &cull, u32::MAX, reach, &mut visit));
+    let (cull, mut count) = (BodyCull::new(a.midpoint(b).into(), Vec3A::ZERO, Vec3A::ONE, 0.0), 0);
+    tree.visit_leaves(&cull, reach, &mut |leaf| {
+        count += leaf.iter().flat_map(joints).filter(is_same).count();
+        if count > 1 { STOP } else { reach }
+    });
     count == 1
 }
 
@@ -156,7 +156,7 @@ fn mix(value: u64) -> u64 {
 
 /// Replaces each corner with one that stands for all within `tolerance` of it.
 fn weld(corners: impl Iterator<Item = Vec3>, tolerance: f32) -> Vec<Vec3> {
-    /// No model's vertices line up across this direction.
+    /// The sort direction. It is oblique, so that a model's vertices rarely have equal depths.
     const OBLIQUE: DVec3 = DVec3::new(0.431, 0.577, 0.691);
     let (mut corners, tolerance) = (Vec::from_iter(corners), f64::from(tolerance));
     let depths = corners.iter().map(|corner| corner.as_dvec3().dot(OBLIQUE));

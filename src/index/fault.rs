@@ -1,14 +1,14 @@
-//! Why a shape is left out, and telling the user once.
+//! Why a shape is skipped, and the warning for it.
 
-use super::pose::MAX_DEPTH;
-use crate::tree::{MAX_COORDINATE, is_in_range};
+use super::parent_map::MAX_DEPTH;
+use crate::tolerance::{MAX_COORDINATE, is_in_range};
 use bevy::prelude::*;
 use core::{any::TypeId, fmt};
 use std::collections::BTreeMap;
 
-/// Why a shape or a probe is being skipped. It comes back by itself once that is mended.
-/// Printed, it gives the cause and the remedy.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Why a shape or a probe is being skipped. It is used again as soon as the fault is fixed. The
+/// `Display` text gives the cause and the remedy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[non_exhaustive]
 pub enum Fault {
     /// One of its numbers is NaN or infinite.
@@ -88,7 +88,7 @@ impl fmt::Display for Fault {
             ),
             Self::MeshBadIndex { index, vertices } => write!(
                 f,
-                "its mesh has the index {index} but only {vertices} vertices; mend the indices"
+                "its mesh has the index {index} but only {vertices} vertices; correct the indices"
             ),
         }
     }
@@ -106,7 +106,7 @@ pub(super) fn check_points(points: &[Vec3]) -> Result<(), Fault> {
     }
 }
 
-/// The faults in force, by entity and component.
+/// The present faults, by entity and component.
 #[derive(Default)]
 pub(super) struct Skipped(BTreeMap<(Entity, TypeId), Fault>);
 
@@ -120,7 +120,7 @@ impl Skipped {
         !self.0.is_empty() && self.0.contains_key(&(entity, TypeId::of::<T>()))
     }
 
-    /// Notes the outcome of placing an entity's `T`, and warns if the fault is new.
+    /// Records the result of placing an entity's `T`, and warns if the fault is new.
     pub fn change<T: Component>(
         &mut self,
         entity: Entity,

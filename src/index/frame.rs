@@ -1,66 +1,69 @@
 //! An instance's pose, in the forms that queries need.
 //!
-//! Culls work in the surface's own space, and decisions in the world's. Any scale is then right,
-//! zero included, and the inverse has to be good enough only to cull with.
+//! Culls work in the geometry's own space, and exact tests in world space. So any scale is right,
+//! even zero, and the inverse only has to be good enough for culling.
 
 use super::{Fault, pose::Pose};
-use crate::tree::{Bounds, CULL_SLACK, LEAST_SLACK, MAX_COORDINATE};
+use crate::bvh::Aabb;
+use crate::tolerance::{
+    BOX_ALLOWANCE, CULL_SLACK, LEAST_AXES_VOLUME, LEAST_SCALE, LEAST_SLACK, MAX_COORDINATE,
+};
 use bevy::math::{BVec3, DMat3, DVec3, Mat3, Mat3A, Vec3, Vec3A};
-
-/// A scale below this squashes any surface to less than the least slack.
-const LEAST_SCALE: f64 = 1e-28;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Frame {
-    pub(super) matrix: Mat3,
-    pub(super) translation: Vec3,
+    pub matrix: Mat3,
+    pub translation: Vec3,
     /// Its row for a collapsed axis is zero.
-    pub(super) inverse: Mat3,
-    /// The axes along which no cull can tell places apart.
-    pub(super) collapsed: BVec3,
-    pub(super) mirrored: bool,
-    /// 1 if the axes are square to each other, falling towards 0 as they are sheared together.
-    squareness: f32,
+    pub inverse: Mat3,
+    /// The axes whose scale is too small to cull along.
+    pub collapsed: BVec3,
+    pub mirrored: bool,
+    /// A lower bound on the least singular value of the unit axes: 1 if they are perpendicular.
+    orthogonality: f32,
     /// In world units, what culls must allow for this pose.
-    pub(super) slack: f32,
-    drift: f32,
-    turn: f32,
+    pub slack: f32,
+    position_error: f32,
+    angular_error: f32,
 }
 
 impl Frame {
-    pub(super) fn new(pose: &Pose, local: Bounds) -> Result<Self, Fault> {
+    pub(super) fn new(pose: &Pose, local: Aabb) -> Result<Self, Fault> {
         let (matrix, translation) = (pose.matrix.as_mat3(), pose.translation.as_vec3());
         let arm = matrix.abs() * Vec3::from(local.max.max(-local.min));
         let magnitude = (arm + translation.abs()).max_element();
         let largest_scale = (matrix.abs() * Vec3::ONE).max_element();
-        // The slack in `local` must not cost a surface at the limit its place.
-        if !(magnitude <= MAX_COORDINATE * 1.001
+        if !(magnitude <= MAX_COORDINATE * BOX_ALLOWANCE
             && largest_scale <= MAX_COORDINATE
             && matrix.is_finite())
         {
             return Err(Fault::OutOfRange);
         }
-        let (drift, turn) = (pose.drift as f32, pose.turn as f32);
-        let (inverse, collapsed, squareness) = invert(matrix.as_dmat3());
+        let (position_error, angular_error) =
+            (pose.position_error as f32, pose.angular_error as f32);
+        let (inverse, collapsed, orthogonality) = invert(matrix.as_dmat3());
         Ok(Self {
             matrix,
             translation,
             inverse,
             collapsed,
             mirrored: pose.matrix.determinant() < 0.0,
-            squareness,
-            slack: drift + turn * arm.length() + 2.0 * magnitude * CULL_SLACK + LEAST_SLACK,
-            drift,
-            turn,
+            orthogonality,
+            slack: position_error
+                + angular_error * arm.length()
+                + 2.0 * magnitude * CULL_SLACK
+                + LEAST_SLACK,
+            position_error,
+            angular_error,
         })
     }
 
     #[inline(always)]
-    pub(super) fn is_identity(&self) -> bool {
-        self.turn == 0.0
+    pub fn is_identity(&self) -> bool {
+        self.angular_error == 0.0
     }
 
-    /// Corners in world space, and their margin. A corner always lands on the same point, so parts
+    /// Corners in world space, and their margin. A corner always maps to the same point, so parts
     /// that share one still do.
     #[inline(always)]
     pub(super) fn place<const N: usize>(&self, local: [Vec3; N]) -> ([DVec3; N], f64) {
@@ -77,43 +80,43 @@ impl Frame {
             longest = longest.max(arm.length_squared());
             *corner = arm + self.translation.as_dvec3();
         }
-        (corners, f64::from(self.drift) + f64::from(self.turn) * longest.sqrt())
+        (corners, f64::from(self.position_error) + f64::from(self.angular_error) * longest.sqrt())
     }
 
-    /// A weight for each local axis such that no distance comes out longer than it is in the world,
-    /// and the matrix from the world into that weighted space.
-    pub(super) fn weighted_inverse(&self) -> (Vec3A, Mat3A) {
+    /// A weight for each local axis such that no weighted distance is longer than it is in the
+    /// world, and the matrix from the world into that weighted space.
+    pub fn weighted_inverse(&self) -> (Vec3A, Mat3A) {
         let matrix = self.matrix.as_dmat3();
         let scales = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| axis.length() as f32);
-        let weight = Vec3A::from(scales) * self.squareness;
+        let weight = Vec3A::from(scales) * self.orthogonality;
         (weight, Mat3A::from_diagonal(weight.into()) * Mat3A::from(self.inverse))
     }
 
     /// How many times longer a distance can be in the world than in that weighted space.
-    pub(super) fn stretch(&self) -> f32 {
+    pub fn stretch(&self) -> f32 {
         if self.collapsed.any() {
             return f32::INFINITY;
         }
-        // The squares of three unit axes' singular values add up to 3, and none is below the squareness.
-        (3.0 - 2.0 * self.squareness * self.squareness).sqrt() / self.squareness
+        // The squares of three unit axes' singular values add up to 3, and none is below the orthogonality.
+        (3.0 - 2.0 * self.orthogonality * self.orthogonality).sqrt() / self.orthogonality
     }
 
-    pub(super) fn bounds_around(&self, local: Bounds) -> Bounds {
+    pub fn bounds_around(&self, local: Aabb) -> Aabb {
         let matrix = Mat3A::from(self.matrix);
         let centre = matrix * local.centre() + Vec3A::from(self.translation);
         let extent = matrix.abs() * local.size() * 0.5 + self.slack;
-        Bounds { min: centre - extent, max: centre + extent }
+        Aabb { min: centre - extent, max: centre + extent }
     }
 }
 
-/// The inverse on the axes that have not collapsed, those that have, and the squareness.
+/// The inverse on the axes that have not collapsed, those that have, and the orthogonality.
 fn invert(matrix: DMat3) -> (Mat3, BVec3, f32) {
     let columns = [matrix.x_axis, matrix.y_axis, matrix.z_axis];
     let scales = DVec3::from(columns.map(DVec3::length));
     let collapsed = scales.cmplt(DVec3::splat(LEAST_SCALE));
     let per_scale = DVec3::select(collapsed, DVec3::ZERO, scales.recip());
     let mut axes = [0, 1, 2].map(|i| columns[i] * per_scale[i]);
-    // A collapsed axis is given any direction that is square to the others.
+    // A collapsed axis gets any direction that is perpendicular to the others.
     for i in (0..3).filter(|&i| collapsed.test(i)) {
         let (a, b) = (axes[(i + 1) % 3], axes[(i + 2) % 3]);
         let other = (a + b).try_normalize().unwrap_or(DVec3::X);
@@ -121,11 +124,11 @@ fn invert(matrix: DMat3) -> (Mat3, BVec3, f32) {
     }
     let unit = DMat3::from_cols(axes[0], axes[1], axes[2]);
     let volume = unit.determinant().abs();
-    if volume < 1e-6 {
+    if volume < LEAST_AXES_VOLUME {
         return (Mat3::ZERO, BVec3::TRUE, 0.0);
     }
     // Two lower bounds on the least singular value: Gershgorin's, and one from the volume.
     let overlap: f64 = (0..3).map(|i| axes[i].dot(axes[(i + 1) % 3]).abs()).sum();
-    let squareness = (1.0 - overlap).max(0.0).sqrt().max(volume / 1.5);
-    ((DMat3::from_diagonal(per_scale) * unit.inverse()).as_mat3(), collapsed, squareness as f32)
+    let orthogonality = (1.0 - overlap).max(0.0).sqrt().max(volume / 1.5);
+    ((DMat3::from_diagonal(per_scale) * unit.inverse()).as_mat3(), collapsed, orthogonality as f32)
 }

@@ -4,22 +4,20 @@ mod pass;
 mod roles;
 
 use super::sync::Synchronizer;
-use bevy::{
-    app::Main,
-    ecs::{
-        schedule::{InternedScheduleLabel, ScheduleBuilt},
-        system::SystemParam,
-    },
-    platform::collections::HashSet,
-    prelude::*,
+use bevy::app::Main;
+use bevy::ecs::{
+    schedule::{InternedScheduleLabel, ScheduleBuilt},
+    system::SystemParam,
 };
+use bevy::platform::collections::HashSet;
+use bevy::prelude::*;
 use pass::InsertSyncs;
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<FreshnessWanted>().init_resource::<Coverage>().add_observer(on_built);
 }
 
-/// Covers the schedules that exist now, and arranges for later ones to be covered each frame.
+/// Adds the pass to the existing schedules now, and to new schedules once per frame.
 pub(crate) fn cover_app(app: &mut App) {
     if let Some(root) = app.main().update_schedule
         && app.world_mut().resource_mut::<Coverage>().root.replace(root) != Some(root)
@@ -31,7 +29,7 @@ pub(crate) fn cover_app(app: &mut App) {
     });
 }
 
-/// Reading this resource is how a system asks for a sync before it.
+/// A system that reads this resource gets a sync before it.
 #[derive(Resource, Default)]
 pub(crate) struct FreshnessWanted;
 

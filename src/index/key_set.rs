@@ -1,4 +1,4 @@
-//! A set of small numbers that is quick to test and, while empty, free to clear.
+//! A set of entity indices. It is quick to test, and free to clear while it is empty.
 
 use fixedbitset::FixedBitSet;
 
@@ -21,11 +21,13 @@ impl KeySet {
     }
 
     #[inline]
-    pub fn remove(&mut self, key: usize) {
-        if self.contains(key) {
+    pub fn remove(&mut self, key: usize) -> bool {
+        let was_there = self.contains(key);
+        if was_there {
             self.bits.remove(key);
             self.len -= 1;
         }
+        was_there
     }
 
     #[inline]

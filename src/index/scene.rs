@@ -1,153 +1,127 @@
-//! All shapes, in world space.
+//! All shapes and probes, in world space.
 
-use super::{
-    Fault, KeySet, Shape, Tag, capsule::CapsuleLeaf, fault::check_points, instance::Instance,
-    pose::Pose,
-};
-use crate::{
-    part::{Form, Part},
-    shapes::Plane,
-    tree::{Bounds, CULL_SLACK, LiveTree, Space, simd_level},
-};
-use bevy::{
-    math::{DMat3, DVec3},
-    prelude::*,
-};
-use fearless_simd::Level;
+use super::{Candidate, FilterData, Instance, KeySet, segment::SegmentLeaf};
+use crate::bvh::{Aabb, DynamicBvh, SimdTarget, Updates};
+use crate::primitive::{AnyPrimitive, InfinitePlane, Part};
+use crate::space::Space;
+use crate::tolerance::CULL_SLACK;
+use bevy::{ecs::entity::EntityHashMap, math::DVec3, platform::collections::HashMap, prelude::*};
+use core::any::TypeId;
 use std::collections::BTreeMap;
-
-/// Which compiled version of a search to run.
-#[derive(Clone, Copy)]
-pub(crate) struct Engine {
-    pub level: Level,
-    pub space: Space,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct WorldPlane {
-    pub tag: Tag,
-    pub point: DVec3,
-    pub normal: DVec3,
+    pub filter: FilterData,
+    pub plane: InfinitePlane,
     pub margin: f64,
-    pub tilt: f64,
 }
 
 impl WorldPlane {
-    pub(super) fn place(tag: Tag, plane: &Plane, pose: &Pose, space: Space) -> Result<Self, Fault> {
-        let local = space.keep(*plane.normal);
-        check_points(&[local])?;
-        check_points(&[pose.translation.as_vec3()]).map_err(|_| Fault::OutOfRange)?;
-        // The inverse transpose, up to a factor. Unlike it, this survives one zero scale.
-        let [x, y, z] = [pose.matrix.x_axis, pose.matrix.y_axis, pose.matrix.z_axis];
-        let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
-        let side = if pose.matrix.determinant() < 0.0 { -1.0 } else { 1.0 };
-        let unscaled = || space.keep(pose.rotation.normalize() * local).as_dvec3().try_normalize();
-        let normal = (cofactors * local.as_dvec3() * side).try_normalize().or_else(unscaled);
-        Ok(Self {
-            tag,
-            point: pose.translation,
-            normal: normal.ok_or(Fault::NoNormal)?,
-            margin: pose.drift,
-            tilt: pose.turn,
-        })
-    }
-
-    /// Half the thickness of a slab round the plane that holds all that can touch it within `bounds`.
-    pub fn slack_within(&self, bounds: Bounds) -> f64 {
-        let reach = self.point.length() + 2.0 * f64::from(bounds.magnitude());
-        self.margin + (self.tilt + f64::from(CULL_SLACK)) * reach
+    /// How far from the plane something within `bounds` can be, and still touch it.
+    pub fn slack_within(&self, bounds: Aabb) -> f64 {
+        let reach = self.plane.point.length() + 2.0 * f64::from(bounds.magnitude());
+        self.margin + (self.plane.angular_error + f64::from(CULL_SLACK)) * reach
     }
 
     /// Whether it may touch something within `bounds`.
     #[inline]
-    pub fn may_touch(&self, bounds: Bounds) -> bool {
-        let height = self.normal.dot(bounds.centre().as_dvec3() - self.point);
-        let extent = 0.5 * self.normal.abs().dot(bounds.size().as_dvec3());
-        height.abs() <= extent + self.slack_within(bounds)
+    pub fn may_touch(&self, bounds: Aabb) -> bool {
+        let InfinitePlane { point, normal, .. } = self.plane;
+        let height = normal.dot(bounds.centre().as_dvec3() - point);
+        height.abs() <= 0.5 * normal.abs().dot(bounds.size().as_dvec3()) + self.slack_within(bounds)
     }
 
     #[inline]
-    pub fn part(&self, space: Space) -> Part {
-        let Self { point, normal, margin, tilt, .. } = *self;
-        Part { form: Form::Plane { point, normal, tilt }, margin, space, mirrored: false }
+    pub fn candidate(&self, space: Space) -> Candidate {
+        let primitive = AnyPrimitive::Plane(self.plane);
+        Candidate::whole(
+            self.filter,
+            Part { primitive, margin: self.margin, space, mirrored: false },
+        )
     }
 }
 
-pub(super) type Instances<const CORNERS: usize> = LiveTree<Option<Instance<CORNERS>>>;
-
 pub(crate) struct Scene {
-    pub engine: Engine,
-    pub segments: LiveTree<CapsuleLeaf>,
+    pub target: SimdTarget,
+    /// Segments are the most common shape, so they have their own tree, with eight per leaf.
+    pub segments: DynamicBvh<SegmentLeaf>,
+    /// Every other bounded shape.
+    pub instances: DynamicBvh<Option<Instance>>,
+    /// The keys of the instances, by the type of their component.
+    instance_keys: HashMap<TypeId, KeySet>,
     pub planes: BTreeMap<usize, WorldPlane>,
-    pub polylines: Instances<2>,
-    pub meshes: Instances<3>,
+    pub probes: EntityHashMap<Vec3>,
 }
 
 impl Scene {
     pub(super) fn new(space: Space) -> Self {
         Self {
-            engine: Engine { level: simd_level(), space },
-            segments: LiveTree::new(space),
-            planes: BTreeMap::new(),
-            polylines: LiveTree::new(space),
-            meshes: LiveTree::new(space),
+            target: SimdTarget::new(space),
+            segments: DynamicBvh::new(space),
+            instances: DynamicBvh::new(space),
+            instance_keys: default(),
+            planes: default(),
+            probes: default(),
         }
     }
 
     #[inline(always)]
     pub fn space(&self) -> Space {
-        self.engine.space
-    }
-
-    #[cfg(any(test, feature = "gizmos", feature = "picking"))]
-    pub fn segment(&self, entity: Entity) -> Option<super::Capsule> {
-        self.segments.get(super::key(entity)).filter(|capsule| capsule.tag.entity == entity)
+        self.target.space
     }
 
     pub fn contains(&self, key: usize) -> bool {
-        let in_tree =
-            self.segments.place(key).or(self.polylines.place(key)).or(self.meshes.place(key));
-        in_tree.is_some() || self.planes.contains_key(&key)
+        self.segments.locate(key).or(self.instances.locate(key)).is_some()
+            || self.planes.contains_key(&key)
+    }
+
+    /// The key of every shape.
+    pub fn keys(&self) -> impl Iterator<Item = usize> {
+        self.segments.keys().chain(self.instances.keys()).chain(self.planes.keys().copied())
+    }
+
+    /// Applies updates to the instances of component `T`. It never removes those of other types.
+    pub(super) fn update_instances<T: Component>(
+        &mut self,
+        mut updates: Updates<Instance>,
+        changed: &mut KeySet,
+    ) {
+        let mut own = core::mem::take(self.instance_keys.entry(TypeId::of::<T>()).or_default());
+        updates.retain(|key, is_placed| {
+            if !is_placed {
+                return own.remove(key);
+            }
+            if own.insert(key) {
+                self.instance_keys.values_mut().for_each(|others| _ = others.remove(key));
+            }
+            true
+        });
+        self.instance_keys.insert(TypeId::of::<T>(), own);
+        self.instances.apply(updates, |key| _ = changed.insert(key));
+    }
+
+    pub(super) fn count_instances<T: Component>(&self) -> usize {
+        self.instance_keys.get(&TypeId::of::<T>()).map_or(0, KeySet::len)
     }
 
     /// A scene of only the shapes with these keys.
     pub fn subset(&self, keys: &KeySet) -> Self {
         let planes = self.planes.iter().filter(|(key, _)| keys.contains(**key));
         Self {
-            engine: self.engine,
             segments: self.segments.subset(keys.iter()),
+            instances: self.instances.subset(keys.iter()),
             planes: planes.map(|(&key, &plane)| (key, plane)).collect(),
-            polylines: self.polylines.subset(keys.iter()),
-            meshes: self.meshes.subset(keys.iter()),
+            ..Self::new(self.space())
         }
     }
 
-    /// The key of every shape.
-    pub fn keys(&self) -> impl Iterator<Item = usize> {
-        let in_trees = self.segments.keys().chain(self.polylines.keys()).chain(self.meshes.keys());
-        in_trees.chain(self.planes.keys().copied())
-    }
-
-    /// Every polyline and mesh.
-    pub fn instances(&self) -> impl Iterator<Item = Shape<'_>> {
-        let polylines = self.polylines.tree().leaves().iter().flatten().map(Shape::Polyline);
-        polylines.chain(self.meshes.tree().leaves().iter().flatten().map(Shape::Mesh))
-    }
-
-    /// A distance from `point` that is well beyond every shape, or for a plane its entity.
+    /// A distance from `point` that is well beyond every bounded shape, and every plane's origin.
     pub fn horizon(&self, point: DVec3) -> f64 {
-        let trees = [
-            self.segments.tree().bounds(),
-            self.polylines.tree().bounds(),
-            self.meshes.tree().bounds(),
-        ];
-        let corners = trees
-            .into_iter()
-            .filter(|bounds| !bounds.is_empty())
-            .flat_map(|bounds| [bounds.min, bounds.max]);
+        let bounds = self.segments.bvh().bounds().union(self.instances.bvh().bounds());
+        let corners = [bounds.min, bounds.max].into_iter().filter(|_| !bounds.is_empty());
         let points = corners
             .map(|corner| corner.as_dvec3())
-            .chain(self.planes.values().map(|plane| plane.point));
+            .chain(self.planes.values().map(|it| it.plane.point));
         2.0 * points.fold(DVec3::ZERO, |reach, other| reach.max((other - point).abs())).length()
     }
 }

@@ -1,7 +1,8 @@
 //! The parts of a polyline or a mesh in its own space, shared by all its instances.
 
 use super::{Fault, closure::Closure};
-use crate::tree::{Bounds, Simplices, Space, Tree};
+use crate::bvh::{Aabb, Bvh, Simplices};
+use crate::space::Space;
 use bevy::math::Vec3;
 use std::sync::OnceLock;
 
@@ -9,10 +10,8 @@ pub(super) const MAX_PARTS: usize = 1 << 28;
 
 /// Segments if `CORNERS` is 2, and triangles if it is 3.
 pub(crate) struct Surface<const CORNERS: usize> {
-    pub(super) tree: Tree<Simplices<CORNERS>>,
-    pub(super) bounds: Bounds,
-    /// What culls must allow for the size of its coordinates.
-    pub(super) slack: f32,
+    pub bvh: Bvh<Simplices<CORNERS>>,
+    pub(super) bounds: Aabb,
     closure: OnceLock<Option<Closure>>,
 }
 
@@ -26,18 +25,13 @@ impl<const CORNERS: usize> Surface<CORNERS> {
         if count > MAX_PARTS {
             return Err(Fault::TooManyParts);
         }
-        let tree = Tree::build(space, count, part);
-        let bounds = tree.bounds();
-        Ok((!bounds.is_empty()).then(|| Self {
-            tree,
-            bounds,
-            slack: bounds.slack(),
-            closure: OnceLock::new(),
-        }))
+        let bvh = Bvh::build(space, count, part);
+        let bounds = bvh.bounds();
+        Ok((!bounds.is_empty()).then(|| Self { bvh, bounds, closure: OnceLock::new() }))
     }
 
-    /// `None` if it is open. Worked out when first asked, as most surfaces never are.
-    pub(super) fn closure(&self) -> Option<Closure> {
-        *self.closure.get_or_init(|| Closure::of(&self.tree))
+    /// `None` if it is open. It is computed on first use, as most surfaces never need it.
+    pub fn closure(&self) -> Option<Closure> {
+        *self.closure.get_or_init(|| Closure::of(&self.bvh))
     }
 }

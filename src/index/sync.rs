@@ -1,22 +1,26 @@
 //! Brings the index up to date with the world.
 
-use super::{
-    Capsule, Fault, GeometryIndex, Scene, Unmeasured, WorldPlane,
-    changes::{Disturbances, Placeable, Share, Watch},
-    fault::check_points,
-    instance::Instance,
-    key,
-    placer::Ledger,
-    pose::Hierarchy,
-    surface::Surface,
-};
-use crate::{
-    shapes::{Plane, Polyline, Probe, Segment},
-    stopwatch::{Stage, Stopwatch},
-    tree::Space,
-};
+mod batch;
+mod changes;
+mod context;
+#[cfg(feature = "mesh")]
+mod mesh;
+mod plane;
+mod polyline;
+mod probe;
+mod segment;
+mod shape_list;
+mod ticks;
+mod transform_cache;
+
+pub(super) use changes::{ChangeTracker, watched_components};
+pub(crate) use shape_list::SHAPE_KINDS;
+
+use super::{Fault, GeometryIndex, Scene, Unmeasured, key};
+use crate::stopwatch::{Stage, Stopwatch};
 use bevy::{ecs::system::SystemParam, prelude::*};
-use std::sync::Arc;
+use context::SyncContext;
+use shape_list::{AllShapes, ShapeComponent, Work};
 
 /// Makes queries see the world as it is now.
 ///
@@ -51,113 +55,35 @@ pub(super) fn sync(mut synchronizer: Synchronizer) {
 pub(super) struct Synchronizer<'w, 's> {
     index: ResMut<'w, GeometryIndex>,
     unmeasured: ResMut<'w, Unmeasured>,
-    watch: ResMut<'w, Watch>,
-    disturbances: Disturbances<'w, 's>,
-    hierarchy: Hierarchy<'w, 's>,
+    tracker: ResMut<'w, ChangeTracker>,
+    changes: changes::WorldChanges<'w, 's>,
+    hierarchy: transform_cache::Hierarchy<'w, 's>,
     names: Query<'w, 's, &'static Name>,
-    segments: Placeable<'w, 's, Segment>,
-    planes: Placeable<'w, 's, Plane>,
-    polylines: Placeable<'w, 's, Polyline>,
-    probes: Placeable<'w, 's, Probe>,
-    #[cfg(feature = "mesh")]
-    meshes: super::meshes::MeshSources<'w, 's>,
+    shapes: AllShapes<'w, 's>,
     stopwatch: Stopwatch<'w>,
 }
 
 impl Synchronizer<'_, '_> {
     pub fn run(&mut self) {
         let _timing = self.stopwatch.start(Stage::Sync);
-        let GeometryIndex { scene, lineage, probes, skipped } = &mut *self.index;
-        let Unmeasured { shapes: changed_shapes, probes: changed_probes } = &mut *self.unmeasured;
-        let (space, watch) = (scene.space(), &mut *self.watch);
-        if !watch.look(&self.disturbances, lineage) {
-            scene.keys().for_each(|key| _ = changed_shapes.insert(key));
-            probes.drain().for_each(|(probe, _)| _ = changed_probes.insert(key(probe)));
-            *scene = Scene::new(space);
-            *skipped = default();
+        let GeometryIndex { scene, parents, skipped } = &mut *self.index;
+        let (tracker, changed) = (&mut *self.tracker, &mut *self.unmeasured);
+        if !tracker.begin(&self.changes, parents) {
+            scene.keys().for_each(|key| _ = changed.shapes.insert(key));
+            scene.probes.keys().for_each(|&probe| _ = changed.probes.insert(key(probe)));
+            (*scene, *skipped) = (Scene::new(scene.space()), default());
         }
-        let mut ledger = Ledger {
-            engine: scene.engine,
-            hierarchy: &self.hierarchy,
-            names: &self.names,
-            lineage,
-            skipped,
-            changed: changed_shapes,
-        };
-        sync_segments(&watch.shares(&self.segments), &mut ledger, scene);
-        sync_planes(watch, &self.planes, &mut ledger, scene);
-        sync_polylines(&watch.shares(&self.polylines), &mut ledger, scene);
-        #[cfg(feature = "mesh")]
-        self.meshes.sync(watch, &mut ledger, scene);
+        self.shapes.invalidate(tracker, parents);
+        tracker.add_descendants(&self.changes);
 
-        ledger.with_placer::<Probe>(|placer| {
-            watch.each(&self.probes, |entity, source| {
-                let position = placer.place(space, entity, source, |_, _, pose| {
-                    let position = pose.translation.as_vec3();
-                    check_points(&[position]).map_err(|_| Fault::OutOfRange)?;
-                    Ok(Some(position))
-                });
-                let before = match position {
-                    Some(position) => probes.insert(entity, position),
-                    None => probes.remove(&entity),
-                };
-                if before.or(position).is_some() {
-                    changed_probes.insert(key(entity));
-                }
-            })
-        });
+        let (target, hierarchy, names) = (scene.target, &self.hierarchy, &self.names);
+        let mut context =
+            SyncContext { target, hierarchy, names, parents, skipped, displaced: Vec::new() };
+        self.shapes.sync(&mut context, (tracker, scene, changed));
         // A probe ignores its descendants, and a shape can join or leave them without moving.
-        if core::mem::take(&mut lineage.is_rearranged) {
-            let shapes = watch.disturbed().filter(|&key| scene.contains(key));
-            shapes.for_each(|key| _ = changed_shapes.insert(key));
+        if core::mem::take(&mut parents.is_rearranged) {
+            let shapes = tracker.invalidated_keys.iter().filter(|&key| scene.contains(key));
+            shapes.for_each(|key| _ = changed.shapes.insert(key));
         }
     }
-}
-
-fn sync_segments(shares: &[Share<Segment>], ledger: &mut Ledger, scene: &mut Scene) {
-    let updates = ledger.place_all(
-        shares,
-        || scene.segments.tidy(),
-        #[inline(always)]
-        |source, tag, pose, space| Capsule::place(tag, source.shape, pose, space).map(Some),
-    );
-    ledger.apply(&mut scene.segments, updates);
-}
-
-fn sync_planes(watch: &Watch, planes: &Placeable<Plane>, ledger: &mut Ledger, scene: &mut Scene) {
-    let (space, mut changed) = (scene.space(), Vec::new());
-    ledger.with_placer::<Plane>(|placer| {
-        watch.each(planes, |entity, source| {
-            let plane = placer.place(space, entity, source, |source, tag, pose| {
-                WorldPlane::place(tag, source.shape, pose, space).map(Some)
-            });
-            let before = match plane {
-                Some(plane) => scene.planes.insert(key(entity), plane),
-                None => scene.planes.remove(&key(entity)),
-            };
-            changed.extend((before != plane).then_some(key(entity)));
-        })
-    });
-    changed.into_iter().for_each(|key| _ = ledger.changed.insert(key));
-}
-
-fn sync_polylines(shares: &[Share<Polyline>], ledger: &mut Ledger, scene: &mut Scene) {
-    let updates = ledger.place_all(
-        shares,
-        || {},
-        |source, tag, pose, space| {
-            let surface = match scene.polylines.get(key(tag.entity)).filter(|_| !source.is_edited) {
-                Some(instance) => Some(instance.surface),
-                None => polyline_surface(source.shape, space)?.map(Arc::new),
-            };
-            surface.map(|surface| Instance::place(tag, tag.entity, surface, pose)).transpose()
-        },
-    );
-    ledger.apply(&mut scene.polylines, updates);
-}
-
-fn polyline_surface(polyline: &Polyline, space: Space) -> Result<Option<Surface<2>>, Fault> {
-    polyline.points().iter().try_for_each(|&point| check_points(&[space.keep(point)]))?;
-    let part = |part| Some(polyline.part(part).map(|end| space.keep(end)));
-    Surface::build(space, polyline.parts().len(), part)
 }

@@ -11,7 +11,7 @@ use super::pointer::current_view;
 use super::selection::{InspectorSelection, SelectedCorner, selected};
 use super::status::Status;
 use crate::index::GeometryIndex;
-use crate::picking::aim::hits_ahead;
+use crate::picking::pointer_ray::hits_ahead;
 use crate::{Filter, Linking, Plane, Polyline, Probe, Segment};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -153,7 +153,7 @@ fn delete_corner(world: &mut World, entity: Entity) -> Option<Status> {
     let (_, corner) = world.resource::<SelectedCorner>().0.filter(|(of, _)| *of == entity)?;
     let polyline = world.get::<Polyline>(entity)?;
     let (mut points, linking) = (polyline.points().to_vec(), polyline.linking());
-    // A separate segment goes with both of its ends.
+    // With `Linking::Pairs`, both ends of the segment are removed.
     let count = if linking == Linking::Pairs { 2 } else { 1 };
     let first = corner - corner % count;
     points.get(first..first + count)?;

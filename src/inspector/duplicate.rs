@@ -15,7 +15,7 @@ use crate::scene::Source;
 /// Makes and selects the copy, as part of the open step.
 pub(super) fn duplicate(world: &mut World, original: Entity) -> Status {
     let originals = family(world, original);
-    // With every copy known first, a component that names one of the family can name its copy.
+    // All copies are spawned first, so that references between the originals map to the copies.
     let mut copies: EntityHashMap<Entity> =
         originals.iter().map(|&entity| (entity, world.spawn_empty().id())).collect();
     let mut cloner = EntityCloner::build_opt_out(world);

@@ -16,7 +16,7 @@ pub(super) fn primary_context(world: &mut World, contexts: &mut Contexts) -> Opt
     Some(contexts.single_mut(world).ok()?.get_mut().clone())
 }
 
-/// Present when we added [`EguiPlugin`], which makes its context ours to place.
+/// Present if this crate added [`EguiPlugin`], and so chooses the camera for its context.
 #[derive(Resource)]
 pub(super) struct OwnEgui {
     finished: bool,
@@ -34,8 +34,8 @@ pub(super) fn add_egui_if_missing(app: &mut App) {
     finish_egui(app);
 }
 
-/// Bevy never finishes a plugin that was added this late. egui needs the renderer for it, which is
-/// not there until `cleanup` if our plugin was added before Bevy's own.
+/// Bevy never calls `finish` on a plugin added this late. egui's `finish` needs the renderer, which
+/// does not exist until `cleanup` if our plugin was added before Bevy's own.
 pub(super) fn finish_egui(app: &mut App) {
     if app.world().contains_resource::<RenderDevice>()
         && let Some(mut own) = app.world_mut().get_resource_mut::<OwnEgui>()

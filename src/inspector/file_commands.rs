@@ -42,7 +42,7 @@ impl FileCommands {
         self.requested = Some((command, Vec::new()));
     }
 
-    /// Goes ahead with the command in question. It asks again if there is more to lose by then.
+    /// Runs the command that the user confirmed. It asks again if more would now be lost.
     pub fn confirm(&mut self) {
         self.requested = self.question.take().map(|question| (question.command, question.warnings));
     }

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 
 use super::status::Status;
 use super::{hierarchy, history, level};
-use crate::gizmos::Sights;
+use crate::gizmos::CameraViews;
 use crate::gizmos::lines::Lines;
 use crate::gizmos::shapes::normal_tip;
 use crate::index::GeometryIndex;
@@ -35,7 +35,7 @@ pub(super) struct Handle {
 #[derive(SystemParam)]
 pub(super) struct Handles<'w, 's> {
     pub lines: Lines<'w, 's>,
-    sights: Res<'w, Sights>,
+    views: Res<'w, CameraViews>,
     entities: Query<'w, 's, (&'static GlobalTransform, Option<&'static Polyline>)>,
 }
 
@@ -58,7 +58,7 @@ impl Handles<'_, '_> {
             visit(HandleKind::Corner(corner), self.lines.place(pose, point));
         }
         let plane = self.lines.index.plane(entity);
-        if let Some(tip) = plane.and_then(|plane| normal_tip(plane, &self.sights)) {
+        if let Some(tip) = plane.and_then(|plane| normal_tip(plane, &self.views)) {
             visit(HandleKind::Normal, tip);
         }
         visit(HandleKind::Body, body);

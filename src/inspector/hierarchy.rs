@@ -21,9 +21,9 @@ pub(super) struct Deleted;
 type HasGeometry = Or<(With<Segment>, With<Plane>, With<Polyline>, With<MeshShape>, With<Probe>)>;
 
 /// Shapes and probes, disabled ones included.
-pub(super) type Geometry = (HasGeometry, Without<Deleted>, Allow<Disabled>);
+pub(super) type AnyShape = (HasGeometry, Without<Deleted>, Allow<Disabled>);
 
-/// What gets a row for its own sake.
+/// The entities that get a row even if no descendant has one.
 pub(super) type Listed = (Or<(HasGeometry, With<Source>)>, Without<Deleted>, Allow<Disabled>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -68,7 +68,7 @@ impl Kind {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Row {
+pub(super) struct ListRow {
     pub entity: Entity,
     /// The index of an earlier row.
     pub parent: Option<usize>,
@@ -76,7 +76,7 @@ pub(super) struct Row {
 }
 
 /// The listed entities and their ancestors: depth first, with siblings by name.
-pub(super) fn rows(world: &mut World) -> Vec<Row> {
+pub(super) fn rows(world: &mut World) -> Vec<ListRow> {
     let mut listed = world.query_filtered::<(Entity, Option<&ChildOf>, Option<&Name>), Listed>();
     let mut seen = EntityHashSet::default();
     let mut members = Vec::new();
@@ -101,14 +101,14 @@ pub(super) fn rows(world: &mut World) -> Vec<Row> {
     let children = |entity: Option<Entity>, parent: Option<usize>, depth: u32| {
         let start = members.partition_point(|member| member.0 < entity);
         let count = members[start..].iter().take_while(|member| member.0 == entity).count();
-        members[start..start + count].iter().rev().map(move |member| Row {
+        members[start..start + count].iter().rev().map(move |member| ListRow {
             entity: member.2,
             parent,
             depth,
         })
     };
     let mut rows = Vec::with_capacity(members.len());
-    let mut waiting: Vec<Row> = children(None, None, 0).collect();
+    let mut waiting: Vec<ListRow> = children(None, None, 0).collect();
     while let Some(row) = waiting.pop() {
         waiting.extend(children(Some(row.entity), Some(rows.len()), row.depth + 1));
         rows.push(row);
@@ -129,7 +129,7 @@ pub(super) fn subtree(world: &World, entity: Entity) -> Vec<Entity> {
     found
 }
 
-/// Deleting such an entity would take the view, and the inspector, with it.
+/// Deleting such an entity would also remove the view and the inspector.
 pub(super) fn carries_camera(world: &World, entity: Entity) -> bool {
     let has_camera = |entity| world.get::<Camera>(entity).is_some();
     subtree(world, entity).into_iter().any(has_camera)

@@ -19,7 +19,7 @@ pub(super) struct History {
     undone: Vec<Step>,
     /// The edits of the drag or the typing that is still going on.
     open: Step,
-    open_targets: HashSet<Target>,
+    open_targets: HashSet<Subject>,
     /// How many times a step has been done, undone or redone.
     changes: u64,
     /// The id of the newest step that is too old to be undone.
@@ -33,7 +33,7 @@ struct Step {
 }
 
 /// The entity, if any, and the type that an edit changes.
-pub(super) type Target = (Option<Entity>, TypeId);
+pub(super) type Subject = (Option<Entity>, TypeId);
 
 /// Holds the value that its target does not have now: the old one after the edit, and the new one
 /// after its undo. Swapping the two is therefore both undo and redo.
@@ -41,7 +41,7 @@ pub(super) trait Edit: Send + Sync + 'static {
     /// Returns false if the entity is gone.
     fn swap(&mut self, world: &mut World) -> bool;
 
-    fn target(&self) -> Target;
+    fn target(&self) -> Subject;
 
     /// Whether a swap would bring back a deleted entity.
     fn restores_entity(&self) -> bool {
@@ -72,7 +72,7 @@ impl<C: Component + Clone> Edit for ComponentEdit<C> {
         true
     }
 
-    fn target(&self) -> Target {
+    fn target(&self) -> Subject {
         (Some(self.entity), TypeId::of::<C>())
     }
 
@@ -89,7 +89,7 @@ impl Step {
         results.filter(|found| !found).count() == 0
     }
 
-    fn targets(&self) -> impl Iterator<Item = Target> {
+    fn targets(&self) -> impl Iterator<Item = Subject> {
         self.edits.iter().map(|edit| edit.target())
     }
 
@@ -125,13 +125,13 @@ impl History {
     }
 
     /// Whether undo or redo could change one of some targets.
-    pub fn has_step_for(&self, includes: impl Fn(Target) -> bool) -> bool {
+    pub fn has_step_for(&self, includes: impl Fn(Subject) -> bool) -> bool {
         let steps = self.done.iter().chain(&self.undone).chain([&self.open]);
         self.newest_expired > 0 || steps.flat_map(Step::targets).any(includes)
     }
 
     /// A number for the state of some targets. Editing one changes it, and undo brings it back.
-    pub fn revision(&self, includes: impl Fn(Target) -> bool) -> u64 {
+    pub fn revision(&self, includes: impl Fn(Subject) -> bool) -> u64 {
         if self.open.targets().any(&includes) {
             return self.changes + 1;
         }
@@ -140,7 +140,7 @@ impl History {
     }
 
     /// Drops the edits of some targets, and the steps that are then empty.
-    pub fn forget(&mut self, includes: impl Fn(Target) -> bool) {
+    pub fn forget(&mut self, includes: impl Fn(Subject) -> bool) {
         let has_more = |step: &mut Step| {
             step.edits.retain(|edit| !includes(edit.target()));
             !step.edits.is_empty()

@@ -124,7 +124,7 @@ pub(super) fn keep_input_from_game(
     }
 }
 
-/// Whether the game holds the mouse, as for looking around. It then points at nothing.
+/// Whether the game has captured the cursor, as for mouse look. It then points at nothing.
 pub(super) fn is_captured<'a>(cursors: impl IntoIterator<Item = &'a CursorOptions>) -> bool {
     cursors.into_iter().any(|cursor| match cursor.grab_mode {
         CursorGrabMode::None => false,

@@ -1,4 +1,4 @@
-//! Draws the selection, its handles and the working over the scene.
+//! Draws the selection, its handles and the selected pair's calculation over the scene.
 
 use bevy::prelude::*;
 
@@ -7,7 +7,7 @@ use super::pointer::PointerState;
 use super::selection::{InspectorSelection, SelectedCorner};
 use super::working::Subjects;
 use crate::GeometryGizmos;
-use crate::gizmos::Sights;
+use crate::gizmos::CameraViews;
 use crate::gizmos::pen::{Mark, Pen, Stroke};
 use crate::gizmos::shapes::draw_plane;
 use crate::index::GeometryIndex;
@@ -28,7 +28,7 @@ pub(super) fn add_group(app: &mut App) {
 
 pub(super) fn draw(
     mut gizmos: Gizmos<InspectorGizmos>,
-    (store, sights, index): (Res<GizmoConfigStore>, Res<Sights>, Res<GeometryIndex>),
+    (store, views, index): (Res<GizmoConfigStore>, Res<CameraViews>, Res<GeometryIndex>),
     (selection, state): (Res<InspectorSelection>, Res<PointerState>),
     corner: Res<SelectedCorner>,
     handles: Handles,
@@ -39,7 +39,7 @@ pub(super) fn draw(
     };
     let _timing = stopwatch.start(Stage::Inspector);
     let (_, config) = store.config::<GeometryGizmos>();
-    let mut pen = Pen::new(&mut gizmos, &sights, index.is_planar(), config.mark_size);
+    let mut pen = Pen::new(&mut gizmos, &views, index.is_planar(), config.mark_size);
 
     let pair = [(selection.entity, SELECTED), (selection.compared, COMPARED)];
     for ((entity, color), part) in pair.into_iter().zip(selection.parts) {

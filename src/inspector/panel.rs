@@ -115,7 +115,7 @@ pub fn inspector_ui(world: &mut World, ui: &mut Ui) {
     }
     let start = Instant::now();
     let area = ui.vertical(|ui| {
-        // Bars that hide until hovered would not show that a list goes on.
+        // Scroll bars that hide until hovered would not show that a list has more rows.
         ui.spacing_mut().scroll = egui::style::ScrollStyle::solid();
         if HAS_FILES {
             shortcuts::save(world, ui.ctx());
@@ -201,7 +201,7 @@ fn selection(world: &mut World, ui: &mut Ui) {
         );
         return;
     };
-    // Each entity gets widgets of its own, so that half-typed text never lands on the next one.
+    // Each entity gets its own widgets, so that half-typed text is never applied to another.
     ui.push_id(entity, |ui| {
         results::working(world, ui);
         fields::show(world, ui, entity);

@@ -14,9 +14,9 @@ use super::selection::{InspectorSelection, SelectedCorner};
 use super::settings::{DragPlane, InspectorSettings};
 use super::snap::{self, Snap, Snapper};
 use super::targets::{Target, Targets};
-use crate::gizmos::Sights;
+use crate::gizmos::CameraViews;
 use crate::index::GeometryIndex;
-use crate::picking::aim::Aim;
+use crate::picking::pointer_ray::PointerRay;
 use crate::stopwatch::{Stage, Stopwatch};
 use crate::view::View;
 
@@ -77,7 +77,7 @@ impl PointerState {
 
 #[derive(SystemParam)]
 pub(super) struct Views<'w, 's> {
-    sights: Res<'w, Sights>,
+    views: Res<'w, CameraViews>,
     index: Res<'w, GeometryIndex>,
     cameras: Query<'w, 's, (&'static Camera, &'static RenderTarget, Has<Camera2d>)>,
     primary: Query<'w, 's, Entity, With<PrimaryWindow>>,
@@ -86,20 +86,19 @@ pub(super) struct Views<'w, 's> {
 
 impl Views<'_, '_> {
     /// Aims through the topmost camera at `location`, passing over a 2D overlay on a 3D world.
-    fn aim(&self, location: &Location) -> Option<(Entity, Aim)> {
-        let candidates = self.sights.0.iter().filter_map(|sight| {
-            let (camera, target, is_2d) = self.cameras.get(sight.camera).ok()?;
+    fn aim(&self, location: &Location) -> Option<(Entity, PointerRay)> {
+        let candidates = self.views.0.iter().filter_map(|seen| {
+            let (camera, target, is_2d) = self.cameras.get(seen.camera).ok()?;
             let is_under = location.is_in_viewport(camera, target, &self.primary);
-            is_under.then_some(((is_2d == self.index.is_planar(), sight.order), sight))
+            is_under.then_some(((is_2d == self.index.is_planar(), seen.order), seen))
         });
-        let (_, sight) = candidates.max_by_key(|(rank, _)| *rank)?;
-        let aim = Aim::new(sight.view.clone(), location.position, PICK_RADIUS)?;
-        Some((sight.camera, aim))
+        let (_, seen) = candidates.max_by_key(|(rank, _)| *rank)?;
+        let aim = PointerRay::new(seen.view.clone(), location.position, PICK_RADIUS)?;
+        Some((seen.camera, aim))
     }
 
     fn of(&self, camera: Option<Entity>) -> Option<&View> {
-        let sight = self.sights.0.iter().find(|sight| Some(sight.camera) == camera)?;
-        Some(&sight.view)
+        Some(&self.views.0.iter().find(|it| Some(it.camera) == camera)?.view)
     }
 }
 
@@ -218,7 +217,7 @@ impl Editor<'_, '_> {
         });
     }
 
-    fn grab(&self, aim: &Aim, handle: Handle) -> Option<Grab> {
+    fn grab(&self, aim: &PointerRay, handle: Handle) -> Option<Grab> {
         let normal = match self.settings.drag_plane {
             _ if self.views.index.is_planar() => Dir3::Z,
             DragPlane::Screen => aim.view.rotation() * Dir3::Z,
@@ -303,8 +302,8 @@ impl Editor<'_, '_> {
 
 /// The view that the pointer last worked in, or else the main one.
 pub(super) fn current_view(world: &World) -> Option<View> {
-    let sights = &world.get_resource::<Sights>()?.0;
+    let views = &world.get_resource::<CameraViews>()?.0;
     let camera = world.resource::<PointerState>().camera;
-    let sight = sights.iter().find(|sight| Some(sight.camera) == camera);
-    Some(sight.or(sights.first())?.view.clone())
+    let last_used = views.iter().find(|it| Some(it.camera) == camera);
+    Some(last_used.or(views.first())?.view.clone())
 }

@@ -10,7 +10,7 @@ use super::hierarchy::exists;
 pub struct InspectorSelection {
     /// The entity being edited.
     pub entity: Option<Entity>,
-    /// A second entity, against which the panel shows the working.
+    /// A second entity. The panel shows the calculation for the pair.
     pub compared: Option<Entity>,
     /// Which part of each of the two is meant, where it is a polyline.
     pub parts: [u32; 2],

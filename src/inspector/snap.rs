@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use super::Snapping;
 use super::handles::{Handle, HandleKind, Handles};
 use crate::index::GeometryIndex;
-use crate::picking::aim::Aim;
+use crate::picking::pointer_ray::PointerRay;
 use crate::view::View;
 use crate::{Feet, GeometryGizmos, Intersections, math};
 
@@ -33,10 +33,10 @@ pub(super) struct Snapper<'w, 's> {
 impl Snapper<'_, '_> {
     /// The feature nearest on screen to `point`, of those that do not move with `handle`.
     pub fn feature(&self, view: &View, handle: Handle, point: Vec3, to: Snapping) -> Option<Snap> {
-        let aim = Aim::new(view.clone(), view.project(point)?, SNAP_RADIUS)?;
+        let aim = PointerRay::new(view.clone(), view.project(point)?, SNAP_RADIUS)?;
         let mut best = (f32::INFINITY, None);
         let mut offer = |wanted: bool, name, point| {
-            // Of points that coincide, the first offered is the one that others were placed by.
+            // Of coincident points the first is kept, because the others were placed relative to it.
             if wanted && let Some(pixels) = aim.pixels_to(point).filter(|&p| p < best.0 - 0.01) {
                 best = (pixels, Some(Snap { point, name }));
             }

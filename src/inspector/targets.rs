@@ -7,7 +7,7 @@ use bevy::prelude::*;
 use super::handles::{Handle, HandleKind, Handles};
 use crate::gizmos::shapes::plane_axes;
 use crate::index::GeometryIndex;
-use crate::picking::aim::{Aim, Pick};
+use crate::picking::pointer_ray::{Pick, PointerRay};
 use crate::{GeometryGizmos, Layers, MeshShape, Polyline, Probe};
 
 /// A shape or probe under the pointer.
@@ -21,7 +21,7 @@ pub(super) struct Target {
 
 /// Small things go first, or they could never be picked in front of large ones.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Rank {
+enum Priority {
     Probe,
     Line,
     Body,
@@ -42,7 +42,7 @@ pub(super) struct Targets<'w, 's> {
 
 impl Targets<'_, '_> {
     /// The handle of `entity` that is closest to the pointer, if any is near.
-    pub fn handle(&self, aim: &Aim, entity: Entity) -> Option<Handle> {
+    pub fn handle(&self, aim: &PointerRay, entity: Entity) -> Option<Handle> {
         let mut best = (f32::INFINITY, None);
         self.handles.visit(entity, |handle| {
             if let Some(pixels) = aim.pixels_to(handle.point).filter(|&pixels| pixels < best.0) {
@@ -53,13 +53,13 @@ impl Targets<'_, '_> {
     }
 
     /// What is drawn under the pointer. Among equals, the selected entity wins.
-    pub fn find(&self, aim: &Aim, selected: Option<Entity>) -> Option<Target> {
+    pub fn find(&self, aim: &PointerRay, selected: Option<Entity>) -> Option<Target> {
         let (config, shown) = self.gizmos.config::<GeometryGizmos>();
         if !config.enabled {
             return None;
         }
         let picks = aim.shapes(&self.index, shown.layers, &|_| true);
-        let mut ranked: Vec<(Rank, Pick)> = picks
+        let mut ranked: Vec<(Priority, Pick)> = picks
             .into_iter()
             .chain(self.probes_at(aim, shown))
             .filter_map(|pick| Some((self.rank(&pick, shown)?, pick)))
@@ -79,14 +79,14 @@ impl Targets<'_, '_> {
             let entity = ancestors.find(|&entity| self.mesh_roots.contains(entity))?;
             return Some(Target { entity, part: 0, handle: None });
         }
-        // A `Pickable` shape is the game's to drag, and a floor is too easy to catch by accident.
+        // The game drags `Pickable` shapes itself, and a floor is too easy to drag by accident.
         let is_free = !self.pickable.contains(pick.entity)
-            && (rank != Rank::Backdrop || selected == Some(pick.entity));
+            && (rank != Priority::Backdrop || selected == Some(pick.entity));
         let handle = self.handle(aim, pick.entity).or_else(|| self.body_handle(&pick));
         Some(Target { entity: pick.entity, part: pick.part, handle: handle.filter(|_| is_free) })
     }
 
-    fn probes_at(&self, aim: &Aim, shown: &GeometryGizmos) -> impl Iterator<Item = Pick> {
+    fn probes_at(&self, aim: &PointerRay, shown: &GeometryGizmos) -> impl Iterator<Item = Pick> {
         self.probes.iter().filter_map(move |(entity, layers)| {
             let is_shown =
                 shown.probes && shown.layers.intersects(layers.copied().unwrap_or_default());
@@ -103,28 +103,28 @@ impl Targets<'_, '_> {
     }
 
     /// `None` for what is not drawn where it was hit.
-    fn rank(&self, pick: &Pick, shown: &GeometryGizmos) -> Option<Rank> {
+    fn rank(&self, pick: &Pick, shown: &GeometryGizmos) -> Option<Priority> {
         let index = &self.index;
         let is_thin = pick.normal.is_none();
         if index.probe_position(pick.entity) == Some(pick.point) {
-            Some(Rank::Probe)
+            Some(Priority::Probe)
         } else if let Some(segment) = index.segment(pick.entity) {
-            let rank = if segment.radius == 0.0 { Rank::Line } else { Rank::Body };
+            let rank = if segment.radius == 0.0 { Priority::Line } else { Priority::Body };
             shown.segments.then_some(rank)
         } else if self.polylines.contains(pick.entity) {
-            shown.polylines.then_some(Rank::Line)
+            shown.polylines.then_some(Priority::Line)
         } else if let Some(plane) = index.plane(pick.entity) {
             let offset = pick.point - plane.point;
             let is_drawn = |axis: Vec3| axis.dot(offset).abs() <= shown.plane_size;
             let rank = match is_thin {
-                true => Some(Rank::Line),
+                true => Some(Priority::Line),
                 false => {
-                    plane_axes(plane.normal).into_iter().all(is_drawn).then_some(Rank::Backdrop)
+                    plane_axes(plane.normal).into_iter().all(is_drawn).then_some(Priority::Backdrop)
                 }
             };
             rank.filter(|_| shown.planes)
         } else {
-            Some(Rank::Body)
+            Some(Priority::Body)
         }
     }
 
@@ -135,7 +135,7 @@ impl Targets<'_, '_> {
             && index.plane(pick.entity).is_none()
     }
 
-    /// Holds a line by its nearer end, so that the end is what snaps.
+    /// Drags a line by its nearer end, so that this end snaps.
     fn body_handle(&self, pick: &Pick) -> Option<Handle> {
         let point = match self.handles.lines.get(pick.entity, pick.part) {
             Some(ends) => ends.into_iter().min_by_key(|end| FloatOrd(end.distance(pick.point)))?,

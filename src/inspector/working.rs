@@ -1,4 +1,4 @@
-//! The working for a pair of selected things: the numbers behind a result, and where to draw them.
+//! The calculation ("working") for a selected pair: its intermediate values, and where to draw them.
 
 use bevy::math::{DVec3, Vec3Swizzles};
 use bevy::prelude::*;

@@ -1,9 +1,10 @@
 //! Every intersection in a set of segments.
 
 use super::{SegmentIntersection, intersect::intersect_finite};
-use crate::tree::{FEW_SEGMENTS, MAX_COORDINATE, Simplices, Tree, dispatch, pairs_among_few};
+use crate::bvh::{BRUTE_FORCE_LIMIT, Bvh, SimdTarget, Simplices, brute_force_pairs, dispatch};
+use crate::space::Space;
+use crate::tolerance::MAX_COORDINATE;
 use bevy::math::Vec2;
-use fearless_simd::Level;
 
 /// What [`intersect_segments`](super::intersect_segments) says of every pair that meets. Each pair
 /// of indices has the lower first, and the pairs are in order. Segments that are not finite meet nothing.
@@ -17,8 +18,7 @@ use fearless_simd::Level;
 /// assert_eq!(pairs, [[0, 1], [0, 2], [1, 2]]);
 /// ```
 pub fn all_intersections(segments: &[[Vec2; 2]]) -> Vec<([u32; 2], SegmentIntersection)> {
-    let (level, mut found) =
-        (crate::tree::simd_level(), Vec::with_capacity(segments.len() + segments.len() / 2));
+    let mut found = Vec::with_capacity(segments.len() + segments.len() / 2);
     let mut decide = |candidates: Vec<[u32; 2]>| {
         for pair @ [a, b] in candidates {
             if let Some(meeting) = intersect_finite(segments[a as usize], segments[b as usize]) {
@@ -26,19 +26,20 @@ pub fn all_intersections(segments: &[[Vec2; 2]]) -> Vec<([u32; 2], SegmentInters
             }
         }
     };
-    if segments.len() <= FEW_SEGMENTS {
-        decide(dispatch!(level, |simd| pairs_among_few(simd, segments)));
+    if segments.len() <= BRUTE_FORCE_LIMIT {
+        decide(brute_force_pairs(segments));
         return found;
     }
 
-    let tree = tree_of(level, segments);
+    let target = SimdTarget::new(Space::Planar);
+    let tree = tree_of(target, segments);
     let leaves = Vec::from_iter(0..tree.leaves().len() as u32);
     let part = |(leaf, lane): (usize, usize)| tree.leaves()[leaf].parts[lane];
     let mut candidates = Vec::with_capacity(2 * segments.len());
     // Deciding in rounds bounds the memory spent on near misses.
     let (round, mut rounds) = (4 * segments.len(), 1);
-    dispatch!(level, |simd| tree.pairs::<_, 2>(
-        simd,
+    tree.pairs(
+        target,
         &leaves,
         !0,
         |_| 0xff,
@@ -51,8 +52,8 @@ pub fn all_intersections(segments: &[[Vec2; 2]]) -> Vec<([u32; 2], SegmentInters
                 rounds += 1;
             }
             true
-        }
-    ));
+        },
+    );
     decide(in_order(&candidates, segments.len()));
     if rounds > 1 {
         found.sort_by_key(|(pair, _)| *pair);
@@ -61,7 +62,7 @@ pub fn all_intersections(segments: &[[Vec2; 2]]) -> Vec<([u32; 2], SegmentInters
 }
 
 /// Leaves out the segments that are not finite.
-fn tree_of(level: Level, segments: &[[Vec2; 2]]) -> Tree<Simplices<2>> {
+fn tree_of(target: SimdTarget, segments: &[[Vec2; 2]]) -> Bvh<Simplices<2>> {
     let is_finite = |&index: &u32| segments[index as usize].iter().all(|end| end.is_finite());
     // Scaling by a power of two brings any finite input into the tree's range.
     let is_far = |end: &Vec2| (end.abs().max_element() > MAX_COORDINATE) & end.is_finite();
@@ -71,7 +72,10 @@ fn tree_of(level: Level, segments: &[[Vec2; 2]]) -> Tree<Simplices<2>> {
         let [start, end] = segments[index as usize];
         [start * scale, end * scale]
     };
-    dispatch!(level, |_simd| Tree::pack((0..segments.len() as u32).filter(is_finite), scaled))
+    dispatch!(target, |_simd| Bvh::build_hilbert(
+        (0..segments.len() as u32).filter(is_finite),
+        scaled
+    ))
 }
 
 /// Sorts pairs of indices below `count` by counting: by the second index, then stably by the first.

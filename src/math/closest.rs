@@ -1,10 +1,11 @@
-//! Nearest points in `f64`, for the public functions and for queries alike.
+//! Closest points in `f64`, for the public functions and for queries.
 
+use crate::tolerance::DEGENERATE_SINE_SQUARED;
 use bevy::math::{DVec3, Vec3, Vec3A};
 
-/// The parameter of the foot of `point` on a line; 0 if the line has no length.
+/// t = (point − a) · (b − a) / |b − a|², or 0 if the line has no length.
 #[inline(always)]
-pub(crate) fn foot_parameter([a, b]: [DVec3; 2], point: DVec3) -> f64 {
+pub(crate) fn foot_t([a, b]: [DVec3; 2], point: DVec3) -> f64 {
     let length_squared = (b - a).length_squared();
     if length_squared > 0.0 { (point - a).dot(b - a) / length_squared } else { 0.0 }
 }
@@ -22,16 +23,16 @@ pub(crate) fn step_along([a, b]: [DVec3; 2], t: f64) -> DVec3 {
 }
 
 #[inline(always)]
-pub(crate) fn held_parameter(segment: [DVec3; 2], point: DVec3) -> f64 {
-    foot_parameter(segment, point).clamp(0.0, 1.0)
+pub(crate) fn clamped_t(segment: [DVec3; 2], point: DVec3) -> f64 {
+    foot_t(segment, point).clamp(0.0, 1.0)
 }
 
 #[inline(always)]
 pub(crate) fn on_segment(segment: [DVec3; 2], point: DVec3) -> DVec3 {
-    point_at(segment, held_parameter(segment, point))
+    point_at(segment, clamped_t(segment, point))
 }
 
-/// How many `direction`s from `origin` a line comes nearest to another; `None` if they are parallel.
+/// The t at which origin + t direction is closest to the line through a and b. `None` if parallel.
 #[inline(always)]
 pub(crate) fn approach(origin: DVec3, direction: DVec3, [a, b]: [DVec3; 2]) -> Option<f64> {
     // Cross products keep their digits for nearly parallel lines, where dot products cancel.
@@ -40,7 +41,7 @@ pub(crate) fn approach(origin: DVec3, direction: DVec3, [a, b]: [DVec3; 2]) -> O
     (skew > 0.0).then(|| (a - origin).cross(b - a).dot(across) / skew)
 }
 
-/// A point on each segment, as near to each other as any.
+/// The closest points of two segments.
 #[inline(always)]
 pub(crate) fn between_segments(a: [DVec3; 2], b: [DVec3; 2]) -> [DVec3; 2] {
     if a[0] == a[1] {
@@ -59,34 +60,35 @@ pub(crate) fn scaled_weights([a, b, c]: [DVec3; 3], normal: DVec3, point: DVec3)
     DVec3::new(normal.length_squared() - of_b - of_c, of_b, of_c)
 }
 
-/// Twice the area long, towards the side from which the corners run anticlockwise.
+/// (b − a) × (c − a). It points to the side from which the corners run anticlockwise.
 #[inline(always)]
 pub(crate) fn area_normal([a, b, c]: [DVec3; 3]) -> DVec3 {
     (b - a).cross(c - a)
 }
 
-/// Whether the area is lost in rounding, so that the triangle is only its edges.
+/// Whether the area is only rounding error. Such a triangle counts as its three edges.
 #[inline(always)]
-pub(crate) fn is_sliver([a, b, c]: [DVec3; 3], normal: DVec3) -> bool {
-    normal.length_squared() <= 1e-24 * (b - a).length_squared() * (c - a).length_squared()
+pub(crate) fn is_degenerate([a, b, c]: [DVec3; 3], normal: DVec3) -> bool {
+    normal.length_squared()
+        <= DEGENERATE_SINE_SQUARED * (b - a).length_squared() * (c - a).length_squared()
 }
 
-/// Each edge, in the place of the corner opposite.
+/// The edge opposite each corner.
 #[inline(always)]
 pub(crate) fn edges([a, b, c]: [DVec3; 3]) -> [[DVec3; 2]; 3] {
     [[b, c], [c, a], [a, b]]
 }
 
 pub(crate) fn on_triangle(corners: [DVec3; 3], point: DVec3) -> DVec3 {
-    weighed_on_triangle(corners, point)
-        .map_or_else(|| on_rim(corners, point), |(nearest, _)| nearest)
+    project_on_triangle(corners, point)
+        .map_or_else(|| on_edges(corners, point), |(nearest, _)| nearest)
 }
 
-/// The nearest point, and how much of each corner makes it up. `None` for a sliver.
+/// The closest point and its barycentric weights. `None` if the triangle is degenerate.
 #[inline(always)]
-pub(crate) fn weighed_on_triangle(corners: [DVec3; 3], point: DVec3) -> Option<(DVec3, Vec3)> {
+pub(crate) fn project_on_triangle(corners: [DVec3; 3], point: DVec3) -> Option<(DVec3, Vec3)> {
     let normal = area_normal(corners);
-    if is_sliver(corners, normal) {
+    if is_degenerate(corners, normal) {
         return None;
     }
     let weights = scaled_weights(corners, normal, point);
@@ -105,14 +107,14 @@ pub(crate) fn weighed_on_triangle(corners: [DVec3; 3], point: DVec3) -> Option<(
     let is_ca = beyond_ca & (!beyond_bc | past_c) & !(beyond_ab & past_a);
     let (start, round) = (usize::from(is_bc) | usize::from(is_ca) << 1, [a, b, c, a, b]);
     let edge = [round[start], round[start + 1]];
-    let t = held_parameter(edge, point);
+    let t = clamped_t(edge, point);
     const CORNERS: &[Vec3A; 5] = &[Vec3A::X, Vec3A::Y, Vec3A::Z, Vec3A::X, Vec3A::Y];
     let weights = CORNERS[start] * (1.0 - t) as f32 + CORNERS[start + 1] * t as f32;
     Some((step_along(edge, t), weights.into()))
 }
 
 #[cold]
-fn on_rim(corners: [DVec3; 3], point: DVec3) -> DVec3 {
+fn on_edges(corners: [DVec3; 3], point: DVec3) -> DVec3 {
     let [first, second, third] = edges(corners).map(|edge| on_segment(edge, point));
     let distance = |on_edge: DVec3| on_edge.distance_squared(point);
     [second, third]
@@ -128,7 +130,7 @@ pub(crate) fn lowest_point(segment: [DVec3; 2], point: DVec3, normal: DVec3) -> 
     point_at(segment, t)
 }
 
-/// A point on the segment and one on the triangle, as near to each other as any.
+/// The closest points of a segment and a triangle.
 pub(crate) fn between_segment_and_triangle(segment: [DVec3; 2], corners: [DVec3; 3]) -> [DVec3; 2] {
     if segment[0] == segment[1] {
         return [segment[0], on_triangle(corners, segment[0])];
@@ -136,7 +138,9 @@ pub(crate) fn between_segment_and_triangle(segment: [DVec3; 2], corners: [DVec3;
     let normal = area_normal(corners);
     // If the segment's lowest point is over the face, no edge can be nearer.
     let lowest = lowest_point(segment, corners[0], normal);
-    if !is_sliver(corners, normal) && scaled_weights(corners, normal, lowest).min_element() >= 0.0 {
+    if !is_degenerate(corners, normal)
+        && scaled_weights(corners, normal, lowest).min_element() >= 0.0
+    {
         return [lowest, on_triangle(corners, lowest)];
     }
     let gap = |[p, q]: [DVec3; 2]| p.distance_squared(q);

@@ -1,14 +1,13 @@
 //! Where two segments, or the lines through them, meet in the plane.
 
-use super::{
-    closest,
-    exact::{cross, same_side},
-    vector::Lift,
-};
+use super::closest;
+use super::predicates::{cross, same_side};
+use super::vector::Lift;
 use bevy::math::Vec2;
+use bevy::reflect::Reflect;
 
 /// How two segments meet. `t` is along the first and `u` along the second.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 pub enum SegmentIntersection {
     /// At one point, inside both.
     Cross {
@@ -38,7 +37,7 @@ pub enum SegmentIntersection {
 }
 
 /// Where a point of a segment's line lies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect)]
 pub enum Along {
     /// `t < 0`.
     Before,
@@ -49,7 +48,7 @@ pub enum Along {
 }
 
 /// Where two lines meet.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 pub struct LineIntersection {
     /// The point on both.
     pub point: Vec2,
@@ -185,9 +184,8 @@ fn intersect_collinear(a: [Vec2; 2], b: [Vec2; 2]) -> Option<SegmentIntersection
     if precedes(high, low) {
         None
     } else if low == high {
-        let [t, u] = [a, b].map(|segment| {
-            closest::held_parameter(segment.map(Vec2::widen), low.widen()) as f32 + 0.0
-        });
+        let [t, u] = [a, b]
+            .map(|segment| closest::clamped_t(segment.map(Vec2::widen), low.widen()) as f32 + 0.0);
         Some(SegmentIntersection::Touch { point: low, t, u })
     } else {
         let (start, end) = if a_low == a[0] { (low, high) } else { (high, low) };

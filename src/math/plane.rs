@@ -1,6 +1,6 @@
 //! Infinite planes, which in 2D are lines.
 
-use super::{Along, Vector, closest, exact, project::projection};
+use super::{Along, Vector, closest, predicates, project::projection};
 use bevy::{math::DVec3, prelude::*};
 
 /// A plane as plain data. The component is [`Plane`](crate::prelude::Plane).
@@ -18,12 +18,12 @@ use bevy::{math::DVec3, prelude::*};
 pub struct FlatPlane<V = Vec3> {
     /// Any point of the plane.
     pub point: V,
-    /// Of any length. With none, every point counts as in the plane.
+    /// Of any length. If it is zero, every point counts as in the plane.
     pub normal: V,
 }
 
 /// Where a line passes through a plane.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 pub struct PlaneCrossing<V = Vec3> {
     /// The point on both.
     pub point: V,
@@ -41,7 +41,7 @@ impl<V: Vector> FlatPlane<V> {
 
     /// `normal · (to - from)`, with its exact sign.
     fn rise(self, from: V, to: V) -> f64 {
-        exact::dot([Vec3::ZERO, self.normal.lift()], [from.lift(), to.lift()])
+        predicates::dot([Vec3::ZERO, self.normal.lift()], [from.lift(), to.lift()])
     }
 
     /// The distance to `point`: positive on the side that the normal points to.

@@ -1,10 +1,11 @@
 //! Projections, feet and nearest points.
 
-use super::{Along, Vector, closest, exact};
+use super::{Along, Vector, closest, predicates};
 use bevy::math::{DVec3, Vec3};
+use bevy::reflect::Reflect;
 
 /// A point of a line, and how far along the line it is.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 pub struct LinePoint<V = Vec3> {
     /// The point.
     pub point: V,
@@ -12,7 +13,7 @@ pub struct LinePoint<V = Vec3> {
     pub t: f32,
 }
 
-/// The part of `v` along `onto`, which may have any length. Nothing is along a zero vector.
+/// The part of `v` along `onto`, which may have any length. Zero if `onto` is zero.
 pub fn project<V: Vector>(v: V, onto: V) -> V {
     V::narrow(projection(v.widen(), onto.widen()))
 }
@@ -23,7 +24,7 @@ pub fn project_on_plane<V: Vector>(v: V, normal: V) -> V {
 }
 
 pub(super) fn projection(v: DVec3, onto: DVec3) -> DVec3 {
-    onto * closest::foot_parameter([DVec3::ZERO, onto], v)
+    onto * closest::foot_t([DVec3::ZERO, onto], v)
 }
 
 /// Where the perpendicular from `point` meets the line. On a line of no length, that is its one point.
@@ -43,7 +44,7 @@ pub fn foot_on_line<V: Vector>(line: [V; 2], point: V) -> LinePoint<V> {
 
 fn foot([a, b]: [Vec3; 2], point: Vec3) -> (Vec3, f32) {
     let line = [a.as_dvec3(), b.as_dvec3()];
-    let [from_start, from_end] = [a, b].map(|end| exact::dot([a, b], [end, point]));
+    let [from_start, from_end] = [a, b].map(|end| predicates::dot([a, b], [end, point]));
     let t = if from_start == 0.0 {
         0.0
     } else if from_end == 0.0 {
@@ -54,7 +55,7 @@ fn foot([a, b]: [Vec3; 2], point: Vec3) -> (Vec3, f32) {
     (closest::point_at(line, t).as_vec3(), Along::of(from_start, from_end).round(t))
 }
 
-/// The foot of `point`, held between the segment's ends.
+/// The foot of `point`, clamped to the segment.
 pub fn nearest_on_segment<V: Vector>(segment: [V; 2], point: V) -> LinePoint<V> {
     match foot_on_line(segment, point) {
         LinePoint { t: ..0.0, .. } => LinePoint { point: segment[0], t: 0.0 },
@@ -80,5 +81,5 @@ pub fn closest_points<V: Vector>(a: [V; 2], b: [V; 2]) -> [V; 2] {
 /// the two ends do not point the same way. Exact.
 pub fn is_between<V: Vector>(segment: [V; 2], point_on_its_line: V) -> bool {
     let ([start, end], point) = (segment.map(V::lift), point_on_its_line.lift());
-    exact::dot([start, point], [end, point]) <= 0.0
+    predicates::dot([start, point], [end, point]) <= 0.0
 }

@@ -1,4 +1,4 @@
-//! What lets one function serve 2D and 3D callers. Inside the crate, 2D is 3D with z at zero.
+//! Traits that let one function serve 2D and 3D callers. Inside the crate, 2D is 3D with z = 0.
 
 use bevy::{math::DVec3, prelude::*};
 use core::fmt::Debug;
@@ -10,7 +10,7 @@ pub trait Vector: Lift + Copy + Debug + PartialEq + Send + Sync + 'static {
 }
 
 /// [`Dir2`] or [`Dir3`].
-pub trait AnyDirection: Copy + Debug + PartialEq + Send + Sync + 'static {
+pub trait AnyDirection: Sealed + Copy + Debug + PartialEq + Send + Sync + 'static {
     /// The vector with as many axes.
     type Vector: Vector<Dir = Self>;
 
@@ -21,13 +21,21 @@ pub trait AnyDirection: Copy + Debug + PartialEq + Send + Sync + 'static {
 }
 
 /// [`Ray2d`] or [`Ray3d`].
-pub trait AnyRay: Copy + Sync {
+pub trait AnyRay: Sealed + Copy + Sync {
     /// The vector with as many axes.
     type Vector: Vector;
 
     #[doc(hidden)]
     fn lift(self) -> Ray3d;
 }
+
+/// Users cannot name it, so they cannot implement the traits that need it.
+pub trait Sealed {}
+
+impl Sealed for Dir2 {}
+impl Sealed for Dir3 {}
+impl Sealed for Ray2d {}
+impl Sealed for Ray3d {}
 
 /// Conversion to and from three axes. Users cannot name it, so they cannot add a [`Vector`].
 pub trait Lift: Sized {

@@ -1,10 +1,8 @@
 //! The events for pairs that start and stop meeting, at both entities and at a mesh's owner.
 
 use super::{Intersection, Intersections};
-use bevy::{
-    platform::collections::{HashMap, hash_map::Entry},
-    prelude::*,
-};
+use bevy::platform::collections::{HashMap, hash_map::Entry};
+use bevy::prelude::*;
 
 /// Two entities that did not meet now do. It is triggered at each of them, once however many parts
 /// meet, when [`Intersections`] has been measured.
@@ -20,7 +18,7 @@ use bevy::{
 ///     .spawn((Polyline::from(Rectangle::new(80.0, 80.0)), Zone))
 ///     .observe(|entry: On<IntersectionStarted>| info!("{} came in", entry.other));
 /// ```
-#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 pub struct IntersectionStarted {
     /// The entity that it is triggered at.
     pub entity: Entity,
@@ -28,9 +26,9 @@ pub struct IntersectionStarted {
     pub other: Entity,
 }
 
-/// Follows each [`IntersectionStarted`] exactly once: when the two part, or when either is
-/// despawned, is disabled or loses its shape. A despawned entity's reaches only global observers.
-#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
+/// Follows each [`IntersectionStarted`] exactly once: when the two separate, or either is despawned, is
+/// disabled or loses its shape. The event for a despawned entity reaches only global observers.
+#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 pub struct IntersectionEnded {
     /// The entity that it is triggered at.
     pub entity: Entity,
@@ -44,7 +42,7 @@ type Directed = [Entity; 2];
 /// The pairs that have started, or ended, in one measurement.
 #[derive(Default)]
 struct Transitions {
-    /// Both ways round.
+    /// Each pair in both orders.
     shapes: Vec<Directed>,
     /// Once for each mesh.
     owners: Vec<Directed>,
@@ -149,7 +147,7 @@ fn trigger<E: for<'a> Event<Trigger<'a>: Default>>(
     pairs: &[Directed],
     event: fn(Directed) -> E,
 ) {
-    // A level's worth of events takes a while to send, even to nobody.
+    // Triggering events for a whole level is slow, even if there are no observers.
     if world.event_key::<E>().is_some_and(|key| world.observers().try_get_observers(key).is_some())
     {
         pairs.iter().for_each(|&pair| world.trigger(event(pair)));

@@ -1,15 +1,13 @@
-//! The intersections in force, kept so that a change costs only the pairs that it touches.
+//! The present intersections, stored so that a change costs only the pairs that it affects.
 
-use crate::{
-    index::{KeySet, key},
-    part::IntersectionKind,
-    tree::prefetch,
-};
+use crate::bvh::prefetch;
+use crate::index::{KeySet, key};
+use crate::primitive::IntersectionKind;
 use bevy::prelude::*;
 use smallvec::SmallVec;
 
 /// Where a [`Segment`](crate::prelude::Segment) meets one part of another shape, in world space.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 #[non_exhaustive]
 pub struct Intersection {
     /// The first is a `Segment`. Of two, it is the one with the lower entity index.
@@ -42,7 +40,7 @@ impl Intersection {
         [a.min(b), a.max(b)]
     }
 
-    /// Groups by pair of entities, whichever comes first in it.
+    /// A sort key that groups by pair of entities, whatever their order in the pair.
     #[inline]
     pub(super) fn order(&self) -> (u64, u32) {
         let [low, high] = self.keys();

@@ -1,9 +1,14 @@
 //! Tells when there are few enough intersections to track them again.
 //!
-//! Counting all of a crowd takes a long frame, so the count is spread over many frames.
+//! Counting very many intersections at once would stall a frame, so it is spread over many frames.
 
-use super::{GeometrySettings, finding};
-use crate::index::{KeySet, Scene};
+use super::{
+    GeometrySettings,
+    narrow_phase::{NarrowPhase, widened},
+};
+use crate::index::{GeometryIndex, key};
+use crate::search::{BodyVolume, Kinds, Search};
+use bevy::utils::default;
 
 /// A count takes at most so many frames, so a change is noticed within twice as many.
 const FRAMES_PER_COUNT: usize = 48;
@@ -14,7 +19,7 @@ const LEAST_PER_FRAME: usize = 4096;
 pub(super) struct Pause {
     count: Option<Count>,
     /// A shape has changed since the last count began.
-    has_changed: bool,
+    pub has_changed: bool,
 }
 
 /// The intersections of the segments with a key below `next_key`.
@@ -25,20 +30,19 @@ struct Count {
 }
 
 impl Pause {
-    pub fn is_over(&mut self, scene: &Scene, settings: GeometrySettings, changed: &KeySet) -> bool {
-        self.has_changed |= !changed.is_empty();
+    pub fn is_over(&mut self, index: &GeometryIndex, settings: GeometrySettings) -> bool {
         let begin = || core::mem::take(&mut self.has_changed).then(Count::default);
         let Some(Count { next_key, mut total }) = self.count.take().or_else(begin) else {
             return false;
         };
-        let work = settings.max_intersections.saturating_add(scene.segments.len());
+        let work = settings.max_intersections.saturating_add(index.scene.segments.len());
         let mut budget = LEAST_PER_FRAME + work / FRAMES_PER_COUNT;
-        for key in scene.segments.keys_from(next_key) {
+        for key in index.scene.segments.keys_from(next_key) {
             if budget == 0 {
                 self.count = Some(Count { next_key: key, total });
                 return false;
             }
-            let found = finding::count_led_by(scene, settings, key);
+            let found = count_led_by(index, settings, key);
             total += found;
             if total > settings.max_intersections {
                 return false;
@@ -47,4 +51,24 @@ impl Pause {
         }
         true
     }
+}
+
+/// How many intersections have the segment with this key as their first entity.
+fn count_led_by(index: &GeometryIndex, settings: GeometrySettings, own: usize) -> usize {
+    let (segments, filter, count) = (&index.scene.segments, settings.tracked.into(), default());
+    let search = Search::new(index, &filter).with_zones();
+    let mut narrow = NarrowPhase::new(search, settings.max_intersections, &count);
+    if let Some(segment) = segments.get(own).filter(|it| it.filter.is_on(settings.tracked)) {
+        search.visit_shapes(
+            Kinds::All,
+            &BodyVolume::of(&widened(&segment)),
+            0.0,
+            &mut |shape, limit| {
+                let is_second =
+                    key(shape.entity()) > own || segments.locate(key(shape.entity())).is_none();
+                if is_second { narrow.test_shape(&segment, shape, limit) } else { limit }
+            },
+        );
+    }
+    narrow.found.len()
 }

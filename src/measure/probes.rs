@@ -1,18 +1,14 @@
 //! Feet and plane projections.
 
-use crate::{
-    index::{Found, GeometryIndex, Kinds, Scene, Shape, Spot, Tag, Unmeasured, key},
-    math::closest,
-    part::{Body, Form},
-    query::{Rank, Ranked},
-    shapes::{Feet, Foot, PlaneProjection, PlaneProjections, Probe},
-    tree::STOP,
-};
-use bevy::{
-    ecs::{batching::BatchingStrategy, query::QueryItem},
-    math::DVec3,
-    prelude::*,
-};
+use crate::bvh::STOP;
+use crate::index::{Candidate, Geometry, GeometryIndex, Instance, Scene, Unmeasured, key};
+use crate::math::closest;
+use crate::primitive::InfinitePlane;
+use crate::search::{Filter, KBest, Kinds, PointVolume, Rank, Search, Shape};
+use crate::shapes::{Feet, Foot, PlaneProjection, PlaneProjections, Probe};
+use bevy::ecs::{batching::BatchingStrategy, query::QueryItem};
+use bevy::math::DVec3;
+use bevy::prelude::*;
 
 /// Measuring a probe costs about as much as putting this many shapes into a tree.
 const SHAPES_PER_PROBE: usize = 8;
@@ -39,21 +35,22 @@ pub(super) fn update(index: &GeometryIndex, changed: &Unmeasured, mut probes: Pr
             projections.set_if_neq(default());
             return;
         };
-        let gauge = Gauge { index, entity, probe, point };
+        let filter = Filter::ignoring(entity).with_layers(probe.layers);
+        let placed = PlacedProbe { search: Search::new(index, &filter).with_zones(), probe, point };
         let arrivals = arrivals.as_ref().filter(|_| !changed.probes.contains(key(entity)));
 
         let reach = if feet.len() == probe.limit { feet.last_distance } else { probe.range };
-        if arrivals.is_none_or(|arrivals| gauge.may_have_foot_in(arrivals, reach))
+        if arrivals.is_none_or(|arrivals| placed.may_have_foot_in(arrivals, reach))
             || feet.entity_indices.iter().any(|&index| changed.shapes.contains(index as usize))
         {
-            feet.set_if_neq(Feet::new(gauge.feet()));
+            feet.set_if_neq(Feet::new(placed.feet()));
         }
         let last = projections.get(probe.limit - 1);
         let reach = last.map_or(probe.range, |last| last.signed_distance.abs());
-        if arrivals.is_none_or(|arrivals| gauge.planes_within(arrivals, reach).next().is_some())
+        if arrivals.is_none_or(|arrivals| placed.planes_within(arrivals, reach).next().is_some())
             || projections.iter().any(|projection| changed.shapes.contains(key(projection.entity)))
         {
-            projections.set_if_neq(PlaneProjections(gauge.projections()));
+            projections.set_if_neq(PlaneProjections(placed.projections()));
         }
     };
     if count >= 2 * PROBES_PER_TASK && crate::parallel::pool().is_some() {
@@ -65,34 +62,27 @@ pub(super) fn update(index: &GeometryIndex, changed: &Unmeasured, mut probes: Pr
 }
 
 #[derive(Clone, Copy)]
-struct Gauge<'a> {
-    index: &'a GeometryIndex,
-    entity: Entity,
+struct PlacedProbe<'a> {
+    search: Search<'a>,
     probe: &'a Probe,
     point: DVec3,
 }
 
-impl Gauge<'_> {
-    fn is_own(self, tag: Tag) -> bool {
-        self.index.lineage.upwards(tag.entity).any(|entity| entity == self.entity)
-    }
-
+impl PlacedProbe<'_> {
     /// Calls `visit` with each wall or axis that may be within the limit. It returns the new limit.
     fn visit_axes(
         self,
         scene: &Scene,
         limit: f32,
-        mut visit: impl FnMut(&Found, [DVec3; 2], f32) -> f32,
+        mut visit: impl FnMut(&Candidate, [DVec3; 2], f32) -> f32,
     ) {
-        let place = Spot(self.point.as_vec3a());
-        scene.visit_shapes(Kinds::All, &place, self.probe.layers, limit, |shape, limit| {
-            if matches!(shape, Shape::Mesh(_)) || self.is_own(shape.tag()) {
-                return limit;
-            }
-            shape.visit_parts(scene.engine, &place, limit, |found, limit| match found.part.form {
-                Form::Capsule(Body { axis, .. }) => visit(found, axis, limit),
-                Form::Triangle(_) | Form::Plane { .. } => limit,
-            })
+        let (volume, mut search) = (PointVolume(self.point.as_vec3a()), self.search);
+        search.scene = scene;
+        search.visit_shapes(Kinds::All, &volume, limit, &mut |shape, limit| match shape {
+            Shape::Instance(Instance { geometry: Geometry::Mesh(_), .. }) => limit,
+            _ => search.visit_parts_of(shape, &volume, limit, |candidate, limit| {
+                candidate.part.axis().map_or(limit, |axis| visit(candidate, axis, limit))
+            }),
         });
     }
 
@@ -106,45 +96,49 @@ impl Gauge<'_> {
     }
 
     fn feet(self) -> Vec<Foot> {
-        let mut ranked = Ranked::new(self.probe.limit);
-        self.visit_axes(&self.index.scene, self.probe.range, |found, axis, limit| {
-            let t = closest::foot_parameter(axis, self.point);
+        let mut nearest = KBest::new(self.probe.limit);
+        self.visit_axes(self.search.scene, self.probe.range, |candidate, axis, limit| {
+            let t = closest::foot_t(axis, self.point);
             let point = closest::point_at(axis, t.clamp(0.0, 1.0));
-            let rank = Rank::rounded(point.distance(self.point), found.tag.entity, found.number);
+            let rank = Rank::rounded(candidate, point.distance(self.point));
             if rank.distance() > limit {
                 return limit;
             }
-            ranked.offer(rank, limit, || Foot {
-                entity: found.tag.entity,
-                part: found.number,
+            nearest.offer(rank, limit, || Foot {
+                entity: candidate.entity(),
+                part: candidate.number,
                 point: point.as_vec3(),
                 on_line: closest::point_at(axis, t).as_vec3(),
                 t: (t as f32).clamp(f32::MIN, f32::MAX),
                 distance: rank.distance(),
             })
         });
-        ranked.into_sorted().collect()
+        nearest.into_sorted().collect()
     }
 
     fn planes_within(self, scene: &Scene, reach: f32) -> impl Iterator<Item = PlaneProjection> {
-        let planes = scene.planes.values().filter(move |plane| plane.tag.is_on(self.probe.layers));
+        let planes =
+            scene.planes.values().filter(move |plane| plane.filter.is_on(self.probe.layers));
         planes.filter_map(move |plane| {
-            let height = plane.normal.dot(self.point - plane.point);
-            (height.abs() as f32 <= reach && !self.is_own(plane.tag)).then(|| PlaneProjection {
-                entity: plane.tag.entity,
-                point: (self.point - plane.normal * height).as_vec3(),
-                signed_distance: height as f32,
+            let InfinitePlane { point, normal, .. } = plane.plane;
+            let height = normal.dot(self.point - point);
+            (height.abs() as f32 <= reach && self.search.admits(plane.filter)).then(|| {
+                PlaneProjection {
+                    entity: plane.filter.entity,
+                    point: (self.point - normal * height).as_vec3(),
+                    signed_distance: height as f32,
+                }
             })
         })
     }
 
     fn projections(self) -> Vec<PlaneProjection> {
-        let scene = &self.index.scene;
-        let mut ranked = Ranked::new(self.probe.limit.min(scene.planes.len()));
+        let scene = self.search.scene;
+        let mut nearest = KBest::new(self.probe.limit.min(scene.planes.len()));
         for projection in self.planes_within(scene, self.probe.range) {
             let rank = Rank::new(projection.signed_distance.into(), projection.entity, 0);
-            ranked.offer(rank, self.probe.range, || projection);
+            nearest.offer(rank, self.probe.range, || projection);
         }
-        ranked.into_sorted().collect()
+        nearest.into_sorted().collect()
     }
 }

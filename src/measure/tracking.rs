@@ -1,17 +1,12 @@
 //! Keeps `Intersections` up to date.
 
-use super::{
-    GeometrySettings, Intersection, Intersections,
-    events::{Events, OwnerContacts},
-    finding,
-    intersections::Ordered,
-    pause::Pause,
-};
-use crate::{
-    index::{KeySet, Scene},
-    shapes::Layers,
-    tree::prefetch,
-};
+use super::events::{Events, OwnerContacts};
+use super::intersections::Ordered;
+use super::pause::Pause;
+use super::{GeometrySettings, Intersection, Intersections, broad_phase};
+use crate::bvh::prefetch;
+use crate::index::{GeometryIndex, KeySet};
+use crate::shapes::Layers;
 use bevy::{ecs::system::SystemParam, prelude::*};
 
 #[derive(Resource, Default)]
@@ -30,11 +25,14 @@ pub(super) struct Tracker<'w, 's> {
 }
 
 impl Tracker<'_, '_> {
-    pub fn update(&mut self, scene: &Scene, changed: &KeySet) {
+    pub fn update(&mut self, index: &GeometryIndex, changed: &KeySet) {
         let (settings, TrackingState { settings: last_settings, pause, owners }) =
             (*self.settings, &mut *self.state);
         let starts_over = last_settings.replace(settings) != Some(settings)
-            || pause.as_mut().is_some_and(|pause| pause.is_over(scene, settings, changed));
+            || pause.as_mut().is_some_and(|pause| {
+                pause.has_changed |= !changed.is_empty();
+                pause.is_over(index, settings)
+            });
         if !starts_over
             && (changed.is_empty() || pause.is_some() || settings.tracked == Layers::NONE)
         {
@@ -42,10 +40,11 @@ impl Tracker<'_, '_> {
         }
 
         let store = self.intersections.bypass_change_detection();
-        let everything = starts_over.then(|| KeySet::from_iter(scene.keys().chain(changed.iter())));
+        let everything =
+            starts_over.then(|| KeySet::from_iter(index.scene.keys().chain(changed.iter())));
         let (changed, mut stale) = (everything.as_ref().unwrap_or(changed), Vec::new());
         let mut found =
-            finding::find(scene, settings, changed, || stale = store.involving(changed));
+            broad_phase::find(index, settings, changed, || stale = store.involving(changed));
         let is_crowded = store.len() - stale.len() + found.len() > settings.max_intersections;
         if is_crowded {
             if pause.is_none() {

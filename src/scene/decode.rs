@@ -12,17 +12,17 @@ use bevy::reflect::{ReflectFromReflect, TypeRegistration, TypeRegistry};
 
 use super::SceneFileError;
 use super::document::{Document, Entry};
-use super::hierarchy::{Hierarchy, Links};
+use super::hierarchy::{FileTree, Relatives};
 
 type Value = Box<dyn PartialReflect>;
 
 /// A file that has passed every check. Entities are numbered as in the document.
-pub(crate) struct Scene {
+pub(crate) struct Decoded {
     pub document: Arc<Document>,
     pub resources: Vec<Value>,
     /// For each entity, all but `ChildOf` and `Children`.
     pub components: Vec<Vec<Value>>,
-    pub hierarchy: Hierarchy,
+    pub hierarchy: FileTree,
     /// A sentence for each kind of thing in the file that does not reach the world.
     pub warnings: Vec<String>,
 }
@@ -47,19 +47,19 @@ impl<'a> Decoder<'a> {
         Self { registry, assets, transform_registry }
     }
 
-    pub fn scene(&mut self, document: Document) -> Result<Scene, SceneFileError> {
+    pub fn scene(&mut self, document: Document) -> Result<Decoded, SceneFileError> {
         let mut unknown = BTreeSet::new();
         let resources = self.entries(&document, &document.resources, true, &mut unknown)?;
         let (mut components, mut links) = (Vec::new(), Vec::new());
         for entity in &document.entities {
             let mut values = self.entries(&document, &entity.components, false, &mut unknown)?;
-            links.push(Links {
+            links.push(Relatives {
                 parent: take::<ChildOf>(&mut values).map(|child| child.parent()),
                 children: take::<Children>(&mut values).map_or(Vec::new(), |list| list.to_vec()),
             });
             components.push(values);
         }
-        let hierarchy = Hierarchy::new(&document, &links)?;
+        let hierarchy = FileTree::new(&document, &links)?;
 
         // A pose reaches a shape only through ancestors that all have a `Transform`.
         let mut needs_transform = vec![false; components.len()];
@@ -83,7 +83,7 @@ impl<'a> Decoder<'a> {
             let id = first.to_bits();
             warnings.push(format!("Children that are not in the file, such as {id}, are ignored."));
         }
-        Ok(Scene { document: Arc::new(document), resources, components, hierarchy, warnings })
+        Ok(Decoded { document: Arc::new(document), resources, components, hierarchy, warnings })
     }
 
     fn entries(

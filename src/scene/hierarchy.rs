@@ -7,13 +7,13 @@ use super::SceneFileError;
 use super::document::Document;
 
 /// What an entity's `ChildOf` and `Children` say, as ids in the file.
-pub(super) struct Links {
+pub(super) struct Relatives {
     pub parent: Option<Entity>,
     pub children: Vec<Entity>,
 }
 
 /// Entities are numbered as in the document.
-pub(crate) struct Hierarchy {
+pub(crate) struct FileTree {
     pub parents: Vec<Option<usize>>,
     pub children: Vec<Vec<usize>>,
     /// Every entity, with parents before their children and siblings in order.
@@ -22,8 +22,8 @@ pub(crate) struct Hierarchy {
     pub missing_children: Vec<Entity>,
 }
 
-impl Hierarchy {
-    pub(super) fn new(document: &Document, links: &[Links]) -> Result<Self, SceneFileError> {
+impl FileTree {
+    pub(super) fn new(document: &Document, links: &[Relatives]) -> Result<Self, SceneFileError> {
         let error = |index: usize, cause: &str| {
             let entity = &document.entities[index];
             document.error(entity.offset, format!("entity {} {cause}", entity.id.to_bits()))

@@ -14,7 +14,7 @@ use bevy::prelude::*;
 use bevy::world_serialization::{DynamicEntity, DynamicWorld};
 
 use super::SceneFileError;
-use super::decode::{Decoder, Scene};
+use super::decode::{Decoded, Decoder};
 use super::document::{Document, Source};
 
 /// What was wrong with each file when the asset server last read it, by asset path.
@@ -75,7 +75,7 @@ impl AssetLoader for SceneLoader {
         let mut problems = self.problems.lock();
         match &scene {
             Err(error) => problems.insert(name, error.to_string()),
-            Ok(Scene { warnings, .. }) if !warnings.is_empty() => {
+            Ok(Decoded { warnings, .. }) if !warnings.is_empty() => {
                 let problem = format!("{name}: {}", warnings.join(" "));
                 warn!("{problem}");
                 problems.insert(name, problem)
@@ -90,8 +90,8 @@ impl AssetLoader for SceneLoader {
     }
 }
 
-fn into_asset(scene: Scene) -> DynamicWorld {
-    let Scene { document, resources, components, hierarchy, .. } = scene;
+fn into_asset(scene: Decoded) -> DynamicWorld {
+    let Decoded { document, resources, components, hierarchy, .. } = scene;
     let id = |index: usize| document.entities[index].id;
     let entities = components.into_iter().enumerate().map(|(index, mut components)| {
         // Bevy spawns a scene without relationship hooks, so both sides of a link are needed.

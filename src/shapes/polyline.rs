@@ -1,5 +1,6 @@
 //! Many walls on one entity.
 
+use super::conversions;
 use crate::math::{Vector, vector::Lift};
 use bevy::prelude::*;
 use core::f32::consts::{FRAC_PI_2, TAU};
@@ -106,18 +107,8 @@ fn ellipse_points(half_size: Vec2) -> impl DoubleEndedIterator<Item = Vec2> {
     (0..SIDES).map(move |i| Vec2::from_angle(TAU * i as f32 / SIDES as f32) * half_size)
 }
 
-/// Outlines run anticlockwise, so that their front is the outside. Curves get 64 sides to a turn.
-macro_rules! outlines {
-    ($($shape:ident: $primitive:ty => $polyline:expr,)*) => {$(
-        impl From<$primitive> for Polyline {
-            fn from($shape: $primitive) -> Self {
-                $polyline
-            }
-        }
-    )*};
-}
-
-outlines! {
+// Outlines run anticlockwise, so that their front is the outside. Curves get 64 sides per 360°.
+conversions! { Polyline:
     rectangle: Rectangle => Self::closed(
         [vec2(-1.0, -1.0), vec2(1.0, -1.0), vec2(1.0, 1.0), vec2(-1.0, 1.0)].map(|corner| corner * rectangle.half_size)
     ),

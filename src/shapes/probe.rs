@@ -39,12 +39,15 @@ impl Default for Probe {
 }
 
 /// A [`Probe`]'s perpendicular feet on [`Segment`]s and the parts of [`Polyline`]s, nearest first.
-#[derive(Component, Clone, Debug, Default, PartialEq, Deref)]
+#[derive(Component, Clone, Debug, Default, PartialEq, Deref, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
 pub struct Feet {
     #[deref]
     feet: Vec<Foot>,
-    // Copied from the feet, so that checking a probe that stays still follows no pointer.
+    // Copied from the feet, so that checking a stationary probe needs no pointer access.
+    #[reflect(ignore)]
     pub(crate) entity_indices: SmallVec<[u32; 8]>,
+    #[reflect(ignore)]
     pub(crate) last_distance: f32,
 }
 
@@ -56,13 +59,13 @@ impl Feet {
 }
 
 /// Where the perpendicular from a probe meets a segment's axis, in world space.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 pub struct Foot {
     /// The segment or the polyline.
     pub entity: Entity,
     /// Which of a polyline's parts; 0 for a segment.
     pub part: u32,
-    /// The foot, held between the ends.
+    /// The foot, clamped to the segment.
     pub point: Vec3,
     /// The foot on the endless line.
     pub on_line: Vec3,
@@ -73,11 +76,12 @@ pub struct Foot {
 }
 
 /// A [`Probe`]'s projections onto [`Plane`]s, nearest first.
-#[derive(Component, Clone, Debug, Default, PartialEq, Deref)]
+#[derive(Component, Clone, Debug, Default, PartialEq, Deref, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
 pub struct PlaneProjections(pub(crate) Vec<PlaneProjection>);
 
 /// The point of a plane that is nearest to a probe, in world space.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 pub struct PlaneProjection {
     /// The plane.
     pub entity: Entity,

@@ -1,5 +1,6 @@
 //! Walls, capsules and balls.
 
+use super::conversions;
 use crate::math::Vector;
 use bevy::prelude::*;
 
@@ -56,38 +57,11 @@ impl Segment {
     }
 }
 
-impl From<Segment2d> for Segment {
-    fn from(segment: Segment2d) -> Self {
-        Self::new(segment.point1(), segment.point2())
-    }
-}
-
-impl From<Segment3d> for Segment {
-    fn from(segment: Segment3d) -> Self {
-        Self::new(segment.point1(), segment.point2())
-    }
-}
-
-impl From<Circle> for Segment {
-    fn from(circle: Circle) -> Self {
-        Self::ball(circle.radius)
-    }
-}
-
-impl From<Sphere> for Segment {
-    fn from(sphere: Sphere) -> Self {
-        Self::ball(sphere.radius)
-    }
-}
-
-impl From<Capsule2d> for Segment {
-    fn from(capsule: Capsule2d) -> Self {
-        Self::capsule(capsule.radius, 2.0 * capsule.half_length)
-    }
-}
-
-impl From<Capsule3d> for Segment {
-    fn from(capsule: Capsule3d) -> Self {
-        Self::capsule(capsule.radius, 2.0 * capsule.half_length)
-    }
+conversions! { Segment:
+    segment: Segment2d => Self::new(segment.point1(), segment.point2()),
+    segment: Segment3d => Self::new(segment.point1(), segment.point2()),
+    circle: Circle => Self::ball(circle.radius),
+    sphere: Sphere => Self::ball(sphere.radius),
+    capsule: Capsule2d => Self::capsule(capsule.radius, 2.0 * capsule.half_length),
+    capsule: Capsule3d => Self::capsule(capsule.radius, 2.0 * capsule.half_length),
 }

@@ -3,15 +3,13 @@
 
 use super::roles;
 use crate::index::sync::sync;
-use bevy::{
-    ecs::schedule::{
-        FlattenedDependencies, InternedScheduleLabel, NodeId, ScheduleBuildError,
-        ScheduleBuildPass, ScheduleGraph, SystemKey, SystemSetKey,
-        graph::{DiGraph, Direction},
-    },
-    platform::{collections::HashMap, hash::FixedHasher},
-    prelude::*,
+use bevy::ecs::schedule::{
+    FlattenedDependencies, InternedScheduleLabel, NodeId, ScheduleBuildError, ScheduleBuildPass,
+    ScheduleGraph, SystemKey, SystemSetKey,
+    graph::{DiGraph, Direction},
 };
+use bevy::platform::{collections::HashMap, hash::FixedHasher};
+use bevy::prelude::*;
 
 #[derive(Debug)]
 pub(super) struct InsertSyncs {
@@ -53,8 +51,8 @@ impl ScheduleBuildPass for InsertSyncs {
         graph.systems.initialize(world);
         let roles = roles::of_systems(world, graph, sorted);
 
-        // Going forwards: how many syncs have run by each system, and how many it takes to see all
-        // that was written before it. The first is for what other schedules wrote.
+        // First pass, in running order: how many syncs have run before each system, and how many it
+        // needs to see all earlier writes. The first sync is for what other schedules wrote.
         let mut counts: HashMap<SystemKey, (usize, usize)> = HashMap::new();
         for &system in sorted {
             let (mut run, mut needed) = (0, 1);
@@ -66,7 +64,8 @@ impl ScheduleBuildPass for InsertSyncs {
             counts.insert(system, (if roles[&system].reads { needed } else { run }, needed));
         }
 
-        // Going backwards: only a writer with a reader after it has to hold up a sync.
+        // Second pass, in reverse: a sync waits for a writer only if a reader comes after that
+        // writer.
         let mut leads_to_reader: HashMap<SystemKey, bool> = HashMap::new();
         let (mut before, mut after) = (Vec::new(), Vec::new());
         for &system in sorted.iter().rev() {

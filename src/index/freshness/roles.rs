@@ -4,20 +4,14 @@
 //! Bevy does tell whether two systems conflict, so each system is compared with two of our own.
 
 use super::FreshnessWanted;
-use crate::index::changes::watched_components;
-use bevy::{
-    ecs::{
-        entity_disabling::Disabled,
-        schedule::{
-            NodeId, ScheduleGraph, SystemKey, SystemWithAccess, Systems,
-            graph::{Dag, Direction},
-        },
-        system::{QueryParamBuilder, ScheduleSystem},
-        world::FilteredEntityRef,
-    },
-    platform::collections::HashMap,
-    prelude::*,
-};
+use crate::index::sync::watched_components;
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::schedule::graph::{Dag, Direction};
+use bevy::ecs::schedule::{NodeId, ScheduleGraph, SystemKey, SystemWithAccess, Systems};
+use bevy::ecs::system::{QueryParamBuilder, ScheduleSystem};
+use bevy::ecs::world::FilteredEntityRef;
+use bevy::platform::collections::HashMap;
+use bevy::prelude::*;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Role {
@@ -65,8 +59,6 @@ fn marker_writer(_: Query<&mut FreshnessWanted, With<Disabled>>) {}
 /// Conflicts with the systems that write anything that a sync reads.
 fn shape_reader(world: &mut World) -> ScheduleSystem {
     let components = watched_components(world).into_iter();
-    #[cfg(feature = "mesh")]
-    let components = components.chain([world.register_component::<Assets<Mesh>>()]);
     let query = QueryParamBuilder::new(|query| {
         components.for_each(|id| _ = query.optional(|query| _ = query.ref_id(id)))
     });

@@ -7,11 +7,11 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy::reflect::{ReflectFromReflect, TypeRegistration};
 
-use crate::inspector::history::{Edit, Target};
+use crate::inspector::history::{Edit, Subject};
 use crate::scene::is_own_type;
 
-/// Components that Bevy or this crate works out from others. They are named, because most belong
-/// to Bevy crates that a game may leave out.
+/// Components that Bevy or this crate derives from others. They are listed by name, because most
+/// belong to Bevy crates that a game may leave out.
 const DERIVED: &[(&str, &[&str])] = &[
     (
         "bevy_camera",
@@ -45,7 +45,7 @@ pub(in crate::inspector) fn component_name(world: &World, id: ComponentId) -> St
     world.components().get_name(id).map(|name| name.shortname().to_string()).unwrap_or_default()
 }
 
-/// Whether the component is worked out from others, so that a file or a copy does not need it.
+/// Whether the component is derived from others, so that a file or a copy does not need it.
 pub(in crate::inspector) fn is_derived(world: &World, id: ComponentId) -> bool {
     world.components().get_name(id).is_some_and(|name| is_derived_type(&name))
 }
@@ -56,9 +56,9 @@ pub(super) fn is_derived_type(type_path: &str) -> bool {
     DERIVED.iter().any(|(package, names)| first == Some(package) && names.contains(&last))
 }
 
-/// Whether the panel edits this type. If a file has none for an entity, the entity has none.
+/// Whether the panel edits this type. A load removes such a component if the file lacks it.
 pub(super) fn is_editable_type(type_path: &str) -> bool {
-    is_own_type(type_path)
+    is_own_type(type_path) && !is_derived_type(type_path)
         || [Name::type_path(), Transform::type_path(), Disabled::type_path()].contains(&type_path)
 }
 
@@ -110,7 +110,7 @@ impl Edit for ReflectedEdit {
         true
     }
 
-    fn target(&self) -> Target {
+    fn target(&self) -> Subject {
         (Some(self.entity), self.type_id)
     }
 }

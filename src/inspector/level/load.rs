@@ -17,8 +17,8 @@ use super::matching::match_entities;
 use super::members::{self, Member, Root};
 use super::state::{self, Levels, SceneSummary};
 use crate::inspector::hierarchy::{self, Kind, label, name_list};
-use crate::inspector::history::{self, Edit, Target};
-use crate::scene::{Decoder, Document, Scene, SceneFileError, Source};
+use crate::inspector::history::{self, Edit, Subject};
+use crate::scene::{Decoded, Decoder, Document, SceneFileError, Source};
 
 /// Loads the file at the resolved `path`, which becomes the level's file.
 pub(in crate::inspector) fn load(
@@ -61,7 +61,7 @@ pub(super) fn replace_contents(
         notes
             .push(format!("Not in the file, but kept, as a file cannot hold them whole: {names}."));
     }
-    let Scene { document, mut components, hierarchy, resources, .. } = scene;
+    let Decoded { document, mut components, hierarchy, resources, .. } = scene;
     if !resources.is_empty() {
         notes.push("The file's resources are not applied, and stay in it.".into());
     }
@@ -90,7 +90,7 @@ pub(super) fn replace_contents(
                 if let Some(mut edit) = edit_for(world, &registry, entity, value, &mut mapper)
                     && !protected.contains(&edit.target())
                 {
-                    // Undo disables a new entity whole, so its components need no record.
+                    // Undo disables the whole of a new entity, so its components need no undo record.
                     match is_new {
                         true => drop(edit.swap(world)),
                         false => history::apply(world, edit),
@@ -108,14 +108,14 @@ struct Plan {
     /// The names of the entities that stay only because no file could bring them back.
     kept: Vec<String>,
     /// The components that must not be replaced, for the same reason.
-    protected: HashSet<Target>,
+    protected: HashSet<Subject>,
 }
 
 fn plan(
     world: &World,
     registry: &TypeRegistry,
     members: &[Member],
-    scene: &Scene,
+    scene: &Decoded,
     matches: &[Option<usize>],
 ) -> Plan {
     let ids = members.iter().map(|member| (member.entity, member.entity)).collect();
@@ -256,7 +256,7 @@ impl Edit for DocumentEdit {
         true
     }
 
-    fn target(&self) -> Target {
+    fn target(&self) -> Subject {
         (self.root, TypeId::of::<Document>())
     }
 }

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use super::members::Member;
 use crate::Segment;
 use crate::inspector::hierarchy::Kind;
-use crate::scene::{Scene, Source};
+use crate::scene::{Decoded, Source};
 
 /// What is compared. A rule leaves out some of it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -63,7 +63,7 @@ impl<'a> Key<'a> {
 pub(super) fn match_entities(
     world: &World,
     members: &[Member],
-    scene: &Scene,
+    scene: &Decoded,
     is_same_file: bool,
 ) -> Vec<Option<usize>> {
     let file_key = |index: usize| {

@@ -17,7 +17,7 @@ use crate::inspector::history::History;
 use crate::inspector::status::Status;
 use crate::scene::SceneFileError;
 
-/// After a write, the next one waits this many times as long, so a huge level stays editable.
+/// The pause after a write, as a multiple of its duration. It keeps a huge level editable.
 const PAUSE_FACTOR: u32 = 10;
 
 pub(super) fn may_be_stale(
@@ -112,7 +112,7 @@ pub(in crate::inspector) fn restore_recovery(
 ) -> Result<SceneSummary, SceneFileError> {
     let root = world.resource::<Levels>().open;
     let (summary, _) = load::replace_contents(world, root, disk::read(path)?, true)?;
-    // The level takes the file over. Edits that were unsaved until now keep the one that they have.
+    // This becomes the level's recovery file. Earlier unsaved edits stay in their own file.
     *recovery(world, root) = Recovery { path: Some(path.to_owned()), ..default() };
     world.resource_mut::<Levels>().find_recoverable();
     Ok(summary)

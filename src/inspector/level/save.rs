@@ -16,7 +16,7 @@ use super::disk;
 use super::encode::{AssetAccess, Encoder};
 use super::members::{self, Member, Root};
 use super::state::{self, Levels, SceneSummary};
-use crate::inspector::hierarchy::{Deleted, Geometry, label, name_list};
+use crate::inspector::hierarchy::{AnyShape, Deleted, label, name_list};
 use crate::inspector::history;
 use crate::scene::{Decoder, Document, SceneFileError, Source, comments_in};
 
@@ -107,7 +107,7 @@ pub(in crate::inspector) fn save(
     if let Some(backup) = backup.filter(|_| !is_expected) {
         notes.push(format!("The other version is kept as {}.", backup.display()));
     }
-    let mut geometry = world.query_filtered::<Entity, Geometry>();
+    let mut geometry = world.query_filtered::<Entity, AnyShape>();
     let is_outside = |&entity: &Entity| !members::is_in_level(world, entity, root);
     let outside = geometry.iter(world).filter(is_outside).count();
     if outside > 0 {

@@ -1,4 +1,4 @@
-//! Which level is open, and how each level stands with its file.
+//! Which level is open, and whether each level matches its file.
 
 use core::any::TypeId;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use bevy::prelude::*;
 use super::disk;
 use super::members::{self, Root};
 use crate::inspector::InspectorSettings;
-use crate::inspector::history::{History, Target};
+use crate::inspector::history::{History, Subject};
 use crate::scene::Document;
 
 /// What a save or a load did.
@@ -53,7 +53,7 @@ pub(in crate::inspector) struct Level {
     pub(super) file: Option<(PathBuf, Arc<Document>)>,
     /// The history's revision at that moment.
     pub(super) saved_revision: u64,
-    /// Gives a save its resources and outer comments. Unlike `file`, undo takes it back.
+    /// The source of a save's resources and outer comments. Unlike `file`, undo restores it.
     pub(super) document: Arc<Document>,
     /// The file that Bevy has spawned below the root.
     pub(super) spawned_path: Option<PathBuf>,
@@ -91,7 +91,7 @@ impl Levels {
 }
 
 /// Whether an edit of `target` changes what the level would save.
-pub(super) fn affects(world: &World, root: Root, (entity, type_id): Target) -> bool {
+pub(super) fn affects(world: &World, root: Root, (entity, type_id): Subject) -> bool {
     match type_id == TypeId::of::<Document>() {
         true => entity == root,
         false => entity.is_some_and(|entity| members::is_in_level(world, entity, root)),

@@ -58,7 +58,7 @@ pub(super) fn show(world: &mut World, ui: &mut Ui, entity: Entity) {
 /// Dragging a field by a pixel moves the entity by about a pixel.
 fn units(world: &World, ui: &Ui, entity: Entity) -> Units {
     let planar = world.resource::<GeometryIndex>().is_planar();
-    // Held during a drag, or moving away from the camera would speed itself up.
+    // The speed is fixed during a drag, or it would grow as the entity leaves the camera.
     let id = ui.id().with("speed");
     let held = ui.data(|data| data.get_temp(id)).filter(|_| ui.ctx().egui_is_using_pointer());
     let speed = held.unwrap_or_else(|| {
@@ -188,7 +188,7 @@ fn polyline_fields(ui: &mut Ui, polyline: &Polyline, units: Units) -> Option<Pol
     let mut linking = polyline.linking();
     let points = polyline.points();
     let mut edited: Option<Vec<Vec3>> = None;
-    // Separate segments come and go by both their ends.
+    // With `Linking::Pairs`, points are added and removed two at a time.
     let stride = if linking == Linking::Pairs { 2 } else { 1 };
     ui.horizontal(|ui| {
         ui.radio_value(&mut linking, Linking::Open, "Open");

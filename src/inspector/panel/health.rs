@@ -11,7 +11,7 @@ use crate::inspector::{InspectorSelection, hierarchy};
 use crate::scene::SceneProblems;
 use crate::{GeometryDiagnostics, Intersections};
 
-/// Causes are whole sentences of any length, so they are shown by the page.
+/// Causes are sentences of any length, so the list is split into pages.
 const PAGE: usize = 20;
 
 /// What is wrong with the scene files that the asset server has read.
@@ -53,7 +53,7 @@ pub(super) fn show(world: &mut World, ui: &mut Ui) {
     });
     section(ui, "Counts", |ui| {
         table(ui, "counts", |ui| {
-            for path in &GeometryDiagnostics::COUNTS {
+            for ref path in GeometryDiagnostics::counts() {
                 let count = store.get(path).and_then(|count| count.value()).unwrap_or(0.0);
                 row(ui, &name(path), |ui| ui.strong(count.to_string()));
             }

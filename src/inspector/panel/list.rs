@@ -9,7 +9,7 @@ use bevy::platform::time::Instant;
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Ui};
 
-use crate::inspector::hierarchy::{self, Kind, Listed, Row};
+use crate::inspector::hierarchy::{self, Kind, ListRow, Listed};
 use crate::inspector::history::History;
 use crate::inspector::level::{self, Levels};
 use crate::inspector::selection::{InspectorSelection, SelectedCorner};
@@ -18,14 +18,14 @@ use crate::{GeometryGizmos, Layers, MeshShape, Plane, Polyline, Probe, Segment};
 
 const VISIBLE_ROWS: usize = 8;
 const CHECK_INTERVAL: Duration = Duration::from_millis(200);
-/// In a world that never stops changing, rebuilding the list takes one part in this many of the time.
+/// If the world changes constantly, rebuilding the list takes 1 / `REBUILD_SHARE` of the time.
 const REBUILD_SHARE: u32 = 30;
 
 #[derive(Default)]
 pub(super) struct List {
     search: String,
-    all: Vec<Row>,
-    shown: Vec<Row>,
+    all: Vec<ListRow>,
+    shown: Vec<ListRow>,
     /// The search and the layers by which `shown` was chosen.
     shown_for: Option<(String, u32)>,
     next_check: Option<Instant>,
@@ -165,7 +165,7 @@ impl List {
 }
 
 /// Returns whether the row was clicked.
-fn show_row(world: &World, ui: &mut Ui, row: &Row, selection: &InspectorSelection) -> bool {
+fn show_row(world: &World, ui: &mut Ui, row: &ListRow, selection: &InspectorSelection) -> bool {
     let entity = world.get_entity(row.entity).ok();
     let mut note = entity.map_or("", |entity| Kind::of(entity).name()).to_owned();
     if entity.is_some_and(|entity| entity.contains::<Disabled>()) {

@@ -11,7 +11,7 @@ use crate::inspector::working::{Subjects, along, number, place_of, point, signed
 use crate::inspector::{InspectorSelection, hierarchy};
 use crate::{Feet, IntersectionKind, Intersections, PlaneProjections, Polyline};
 
-/// The working for the selected and the compared entity.
+/// The calculation for the selected and the compared entity.
 pub(super) fn working(world: &mut World, ui: &mut Ui) {
     let selection = *world.resource::<InspectorSelection>();
     let (Some(first), Some(second)) = (selection.entity, selection.compared) else {
@@ -41,7 +41,7 @@ pub(super) fn working(world: &mut World, ui: &mut Ui) {
     ui.separator();
 }
 
-/// What the plugin has measured for `entity`. A click on a row shows its working.
+/// What the plugin has measured for `entity`. A click on a row shows its calculation.
 pub(super) fn measurements(world: &mut World, ui: &mut Ui, entity: Entity) {
     let planar = world.resource::<GeometryIndex>().is_planar();
     let mut chosen = None;

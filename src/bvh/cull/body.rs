@@ -1,0 +1,212 @@
+//! The cull for a body at rest.
+
+use super::{Cull, Faces, Kept, Mask, Segments, Triangles, load, three, vectors::*};
+use crate::bvh::Corners;
+use crate::tolerance::{CULL_SLACK, LEAST_DIVISOR, LEAST_SLACK};
+use bevy::math::{Vec3A, Vec3Swizzles};
+use fearless_simd::{f32x8, prelude::*};
+
+/// Keys are squared distances.
+#[derive(Clone, Copy)]
+pub(crate) struct BodyCull {
+    /// A lower bound on the world length of a unit step along each of the tree's axes. The other
+    /// fields are already multiplied by it.
+    weight: [f32; 3],
+    centre: [f32; 3],
+    /// From the centre to one end.
+    half_axis: [f32; 3],
+    low: [f32; 3],
+    high: [f32; 3],
+    pub(super) max_weight: f32,
+    /// The body's radius and the allowance for rounding.
+    pub(super) slack: f32,
+    /// Zero for a point.
+    per_half_axis_squared: f32,
+    /// The body spans more than its thickness on two axes, so its box is mostly empty.
+    pub(super) is_diagonal: bool,
+}
+
+impl BodyCull {
+    /// The segment from `centre - half_axis` to `centre + half_axis`, which are already weighted.
+    #[inline(always)]
+    pub fn new(centre: Vec3A, half_axis: Vec3A, weight: Vec3A, slack: f32) -> Self {
+        let extent = half_axis.abs();
+        Self {
+            weight: weight.into(),
+            centre: centre.into(),
+            half_axis: half_axis.into(),
+            low: (centre - extent).into(),
+            high: (centre + extent).into(),
+            max_weight: weight.max_element(),
+            per_half_axis_squared: if half_axis.length_squared() > LEAST_DIVISOR {
+                half_axis.length_squared().recip()
+            } else {
+                0.0
+            },
+            is_diagonal: extent.min(extent.yzx()).max_element() > slack,
+            slack: slack + (centre.abs() + extent).max_element() * CULL_SLACK + LEAST_SLACK,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn offsets<S: Simd, const CORNERS: usize>(
+        &self,
+        simd: S,
+        corners: &Corners<CORNERS>,
+        corner: usize,
+    ) -> Vectors<S> {
+        three!(|axis| {
+            load(simd, &corners.0[axis][corner]).mul_sub(self.weight[axis], self.centre[axis])
+        })
+    }
+
+    /// How far the query reaches from its centre along `axis`, times the axis's length.
+    #[inline(always)]
+    pub(super) fn spread<S: Simd, const D: usize>(&self, simd: S, axis: Vectors<S>) -> f32x8<S> {
+        dot::<S, D>(axis, splat(simd, self.half_axis)).abs()
+    }
+
+    /// From the centre to the point of the body's axis that is nearest to `offset`. `None` for a
+    /// ball.
+    #[inline(always)]
+    pub(super) fn shift_towards<S: Simd>(&self, simd: S, offset: Vectors<S>) -> Option<Vectors<S>> {
+        if self.per_half_axis_squared == 0.0 {
+            return None;
+        }
+        let half_axis = splat(simd, self.half_axis);
+        let t = (dot::<S, 3>(offset, half_axis) * self.per_half_axis_squared).max(-1.0).min(1.0);
+        Some(step(splat(simd, [0.0; 3]), half_axis, t))
+    }
+
+    /// The separation along `axis` between the query and a shape with these corners. Any axis gives
+    /// a lower bound on the distance, so a badly rounded axis costs only speed.
+    #[inline(always)]
+    fn clearance<S: Simd, const D: usize>(
+        &self,
+        simd: S,
+        axis: Vectors<S>,
+        [a, b, c]: [Vectors<S>; 3],
+    ) -> f32x8<S> {
+        let nearest = dot::<S, D>(axis, a).min(dot::<S, D>(axis, b)).min(dot::<S, D>(axis, c));
+        (nearest - self.spread::<S, D>(simd, axis)) / length::<S, D>(axis)
+    }
+
+    /// Measures from the query's box.
+    #[inline(always)]
+    pub(super) fn box_to_faces<S: Simd, const D: usize>(
+        &self,
+        faces: Faces<S>,
+        bound: f32,
+    ) -> Kept<S> {
+        let gaps = three!(|axis| {
+            let [low, high] = faces[axis];
+            let below = low.mul_sub(self.weight[axis], self.high[axis]);
+            below.max(high.mul_add(-self.weight[axis], self.low[axis])).max(0.0)
+        });
+        let keys = dot::<S, D>(gaps, gaps);
+        Kept::new(keys, Mask::at_most(keys, bound))
+    }
+
+    /// Drops the boxes that stay over `reach` from the query's line while it moves by `travel`
+    /// along `direction`. The separating axes are the line crossed with each coordinate axis.
+    #[inline(always)]
+    pub(super) fn beside_line<S: Simd, const D: usize>(
+        &self,
+        mut kept: Kept<S>,
+        faces: Faces<S>,
+        reach: f32,
+        (direction, travel): (Vec3A, f32),
+    ) -> Kept<S> {
+        for i in 0..if D == 2 { 1 } else { 3 } {
+            let j = (i + 1) % 3;
+            let (on_i, on_j) = (-self.half_axis[j], self.half_axis[i]);
+            let ([low_i, high_i], [low_j, high_j]) =
+                (self.project(faces, i, on_i), self.project(faces, j, on_j));
+            let (length, closing) =
+                (on_i.abs() + on_j.abs(), on_i * direction[i] + on_j * direction[j]);
+            let at_rest = length * reach + f32::MIN_POSITIVE;
+            let ahead = at_rest + (closing.max(0.0) + length * CULL_SLACK) * travel;
+            let behind = at_rest + ((-closing).max(0.0) + length * CULL_SLACK) * travel;
+            kept = kept.among(
+                Mask::at_most(low_i + low_j, ahead) & Mask::at_least(high_i + high_j, -behind),
+            );
+        }
+        kept
+    }
+
+    /// The range that the boxes cover on one axis, from the centre and times `factor`.
+    #[inline(always)]
+    fn project<S: Simd>(&self, faces: Faces<S>, axis: usize, factor: f32) -> [f32x8<S>; 2] {
+        let low = faces[axis][0].mul_sub(self.weight[axis], self.centre[axis]) * factor;
+        let high = faces[axis][1].mul_sub(self.weight[axis], self.centre[axis]) * factor;
+        [low.min(high), low.max(high)]
+    }
+
+    #[inline(always)]
+    fn keep<S: Simd>(distance: f32x8<S>, bound: f32) -> Kept<S> {
+        let distance = distance.max(0.0);
+        let keys = distance * distance;
+        Kept::new(keys, Mask::at_most(keys, bound))
+    }
+}
+
+impl Cull for BodyCull {
+    #[inline(always)]
+    fn bound(&self, limit: f32) -> f32 {
+        let limit = limit * (1.0 + CULL_SLACK) + self.slack;
+        // Unused lanes are infinitely far, and must fail even with no limit.
+        (limit * limit).min(f32::MAX)
+    }
+
+    #[inline(always)]
+    fn faces<S: Simd, const D: usize>(&self, _: S, faces: Faces<S>, bound: f32) -> Kept<S> {
+        let near = self.box_to_faces::<S, D>(faces, bound);
+        if !self.is_diagonal {
+            return near;
+        }
+        self.beside_line::<S, D>(near, faces, bound.sqrt(), (Vec3A::ZERO, 0.0))
+    }
+
+    #[inline(always)]
+    fn segments<S: Simd, const D: usize>(&self, lanes: Segments<S>, bound: f32) -> Kept<S> {
+        let (simd, Segments(ends, reach)) = (lanes.1.simd, lanes);
+        let (a, b) = (self.offsets(simd, ends, 0), self.offsets(simd, ends, 1));
+        let axis = nearest_on_edge::<S, D>(a, b);
+        Self::keep(self.clearance::<S, D>(simd, axis, [a, b, b]) - reach * self.max_weight, bound)
+    }
+
+    #[inline(always)]
+    fn triangles<S: Simd>(&self, lanes: Triangles<S>, bound: f32) -> Kept<S> {
+        let Triangles(simd, corners, slack) = lanes;
+        let corners @ [a, b, c] = three!(|corner| self.offsets(simd, corners, corner));
+        let slack = slack * self.max_weight;
+
+        // Far away, the direction of the centroid is nearly the best separating axis.
+        let shift = self.shift_towards(simd, centroid(corners));
+        let [a, b, c] = match shift {
+            Some(shift) => [difference(a, shift), difference(b, shift), difference(c, shift)],
+            None => corners,
+        };
+        let distance = self.clearance::<S, 3>(simd, centroid([a, b, c]), corners);
+        let rough = Self::keep(distance - slack, bound);
+        if !rough.any() {
+            return rough;
+        }
+
+        // The best axis points to the nearest point: on an edge, or along the normal.
+        let mut on_edge = nearest_on_edge::<S, 3>(a, b);
+        for other in [nearest_on_edge::<S, 3>(b, c), nearest_on_edge::<S, 3>(c, a)] {
+            let is_nearer = Mask::at_most(dot::<S, 3>(other, other), dot::<S, 3>(on_edge, on_edge));
+            on_edge = three!(|i| is_nearer.select(other[i], on_edge[i]));
+        }
+        let (u, v) = (difference(b, a), difference(c, a));
+        let normal = cross(u, v);
+        let (around, area) = (cross(a, normal), dot::<S, 3>(normal, normal));
+        let (of_b, of_c) = (dot::<S, 3>(around, v), -dot::<S, 3>(around, u));
+        let is_over_face =
+            Mask::at_least(of_b.min(of_c).min(area - of_b - of_c), f32::MIN_POSITIVE);
+        let away = f32x8::splat(simd, 1.0).copysign(dot::<S, 3>(normal, a));
+        let axis = three!(|i| is_over_face.select(normal[i] * away, on_edge[i]));
+        Self::keep(self.clearance::<S, 3>(simd, axis, corners) - slack, bound)
+    }
+}

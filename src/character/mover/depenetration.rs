@@ -1,0 +1,49 @@
+//! Pushes a body out of what it overlaps.
+
+use super::{Mover, Response, clip};
+use crate::{search::NearContact, tolerance::LEAST_PROGRESS};
+use bevy::math::DVec3;
+use smallvec::SmallVec;
+
+const MAX_PUSHES: usize = 16;
+
+impl Mover<'_> {
+    /// Frees the body from what it overlaps, as far as it can without entering anything else.
+    /// Between surfaces that face each other, a push makes almost no progress and is not made.
+    pub(super) fn depenetrate(&mut self, hint: DVec3) {
+        for pushes_left in (0..=MAX_PUSHES).rev() {
+            let unit = self.unit();
+            let mut near = SmallVec::<[NearContact; 4]>::new();
+            self.search.visit_near_contacts(&self.body(), 4.0 * unit, hint, |it| near.push(it));
+            near.sort_unstable_by(NearContact::tightest_first);
+            self.clearance = near
+                .first()
+                .map_or(unit, |tightest| (tightest.separation - 0.25 * unit).clamp(-unit, unit));
+            let normals = near.iter().map(|near| near.obstacle.contact.normal);
+            let mut too_near =
+                near.iter().take(MAX_PUSHES).take_while(|near| near.separation < 2.0 * unit);
+            let push = too_near.find_map(|NearContact { separation, obstacle }| {
+                let way = clip(obstacle.contact.normal, normals.clone());
+                let (gain, need) = (way.dot(obstacle.contact.normal), 3.0 * unit - separation);
+                (gain > LEAST_PROGRESS).then(|| {
+                    (way * need / gain).clamp_length_max(self.shape.radius.max(2.0 * need))
+                })
+            });
+            let deep = near.iter().take_while(|near| near.separation < -unit);
+            if let Some(push) = push.filter(|_| pushes_left > 0) {
+                deep.clone().take(1).for_each(|deepest| self.record_contact(&deepest.obstacle));
+                let before = self.position;
+                self.is_being_pushed = true;
+                self.slide(push, |_, _| Response::Slide);
+                self.is_being_pushed = false;
+                if self.position.distance(before) > 0.25 * unit {
+                    self.record_corner();
+                    continue;
+                }
+            }
+            // Whatever it still overlaps is squeezing it.
+            deep.for_each(|near| self.record_contact(&near.obstacle));
+            return;
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Moving a body as far as the shapes around it allow.
+
+use super::clip::clip;
+use super::mover::{Mover, Response};
+use crate::math::{AnyDirection, Vector};
+use crate::query::GeometryQuery;
+use crate::search::{Filter, Hit, Search};
+use crate::shapes::Segment;
+use crate::space::Space;
+use bevy::prelude::*;
+
+/// Where a move ended, and what it met.
+#[derive(Clone, Debug, PartialEq, Reflect)]
+#[non_exhaustive]
+pub struct Slide<V: Vector = Vec3> {
+    /// Where to put the body. Under the planar plugin, a 3D position keeps the z that it came with.
+    pub position: V,
+    /// What it was stopped, turned or pushed by, in order. Each `distance` is along its path.
+    pub contacts: Vec<Hit<V>>,
+    /// Where it turned. Its path is straight from the start, through these, to `position`.
+    pub corners: Vec<V>,
+}
+
+impl<V: Vector> Slide<V> {
+    /// `velocity`, clipped against the contacts. Use the result in the next frame, so that speed
+    /// does not accumulate against a wall.
+    pub fn clip(&self, velocity: V) -> V {
+        let normals =
+            self.contacts.iter().map(|contact| contact.normal.lift().as_dvec3().normalize());
+        V::narrow(clip(velocity.widen(), normals))
+    }
+}
+
+impl Slide {
+    pub(super) fn unmoved(position: Vec3) -> Self {
+        Self { position, contacts: Vec::new(), corners: Vec::new() }
+    }
+
+    pub(super) fn of(mover: Mover, body: Segment, start: Vec3) -> Self {
+        let is_planar = mover.search.scene.space() == Space::Planar;
+        let keep_depth = |point: Vec3| if is_planar { point.with_z(start.z) } else { point };
+        let (position, mut corners) = (keep_depth(mover.position.as_vec3()), mover.corners);
+        corners.iter_mut().for_each(|corner| *corner = keep_depth(*corner));
+        corners.pop_if(|last| *last == position);
+        mover
+            .search
+            .record(Some(body), &mover.contacts, || [&[start], &corners[..], &[position]].concat());
+        Self { position, contacts: mover.contacts, corners }
+    }
+
+    pub(super) fn lower<V: Vector>(self) -> Slide<V> {
+        Slide {
+            position: V::lower(self.position),
+            contacts: Hit::lower_all(self.contacts),
+            corners: self.corners.into_iter().map(V::lower).collect(),
+        }
+    }
+}
+
+impl GeometryQuery<'_> {
+    /// Moves `body` from `at` by `motion`, sliding along what it meets. It never passes through
+    /// anything, at any speed, and is first pushed out of whatever it overlaps.
+    ///
+    /// It stops short of surfaces by a skin of 0.04% of its radius, plus what rounding its position
+    /// needs. If the body is also a shape in the world, leave it out with the filter.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_geometry_probe::prelude::*;
+    /// #[derive(Component)]
+    /// struct Velocity(Vec3);
+    ///
+    /// fn glide(mut bodies: Query<(Entity, &Segment, &mut Transform, &mut Velocity)>, geometry: GeometryQuery, time: Res<Time>) {
+    ///     for (entity, &body, mut pose, mut velocity) in &mut bodies {
+    ///         let motion = velocity.0 * time.delta_secs();
+    ///         let slide = geometry.move_and_slide(body, pose.translation, motion, Filter::ignoring(entity));
+    ///         pose.translation = slide.position;
+    ///         velocity.0 = slide.clip(velocity.0);
+    ///     }
+    /// }
+    /// # bevy::ecs::system::assert_is_system(glide);
+    /// ```
+    pub fn move_and_slide<'f, V: Vector>(
+        &self,
+        body: Segment,
+        at: V,
+        motion: V,
+        filter: impl Into<Filter<'f>>,
+    ) -> Slide<V> {
+        move_and_slide(self.search::<V>(&filter.into()), body, at.lift(), motion.lift()).lower()
+    }
+}
+
+fn move_and_slide(search: Search, body: Segment, at: Vec3, motion: Vec3) -> Slide {
+    let Some((mut mover, motion)) = Mover::new(search, body, at).zip(search.motion(motion)) else {
+        return Slide::unmoved(at);
+    };
+    mover.perform(motion, |mover| mover.slide(motion, |_, _| Response::Slide));
+    Slide::of(mover, body, at)
+}

@@ -1,0 +1,33 @@
+//! Places `Polyline`s, and builds their trees.
+
+use super::{Fault, Scene, ShapeComponent, SyncContext, Work, key};
+use crate::index::{Geometry, Instance, fault::check_points, surface::Surface};
+use crate::shapes::Polyline;
+use crate::space::Space;
+
+impl ShapeComponent for Polyline {
+    type Param = ();
+
+    fn sync(context: &mut SyncContext, work: Work<Self>, scene: &mut Scene) {
+        let updates = context.place_all(
+            work.batches,
+            || {},
+            |source, filter, pose, space| {
+                let old = scene.instances.get(key(filter.entity)).map(|old| old.geometry);
+                let geometry = match old {
+                    Some(Geometry::Polyline(_)) if !source.is_edited => old,
+                    _ => build(source.shape, space)?,
+                };
+                geometry.map(|it| Instance::place(filter, filter.entity, it, pose)).transpose()
+            },
+        );
+        scene.update_instances::<Self>(updates, &mut work.changed.shapes);
+    }
+}
+
+fn build(polyline: &Polyline, space: Space) -> Result<Option<Geometry>, Fault> {
+    polyline.points().iter().try_for_each(|&point| check_points(&[space.project(point)]))?;
+    let part = |part| Some(polyline.part(part).map(|end| space.project(end)));
+    let surface = Surface::build(space, polyline.parts().len(), part)?;
+    Ok(surface.map(|surface| Geometry::Polyline(surface.into())))
+}

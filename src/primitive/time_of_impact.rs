@@ -1,0 +1,210 @@
+//! Time of impact: how far a body moves until it is within *reach* of a part, in closed form.
+//!
+//! Each function gives the distance along `direction`, and 0 for a body that starts within reach.
+
+use super::{Body, Part, Primitive, with_primitive};
+use crate::math::closest;
+use crate::tolerance::{DEGENERATE_SINE_SQUARED, LEAST_SWEEP_RADIUS, PARALLEL_ANGLE};
+use bevy::math::DVec3;
+
+/// A segment that moves along a unit `direction`, by up to `limit`.
+#[derive(Clone, Copy)]
+pub(crate) struct Cast {
+    pub axis: [DVec3; 2],
+    pub direction: DVec3,
+    pub reach: f64,
+    pub limit: f64,
+}
+
+impl Part {
+    /// The distance between the body's axis and the core when the two touch. A thin body is widened
+    /// until it cannot fit through a crack that rounding has opened.
+    #[inline]
+    pub fn reach(&self, body: &Body) -> f64 {
+        let radii = body.radius + self.radius();
+        let least = LEAST_SWEEP_RADIUS * (self.magnitude() + body.magnitude())
+            + f64::from(f32::MIN_POSITIVE);
+        let cracks = if radii > self.margin && radii > 0.0 { 0.0 } else { self.tolerance(body) };
+        radii.max(least).max(cracks)
+    }
+
+    /// How much further the reach is than the two radii. Zero unless both things are thin.
+    #[inline]
+    pub fn widening(&self, body: &Body) -> f64 {
+        self.reach(body) - (body.radius + self.radius())
+    }
+
+    /// How far the body is from being within reach, given the `distance` between the surfaces.
+    #[inline]
+    pub fn separation(&self, body: &Body, distance: f64) -> f64 {
+        distance + body.radius + self.radius() - self.reach(body)
+    }
+
+    /// How far the body moves until its separation is `gap`, which may be negative. If it starts
+    /// closer, it is stopped only if it goes deeper. The distance between convex shapes is convex
+    /// along a line, so a body that does not approach at first never will.
+    #[inline]
+    pub fn obstructs(&self, body: &Body, direction: DVec3, gap: f64, limit: f64) -> Option<f64> {
+        let reach = self.reach(body);
+        let reach = (reach + gap).max(0.5 * reach);
+        let travel = self.time_of_impact(Cast { axis: body.axis, direction, reach, limit })?;
+        (travel > 0.0 || self.contact(body, direction).normal.dot(direction) < -PARALLEL_ANGLE)
+            .then_some(travel)
+    }
+
+    /// How far a cast goes until it is within reach of the core, if that is within its limit.
+    pub fn time_of_impact(&self, cast: Cast) -> Option<f64> {
+        with_primitive!(self, |it| it.time_of_impact(cast)).filter(|&travel| travel <= cast.limit)
+    }
+}
+
+/// How a moving segment relates to the points within reach of a plane.
+pub(super) enum Slab {
+    Inside,
+    Entered { travel: f64, leading_end: DVec3 },
+    Missed,
+}
+
+impl Slab {
+    #[inline(always)]
+    pub fn new(Cast { axis, direction, reach, .. }: Cast, point: DVec3, normal: DVec3) -> Self {
+        let (start, end) = (normal.dot(axis[0] - point), normal.dot(axis[1] - point));
+        if (start <= reach || end <= reach) & (start >= -reach || end >= -reach) {
+            return Self::Inside;
+        }
+        let closing = -normal.dot(direction) * start.signum();
+        if closing <= 0.0 {
+            return Self::Missed;
+        }
+        Self::Entered {
+            travel: (start.abs().min(end.abs()) - reach) / closing,
+            leading_end: axis[usize::from(end.abs() < start.abs())],
+        }
+    }
+}
+
+#[inline]
+fn earlier(a: Option<f64>, b: Option<f64>) -> Option<f64> {
+    match (a, b) {
+        (Some(a), Some(b)) => Some(a.min(b)),
+        _ => a.or(b),
+    }
+}
+
+/// The least t with |offset + t velocity| ≤ radius.
+#[inline(always)]
+fn point_to_ball(offset: DVec3, velocity: DVec3, radius: f64) -> Option<f64> {
+    let excess = offset.length_squared() - radius * radius;
+    if excess <= 0.0 {
+        return Some(0.0);
+    }
+    let closing = -offset.dot(velocity);
+    if closing <= 0.0 {
+        return None;
+    }
+    // (o · v)² − v² (o² − r²) = r² v² − |o × v|². The first form cancels for a small, distant ball.
+    let discriminant =
+        radius * radius * velocity.length_squared() - offset.cross(velocity).length_squared();
+    (discriminant >= 0.0).then(|| excess / (closing + discriminant.sqrt()))
+}
+
+#[inline(always)]
+pub(super) fn point_to_segment(
+    origin: DVec3,
+    direction: DVec3,
+    [a, b]: [DVec3; 2],
+    reach: f64,
+) -> Option<f64> {
+    let (along, offset) = (b - a, origin - a);
+    let length_squared = along.length_squared();
+    if length_squared == 0.0 {
+        return point_to_ball(offset, direction, reach);
+    }
+    // The capsule lies inside the endless cylinder, so a path that enters the cylinder beyond one
+    // end can meet the capsule only at that end's cap.
+    let per_length = length_squared.recip();
+    let (t, rate) = (offset.dot(along) * per_length, direction.dot(along) * per_length);
+    let travel = point_to_ball(offset - along * t, direction - along * rate, reach)?;
+    match t + rate * travel {
+        ..0.0 => point_to_ball(offset, direction, reach),
+        0.0..=1.0 => Some(travel),
+        _ => point_to_ball(origin - b, direction, reach),
+    }
+}
+
+/// The first contact is between the interiors of the two segments, or at one of the four ends. If
+/// `CHAINED`, the end of `fixed` is left to the test for the next edge, which starts there.
+#[inline(always)]
+pub(super) fn segment_to_segment<const CHAINED: bool>(
+    cast: Cast,
+    fixed: [DVec3; 2],
+) -> Option<f64> {
+    let Cast { axis: moving, direction, reach, limit } = cast;
+    if moving[0] == moving[1] {
+        return point_to_segment(moving[0], direction, fixed, reach);
+    }
+    let (u, v) = (moving[1] - moving[0], fixed[1] - fixed[0]);
+    let across = u.cross(v);
+    let skew = across.length_squared();
+    if skew > DEGENERATE_SINE_SQUARED * u.length_squared() * v.length_squared() {
+        let travel = match Slab::new(
+            Cast { axis: [moving[0]; 2], ..cast },
+            fixed[0],
+            across / skew.sqrt(),
+        ) {
+            Slab::Inside => 0.0,
+            Slab::Entered { travel, .. } if travel <= limit => travel,
+            _ => return None,
+        };
+        let offset = fixed[0] - moving[0] - direction * travel;
+        let (s, t) = (offset.cross(v).dot(across), offset.cross(u).dot(across));
+        if (s >= 0.0) & (s <= skew) & (t >= 0.0) & (t <= skew) {
+            return Some(travel);
+        }
+    }
+    // If one segment stays beside the plane that the other sweeps, no end can touch.
+    let is_beside = |own: [DVec3; 2], other: [DVec3; 2]| {
+        let side = direction.cross(own[1] - own[0]);
+        let (start, end) = (side.dot(other[0] - own[0]), side.dot(other[1] - own[0]));
+        let least = start.min(end).max(-start.max(end));
+        least > 0.0
+            && least * least > reach * reach * side.length_squared() * (1.0 + PARALLEL_ANGLE)
+    };
+    if is_beside(moving, fixed) || is_beside(fixed, moving) {
+        return None;
+    }
+    let a = point_to_segment(moving[0], direction, fixed, reach);
+    let b = point_to_segment(moving[1], direction, fixed, reach);
+    let c = point_to_segment(fixed[0], -direction, moving, reach);
+    let d = if CHAINED { None } else { point_to_segment(fixed[1], -direction, moving, reach) };
+    earlier(earlier(a, b), earlier(c, d))
+}
+
+/// The first touch is the leading end on the face, or else on an edge.
+#[inline(always)]
+pub(super) fn segment_to_triangle(cast: Cast, corners: [DVec3; 3]) -> Option<f64> {
+    let Cast { axis, direction, limit, .. } = cast;
+    let normal = closest::area_normal(corners);
+    if !closest::is_degenerate(corners, normal) {
+        let is_over_face =
+            |point| closest::scaled_weights(corners, normal, point).min_element() >= 0.0;
+        match Slab::new(cast, corners[0], normal.normalize()) {
+            Slab::Missed => return None,
+            Slab::Entered { travel, .. } if travel > limit => return None,
+            Slab::Entered { travel, leading_end }
+                if is_over_face(leading_end + direction * travel) =>
+            {
+                return Some(travel);
+            }
+            Slab::Inside if is_over_face(closest::lowest_point(axis, corners[0], normal)) => {
+                return Some(0.0);
+            }
+            _ => {}
+        }
+    }
+    let edges = closest::edges(corners).into_iter();
+    edges.fold(None, |first, edge| {
+        let cast = Cast { limit: first.unwrap_or(limit), ..cast };
+        earlier(first, segment_to_segment::<true>(cast, edge))
+    })
+}

@@ -1,0 +1,176 @@
+//! A ray that bounces.
+//!
+//! It is traced as a ball as small as rounding allows, which is reflected just before each surface.
+//! The ball is never on a surface, so its side is always known, even in a corner.
+
+use super::GeometryQuery;
+use crate::math::{AnyDirection, AnyRay, Vector};
+use crate::primitive::{Body, Cast, Contact, Part, Ray};
+use crate::search::{Filter, Hit, RayInput, Search};
+use crate::tolerance::PARALLEL_ANGLE;
+use bevy::{math::DVec3, prelude::*};
+use core::marker::PhantomData;
+
+impl GeometryQuery<'_> {
+    /// The hits of a ray that every shape reflects. Each `distance` is the total so far, and
+    /// `max_distance` bounds it. In a closed room with no limit it never ends, so use `take`.
+    ///
+    /// It never leaves a closed room. It may start on a mirror, and leaves it; if it starts inside a
+    /// ball or a capsule, it hits that at distance 0 and ends.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_geometry_probe::prelude::*;
+    /// fn beam(geometry: GeometryQuery) {
+    ///     let ray = Ray2d::new(Vec2::ZERO, Dir2::NORTH_EAST);
+    ///     let bends: Vec<Vec2> = geometry.ricochet(ray, 2000.0, Layers::ALL).take(20).map(|hit| hit.point).collect();
+    /// }
+    /// # bevy::ecs::system::assert_is_system(beam);
+    /// ```
+    pub fn ricochet<'a, R: AnyRay>(
+        &'a self,
+        ray: R,
+        max_distance: f32,
+        filter: impl Into<Filter<'a>>,
+    ) -> Ricochet<'a, R::Vector> {
+        let filter = filter.into();
+        let space = self.search::<R::Vector>(&filter).scene.space();
+        let state = RayInput::new(ray.lift(), max_distance).ray_in(space).map(BounceState::new);
+        Ricochet { geometry: self, filter, state, vector: PhantomData }
+    }
+}
+
+/// The hits of [`GeometryQuery::ricochet`], each found as it is asked for.
+#[must_use]
+pub struct Ricochet<'a, V = Vec3> {
+    geometry: &'a GeometryQuery<'a>,
+    filter: Filter<'a>,
+    state: Option<BounceState>,
+    vector: PhantomData<V>,
+}
+
+impl<V: Vector> Ricochet<'_, V> {
+    /// Where the ray is heading after the hits so far, and how much of `max_distance` it has left.
+    /// Once the hits have run out, this is the last leg, which meets nothing. `None` if the ray
+    /// was trapped in a solid or was not valid.
+    pub fn onward(&self) -> Option<(V::Dir, f32)> {
+        let ray = self.state.as_ref()?.ray;
+        Some((
+            V::Dir::lower(Dir3::new_unchecked(ray.direction.as_vec3())),
+            ray.reported_length() as f32,
+        ))
+    }
+}
+
+impl<V: Vector> Iterator for Ricochet<'_, V> {
+    type Item = Hit<V>;
+
+    fn next(&mut self) -> Option<Hit<V>> {
+        bounce(self.geometry.search::<V>(&self.filter), &mut self.state).map(Hit::lower)
+    }
+}
+
+/// After this many bounces in a row with no progress, the ray counts as trapped. Leaving a corner
+/// of 0.01° takes 18,000.
+const MAX_IDLE_BOUNCES: u32 = 20_000;
+
+struct BounceState {
+    /// From where the ball is, for the length that is left.
+    ray: Ray,
+    /// The last point reported, and the distance to it.
+    last: DVec3,
+    travelled: f64,
+    idle_bounces: u32,
+}
+
+impl BounceState {
+    fn new(ray: Ray) -> Self {
+        let ray = Ray { direction: ray.direction.normalize(), ..ray };
+        Self { ray, last: ray.origin, travelled: 0.0, idle_bounces: 0 }
+    }
+}
+
+/// Where a ray's origin is relative to a part, as far as `f32` can tell.
+enum Start {
+    Clear,
+    On,
+    Inside,
+}
+
+impl Start {
+    fn of(origin: &Body, part: &Part) -> Self {
+        let rounding = origin.rounding(origin.centre()) + part.tolerance(origin);
+        match part.distance(origin) {
+            distance if distance > rounding => Self::Clear,
+            distance if distance < -rounding => Self::Inside,
+            _ => Self::On,
+        }
+    }
+}
+
+fn bounce(search: Search, state: &mut Option<BounceState>) -> Option<Hit> {
+    let BounceState { ray, last, travelled, idle_bounces } = state.take()?;
+    let (ball, direction) = (Body::point(ray.origin), ray.direction);
+    let start_against = |part: &Part| {
+        if travelled == 0.0 && idle_bounces == 0 { Start::of(&ball, part) } else { Start::Clear }
+    };
+    let obstacle = search.first_obstacle(&ball, (direction, ray.length), 0.0, |part, limit| {
+        let reach = part.reach(&ball);
+        let travel = part.time_of_impact(Cast { axis: ball.axis, direction, reach, limit })?;
+        let stops = match start_against(part) {
+            Start::Inside => true,
+            Start::On if part.face_normal().is_some() => false,
+            _ if travel > 0.0 && part.is_parallel_to_endless(&ray) => false,
+            _ => reflecting_normal(part, ray.at(travel), direction).is_some(),
+        };
+        stops.then_some(travel)
+    });
+    let Some(obstacle) = obstacle else {
+        search.record_ray(&ray, ray.reported_length(), &[]);
+        *state = Some(BounceState { ray, last, travelled, idle_bounces });
+        return None;
+    };
+
+    let (part, centre) = (&obstacle.candidate.part, ray.at(obstacle.travel));
+    if let Start::Inside = start_against(part) {
+        return Some(Hit {
+            point: centre.as_vec3(),
+            ..Hit::at_contact(&obstacle.candidate, &obstacle.contact, 0.0)
+        });
+    }
+    let normal = reflecting_normal(part, centre, direction)?;
+    let leg = last.distance(obstacle.contact.point).min(ray.length);
+    let hit = Hit::at_contact(
+        &obstacle.candidate,
+        &Contact { normal, distance: 0.0, ..obstacle.contact },
+        travelled + leg,
+    );
+    search.record(None, &[hit], || vec![last.as_vec3(), hit.point]);
+
+    let idle_bounces = if obstacle.travel > part.reach(&ball) { 0 } else { idle_bounces + 1 };
+    *state = (idle_bounces < MAX_IDLE_BOUNCES).then(|| BounceState {
+        ray: Ray {
+            origin: centre,
+            direction: direction.reflect(normal).normalize(),
+            length: ray.length - leg,
+            end: None,
+        },
+        last: obstacle.contact.point,
+        travelled: travelled + leg,
+        idle_bounces,
+    });
+    Some(hit)
+}
+
+/// The normal that reflects a ball that is within reach of a part. `None` if the ball is leaving.
+fn reflecting_normal(part: &Part, ball: DVec3, direction: DVec3) -> Option<DVec3> {
+    // A face uses its own normal up to its edges, so that the joints of a flat wall do not scatter
+    // rays.
+    let normal = match part.face_normal() {
+        Some(face) if face.dot(direction).abs() > PARALLEL_ANGLE => {
+            face * face.dot(ball - part.anchor()).signum()
+        }
+        _ => part.contact(&Body::point(ball), direction).normal,
+    };
+    (normal.dot(direction) < -PARALLEL_ANGLE).then_some(normal)
+}

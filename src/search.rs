@@ -1,0 +1,243 @@
+//! The one search through the scene. It applies the filter and chooses the SIMD code.
+//!
+//! The busiest queries each get a copy of it with their [`Visitor`] inlined. The others pass a
+//! closure, and share one copy for each kind of [`Volume`].
+
+mod collector;
+mod containment;
+mod filter;
+mod hit;
+mod input;
+mod obstacle;
+mod trace;
+mod traversal;
+mod volume;
+
+pub(crate) use collector::{Best, KBest, Rank};
+pub use filter::Filter;
+pub use hit::{Hit, Side};
+pub(crate) use input::{RayInput, check_range};
+pub(crate) use obstacle::{NearContact, Obstacle};
+pub(crate) use trace::QueryTrace;
+#[cfg(feature = "gizmos")]
+pub(crate) use trace::TracedQuery;
+pub(crate) use volume::*;
+
+use crate::bvh::{RayStream, dispatch};
+use crate::index::{Candidate, FilterData, GeometryIndex, Instance, ParentMap, Scene};
+use crate::space::Space;
+use bevy::ecs::entity::Entity;
+use traversal::Traversal;
+
+/// With more instances than this, trying each for every ray of a stream is slower than their tree.
+const MAX_STREAMED_INSTANCES: usize = 4;
+
+/// A scene, seen through a filter.
+#[derive(Clone, Copy)]
+pub(crate) struct Search<'a> {
+    pub scene: &'a Scene,
+    parents: &'a ParentMap,
+    filter: &'a Filter<'a>,
+    includes_zones: bool,
+    pub trace: Option<&'a QueryTrace>,
+}
+
+/// Receives the parts that may be within the limit, roughly nearest first. Each call gets the limit
+/// so far, and returns the new limit or `STOP`.
+pub(crate) trait Visitor {
+    /// Whether it only needs the part that is nearest to a point.
+    const NEAREST_ONLY: bool = false;
+
+    fn visit(&mut self, candidate: &Candidate, limit: f32) -> f32;
+
+    /// Returns `Some(limit)` to handle an instance as a whole and skip its parts.
+    #[inline(always)]
+    fn visit_instance(&mut self, _: &Instance, _: f32) -> Option<f32> {
+        None
+    }
+
+    #[inline(always)]
+    fn kinds(&self) -> Kinds {
+        Kinds::All
+    }
+}
+
+/// Which shapes a search covers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kinds {
+    All,
+    Segments,
+    Instances,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Shape<'a> {
+    /// A segment or a plane.
+    Single(&'a Candidate),
+    Instance(&'a Instance),
+}
+
+impl Shape<'_> {
+    #[inline(always)]
+    pub fn filter(self) -> FilterData {
+        match self {
+            Self::Single(candidate) => candidate.filter,
+            Self::Instance(instance) => instance.filter,
+        }
+    }
+
+    #[inline(always)]
+    pub fn entity(self) -> Entity {
+        self.filter().entity
+    }
+}
+
+type VisitShape<'a> = &'a mut dyn FnMut(Shape, f32) -> f32;
+
+struct EachShape<'a>(Kinds, VisitShape<'a>);
+
+impl Visitor for EachShape<'_> {
+    #[inline(always)]
+    fn visit(&mut self, candidate: &Candidate, limit: f32) -> f32 {
+        self.1(Shape::Single(candidate), limit)
+    }
+
+    #[inline(always)]
+    fn visit_instance(&mut self, instance: &Instance, limit: f32) -> Option<f32> {
+        Some(self.1(Shape::Instance(instance), limit))
+    }
+
+    #[inline(always)]
+    fn kinds(&self) -> Kinds {
+        self.0
+    }
+}
+
+impl Visitor for dyn FnMut(&Candidate, f32) -> f32 + '_ {
+    #[inline(always)]
+    fn visit(&mut self, candidate: &Candidate, limit: f32) -> f32 {
+        self(candidate, limit)
+    }
+}
+
+impl<'a> Search<'a> {
+    /// It leaves out zones, unless the filter asks for them.
+    #[inline(always)]
+    pub fn new(index: &'a GeometryIndex, filter: &'a Filter<'a>) -> Self {
+        let GeometryIndex { scene, parents, .. } = index;
+        Self { scene, parents, filter, includes_zones: filter.zones, trace: None }
+    }
+
+    #[inline(always)]
+    pub fn with_zones(self) -> Self {
+        Self { includes_zones: true, ..self }
+    }
+
+    /// Whether a shape passes all of the filter but the layers, which the trees test.
+    #[inline(always)]
+    pub fn admits(&self, shape: FilterData) -> bool {
+        (!shape.is_zone() || self.includes_zones) && self.filter.admits(shape.entity, self.parents)
+    }
+
+    /// Runs a copy of the search that has `visitor` inlined. `prepare` gives the volume and the
+    /// limit, and is compiled for each space too.
+    #[inline(always)]
+    pub fn run<V: Visitor, U: Volume>(
+        &self,
+        visitor: &mut V,
+        prepare: impl FnOnce(&mut V, Space) -> Option<(U, f32)>,
+    ) {
+        dispatch!(self.scene.target, |simd, D| {
+            if let Some((volume, limit)) = prepare(visitor, Space::with_axes(D)) {
+                Traversal::<_, D>(simd, self).scene(&volume, limit, visitor);
+            }
+        });
+    }
+
+    /// Calls `visit` with each shape, as a [`Visitor`] is called.
+    #[inline(never)]
+    pub fn visit_shapes(&self, kinds: Kinds, volume: &impl Volume, limit: f32, visit: VisitShape) {
+        let visitor = &mut EachShape(kinds, visit);
+        dispatch!(self.scene.target, |simd, D| Traversal::<_, D>(simd, self)
+            .scene(volume, limit, visitor));
+    }
+
+    /// Calls `visit` with each part, as a [`Visitor`] is called.
+    #[inline]
+    pub fn visit_parts(
+        &self,
+        volume: &impl Volume,
+        limit: f32,
+        mut visit: impl FnMut(&Candidate, f32) -> f32,
+    ) {
+        self.visit_shapes(Kinds::All, volume, limit, &mut |shape, limit| {
+            self.visit_parts_of(shape, volume, limit, &mut visit)
+        });
+    }
+
+    /// The same for one shape. Returns the last limit.
+    #[inline]
+    pub fn visit_parts_of(
+        &self,
+        shape: Shape,
+        volume: &impl Volume,
+        limit: f32,
+        mut visit: impl FnMut(&Candidate, f32) -> f32,
+    ) -> f32 {
+        match shape {
+            Shape::Single(candidate) => visit(candidate, limit),
+            Shape::Instance(instance) => self.search_parts_of(instance, volume, limit, &mut visit),
+        }
+    }
+
+    /// Whether [`run_stream`](Self::run_stream) suits this scene.
+    #[inline]
+    pub fn can_stream(&self) -> bool {
+        self.scene.instances.len() <= MAX_STREAMED_INSTANCES
+    }
+
+    /// [`run`](Self::run) for many rays at once, each with its visitor. `prepare` gives a limit.
+    #[inline(always)]
+    pub fn run_stream<V: Visitor>(
+        &self,
+        stream: &mut RayStream,
+        visitors: &mut [V],
+        prepare: impl Fn(&mut V, Space) -> f32,
+        volume: impl Fn(&V) -> RayVolume,
+    ) {
+        dispatch!(self.scene.target, |simd, D| {
+            for (visitor, limit) in visitors.iter_mut().zip(&mut stream.limits) {
+                *limit = prepare(visitor, Space::with_axes(D));
+            }
+            Traversal::<_, D>(simd, self).stream_scene(stream, visitors, volume);
+        });
+        if !self.scene.planes.is_empty() {
+            for (visitor, limit) in visitors.iter_mut().zip(stream.limits) {
+                self.search_planes(limit, visitor);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn search_parts_of(
+        &self,
+        instance: &Instance,
+        volume: &impl Volume,
+        limit: f32,
+        visitor: &mut dyn FnMut(&Candidate, f32) -> f32,
+    ) -> f32 {
+        dispatch!(self.scene.target, |simd, D| Traversal::<_, D>(simd, self)
+            .geometry(instance, volume, limit, visitor))
+    }
+
+    #[inline(never)]
+    fn search_planes(&self, mut limit: f32, visitor: &mut impl Visitor) -> f32 {
+        for plane in self.scene.planes.values() {
+            let shape = plane.filter;
+            if limit >= 0.0 && shape.is_on(self.filter.layers) && self.admits(shape) {
+                limit = visitor.visit(&plane.candidate(self.scene.space()), limit);
+            }
+        }
+        limit
+    }
+}

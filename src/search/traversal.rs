@@ -1,0 +1,168 @@
+//! Takes a search through the scene's two levels of trees.
+
+use super::{Kinds, RayVolume, Search, Visitor, Volume};
+use crate::bvh::{Bvh, Cull, RayStream, Simd, out_of_line};
+use crate::index::{CandidateLeaf, Instance, Scene, with_surface};
+
+/// A search that is compiled for the instruction set `S`, and `D` axes.
+#[derive(Clone, Copy)]
+pub(super) struct Traversal<'a, S, const D: usize>(pub S, pub &'a Search<'a>);
+
+/// A tree of parts, and what places it in the world.
+type Placed<'a, L> = (&'a Bvh<L>, &'a <L as CandidateLeaf>::Placement);
+
+impl<S: Simd, const D: usize> Traversal<'_, S, D> {
+    #[inline(always)]
+    pub fn scene(self, volume: &impl Volume, mut limit: f32, visitor: &mut impl Visitor) {
+        let (Self(simd, search), kinds) = (self, visitor.kinds());
+        let Scene { segments, instances, planes, .. } = search.scene;
+        if kinds == Kinds::All && !planes.is_empty() {
+            limit = search.search_planes(limit, visitor);
+        }
+        if kinds != Kinds::Instances && segments.len() > 0 && limit >= 0.0 {
+            limit = self.parts((segments.bvh(), &()), &volume.cull(), limit, visitor);
+        }
+        match instances.bvh().leaves() {
+            _ if kinds == Kinds::Segments || instances.len() == 0 || limit < 0.0 => limit,
+            // With only one instance, the root of its own tree does the same culling.
+            [Some(only)] if only.filter.is_on(search.filter.layers) => {
+                self.instance(only, volume, limit, visitor)
+            }
+            _ => instances.bvh().traverse::<S, D>(
+                simd,
+                &volume.cull(),
+                search.filter.layers.0,
+                limit,
+                #[inline(always)]
+                |leaf, limit| {
+                    let (Some(instance), visitor) = (leaf, &mut *visitor) else { return limit };
+                    out_of_line(
+                        simd,
+                        #[inline(always)]
+                        move || self.instance(instance, volume, limit, visitor),
+                    )
+                },
+            ),
+        };
+    }
+
+    #[inline(always)]
+    fn instance(
+        self,
+        it: &Instance,
+        volume: &impl Volume,
+        limit: f32,
+        visitor: &mut impl Visitor,
+    ) -> f32 {
+        if !self.1.admits(it.filter) {
+            return limit;
+        }
+        match visitor.visit_instance(it, limit) {
+            Some(limit) => limit,
+            None => self.geometry(it, volume, limit, visitor),
+        }
+    }
+
+    #[inline(always)]
+    pub fn geometry(
+        self,
+        instance: &Instance,
+        volume: &impl Volume,
+        limit: f32,
+        visitor: &mut (impl Visitor + ?Sized),
+    ) -> f32 {
+        let cull = &volume.cull_for(&instance.frame);
+        with_surface!(instance.geometry, |it| self.parts((&it.bvh, instance), cull, limit, visitor))
+    }
+
+    #[inline(always)]
+    fn parts<L: CandidateLeaf, V: Visitor + ?Sized>(
+        self,
+        (bvh, placement): Placed<L>,
+        cull: &impl Cull,
+        limit: f32,
+        visitor: &mut V,
+    ) -> f32 {
+        if const { L::AXES > D } {
+            return limit;
+        }
+        let Self(simd, search) = self;
+        let (layers, visit) = (
+            search.filter.layers.0,
+            #[inline(always)]
+            move |leaf: &L, lane, limit| self.offer((leaf, lane), placement, limit, visitor),
+        );
+        if !V::NEAREST_ONLY {
+            return bvh.traverse_lanes::<S, D>(simd, cull, layers, limit, visit);
+        }
+        let admits = |leaf: &L, lane| search.admits(leaf.candidate::<D>(lane, placement).filter);
+        let is_selective = L::LAYERED && (search.filter.is_selective() || !search.includes_zones);
+        let admits = is_selective.then_some(admits);
+        bvh.traverse_nearest::<S, D>(simd, cull, layers, limit, admits, visit)
+    }
+
+    /// Every ray of the stream tries the segments and each instance, but no planes.
+    #[inline(always)]
+    pub fn stream_scene<V: Visitor>(
+        self,
+        stream: &mut RayStream,
+        visitors: &mut [V],
+        volume: impl Fn(&V) -> RayVolume,
+    ) {
+        let Search { scene, filter, .. } = self.1;
+        if scene.segments.len() > 0 {
+            stream.culls.clear();
+            for visitor in &*visitors {
+                stream.culls.push(volume(visitor).cull());
+            }
+            self.stream_parts((scene.segments.bvh(), &()), stream, visitors);
+        }
+        for instance in scene.instances.bvh().leaves().iter().flatten() {
+            if instance.filter.is_on(filter.layers) && self.1.admits(instance.filter) {
+                stream.culls.clear();
+                for visitor in &*visitors {
+                    stream.culls.push(volume(visitor).cull_for(&instance.frame));
+                }
+                with_surface!(instance.geometry, |it| self.stream_parts(
+                    (&it.bvh, instance),
+                    stream,
+                    visitors
+                ));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn stream_parts<L: CandidateLeaf>(
+        self,
+        (bvh, placement): Placed<L>,
+        stream: &mut RayStream,
+        visitors: &mut [impl Visitor],
+    ) {
+        if const { L::AXES <= D } {
+            bvh.traverse_stream::<S, D>(
+                self.0,
+                stream,
+                self.1.filter.layers.0,
+                #[inline(always)]
+                |ray, leaf, lane, limit| {
+                    self.offer((leaf, lane), placement, limit, &mut visitors[ray])
+                },
+            );
+        }
+    }
+
+    #[inline(always)]
+    fn offer<L: CandidateLeaf>(
+        self,
+        (leaf, lane): (&L, usize),
+        placement: &L::Placement,
+        limit: f32,
+        visitor: &mut (impl Visitor + ?Sized),
+    ) -> f32 {
+        let candidate = leaf.candidate::<D>(lane, placement);
+        // Each lane of a layered leaf is a whole shape, which has not been filtered yet.
+        let is_admitted = !L::LAYERED || self.1.admits(candidate.filter);
+        if is_admitted { visitor.visit(&candidate, limit) } else { limit }
+    }
+}

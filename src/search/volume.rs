@@ -1,0 +1,235 @@
+//! The volumes that queries search, and the cull for each in world space or in an instance's.
+
+use crate::bvh::{
+    Aabb, BodyCull, Cull, HalfSpaceCull, OcclusionCull, PointCull, RayCull, SweepCull,
+};
+use crate::index::Frame;
+use crate::primitive::{Body, Ray};
+use crate::tolerance::{CULL_SLACK, LEAST_WEIGHT, MAX_COORDINATE};
+use bevy::math::{BVec3A, DVec3, Mat3A, Vec3A, Vec3Swizzles, Vec4};
+
+pub(crate) trait Volume {
+    type Cull: Cull;
+
+    fn cull(&self) -> Self::Cull;
+    fn cull_in(&self, frame: &Frame) -> Self::Cull;
+
+    /// The same, but quicker at the identity pose.
+    #[inline(always)]
+    fn cull_for(&self, frame: &Frame) -> Self::Cull {
+        if frame.is_identity() { self.cull() } else { self.cull_in(frame) }
+    }
+}
+
+/// Along a line, with limits measured along it.
+#[derive(Clone, Copy)]
+pub(crate) struct RayVolume {
+    origin: Vec3A,
+    direction: Vec3A,
+    /// Half the size of the box that moves along it.
+    extent: Vec3A,
+}
+
+impl RayVolume {
+    /// `radius` is for the margins of thin things.
+    #[inline(always)]
+    pub fn of_ray(ray: &Ray, radius: f32) -> Self {
+        Self::along(ray.origin.as_vec3a(), ray.direction.as_vec3a()).widened(Vec3A::splat(radius))
+    }
+
+    #[inline(always)]
+    pub fn along(origin: Vec3A, direction: Vec3A) -> Self {
+        Self { origin, direction, extent: Self::rounding(origin) }
+    }
+
+    #[inline(always)]
+    fn widened(self, by: Vec3A) -> Self {
+        Self { extent: self.extent + by + Self::rounding(by), ..self }
+    }
+
+    /// The query's half of the slack, for its largest coordinate, on every axis.
+    #[inline(always)]
+    fn rounding(v: Vec3A) -> Vec3A {
+        let v = v.abs();
+        v.max(v.yzx()).max(v.zxy()) * (CULL_SLACK * 0.5)
+    }
+}
+
+impl Volume for RayVolume {
+    type Cull = RayCull;
+
+    #[inline(always)]
+    fn cull(&self) -> RayCull {
+        RayCull::new(self.origin, self.direction, self.extent)
+    }
+
+    #[inline(always)]
+    fn cull_in(&self, frame: &Frame) -> RayCull {
+        /// A ray this wide covers the whole of any geometry.
+        const EVERYTHING: Vec3A = Vec3A::splat(8.0 * MAX_COORDINATE);
+        let inverse = Mat3A::from(frame.inverse);
+        let origin = inverse * (self.origin - Vec3A::from(frame.translation));
+        let direction = inverse * self.direction;
+        let extent = inverse.abs() * (self.extent + frame.slack);
+        let collapsed = frame.collapsed;
+        let is_usable = (origin.abs() + extent).cmple(EVERYTHING)
+            & direction.abs().cmple(EVERYTHING)
+            & !BVec3A::new(collapsed.x, collapsed.y, collapsed.z);
+        RayCull::new(
+            Vec3A::select(is_usable, origin, Vec3A::ZERO),
+            Vec3A::select(is_usable, direction, Vec3A::ZERO),
+            Vec3A::select(is_usable, extent, EVERYTHING),
+        )
+    }
+}
+
+/// Around a body at rest, with limits measured from its surface.
+#[derive(Clone, Copy)]
+pub(crate) struct BodyVolume {
+    centre: Vec3A,
+    half_axis: Vec3A,
+    radius: f32,
+}
+
+impl BodyVolume {
+    #[inline(always)]
+    pub fn of(body: &Body) -> Self {
+        let [centre, half_axis] = [body.centre(), body.half_axis()].map(|v| v.as_vec3().to_vec3a());
+        Self { centre, half_axis, radius: body.radius as f32 * (1.0 + CULL_SLACK) }
+    }
+}
+
+impl Volume for BodyVolume {
+    type Cull = BodyCull;
+
+    #[inline(always)]
+    fn cull(&self) -> BodyCull {
+        BodyCull::new(self.centre, self.half_axis, Vec3A::ONE, self.radius)
+    }
+
+    fn cull_in(&self, frame: &Frame) -> BodyCull {
+        let (weight, weighted) = frame.weighted_inverse();
+        let slack =
+            frame.slack + (self.centre.abs() + self.half_axis.abs()).max_element() * CULL_SLACK;
+        BodyCull::new(
+            weighted * (self.centre - Vec3A::from(frame.translation)),
+            weighted * self.half_axis,
+            weight.max(Vec3A::splat(LEAST_WEIGHT)),
+            self.radius + slack,
+        )
+    }
+}
+
+/// Around a point.
+#[derive(Clone, Copy)]
+pub(crate) struct PointVolume(pub Vec3A);
+
+impl PointVolume {
+    #[inline(always)]
+    fn body(self) -> BodyVolume {
+        BodyVolume { centre: self.0, half_axis: Vec3A::ZERO, radius: 0.0 }
+    }
+}
+
+impl Volume for PointVolume {
+    type Cull = PointCull;
+
+    #[inline(always)]
+    fn cull(&self) -> PointCull {
+        PointCull { body: self.body().cull(), stretch: 1.0 }
+    }
+
+    #[inline(always)]
+    fn cull_in(&self, frame: &Frame) -> PointCull {
+        PointCull { body: self.body().cull_in(frame), stretch: frame.stretch() }
+    }
+}
+
+/// Around a point, less the boxes that a closure says are hidden from it.
+pub(crate) struct OcclusionVolume<'a> {
+    pub body: BodyVolume,
+    pub is_hidden: &'a dyn Fn(Aabb) -> bool,
+}
+
+impl<'a> Volume for OcclusionVolume<'a> {
+    type Cull = OcclusionCull<Box<dyn Fn(Aabb) -> bool + 'a>>;
+
+    fn cull(&self) -> Self::Cull {
+        OcclusionCull { body: self.body.cull(), is_hidden: Box::new(self.is_hidden) }
+    }
+
+    fn cull_in(&self, frame: &Frame) -> Self::Cull {
+        let (frame, is_hidden) = (*frame, self.is_hidden);
+        OcclusionCull {
+            body: self.body.cull_in(&frame),
+            is_hidden: Box::new(move |local| is_hidden(frame.bounds_around(local))),
+        }
+    }
+}
+
+/// Where a body passes as it moves, with limits measured along the way.
+pub(crate) struct SweepVolume {
+    start: BodyVolume,
+    ray: RayVolume,
+}
+
+impl SweepVolume {
+    /// `clearance` is kept all round the body.
+    pub fn of(body: &Body, direction: DVec3, clearance: f64) -> Self {
+        let start = BodyVolume::of(&Body { radius: body.radius + clearance, ..*body });
+        Self {
+            start,
+            ray: RayVolume::along(start.centre, direction.as_vec3a())
+                .widened(start.half_axis.abs() + start.radius),
+        }
+    }
+}
+
+impl Volume for SweepVolume {
+    type Cull = SweepCull;
+
+    #[inline(always)]
+    fn cull(&self) -> SweepCull {
+        SweepCull { ray: self.ray.cull(), body: self.start.cull(), direction: self.ray.direction }
+    }
+
+    fn cull_in(&self, frame: &Frame) -> SweepCull {
+        let direction = frame.weighted_inverse().1 * self.ray.direction;
+        SweepCull { ray: self.ray.cull_in(frame), body: self.start.cull_in(frame), direction }
+    }
+}
+
+/// The intersection of some half spaces. Distance limits have no effect on it.
+pub(crate) struct HalfSpaceVolume(HalfSpaceCull);
+
+impl HalfSpaceVolume {
+    /// Each half space holds the points `p` with `h.dot(p.extend(1.0)) >= 0`.
+    pub fn new(half_spaces: &[Vec4]) -> Self {
+        Self(HalfSpaceCull(half_spaces.into()))
+    }
+
+    pub fn bounds(bounds: Aabb) -> Self {
+        let faces = |(axis, unit): (usize, Vec3A)| {
+            [unit.extend(-bounds.min[axis]), (-unit).extend(bounds.max[axis])]
+        };
+        Self(HalfSpaceCull(Vec3A::AXES.into_iter().enumerate().flat_map(faces).collect()))
+    }
+}
+
+impl Volume for HalfSpaceVolume {
+    type Cull = HalfSpaceCull;
+
+    fn cull(&self) -> HalfSpaceCull {
+        HalfSpaceCull(self.0.0.clone())
+    }
+
+    fn cull_in(&self, frame: &Frame) -> HalfSpaceCull {
+        let local = |half_space: &Vec4| {
+            let normal = half_space.truncate();
+            let offset =
+                half_space.w + normal.dot(frame.translation) + frame.slack * normal.length();
+            (frame.matrix.transpose() * normal).extend(offset)
+        };
+        HalfSpaceCull(self.0.0.iter().map(local).collect())
+    }
+}
