@@ -18,6 +18,7 @@ mod simd;
 #[cfg(test)]
 mod tests;
 mod traverse;
+mod traverse_grid;
 mod traverse_nearest;
 
 pub(crate) use aabb::Aabb;
@@ -32,6 +33,7 @@ pub(crate) use pairs_brute_force::{BRUTE_FORCE_LIMIT, brute_force_pairs};
 pub(crate) use ray_stream::{RayStream, STREAM_SIZE};
 pub(crate) use simd::{out_of_line, prefetch};
 pub(crate) use traverse::STOP;
+pub(crate) use traverse_grid::{Occupancy, traverse_grid};
 
 use cull::{Kept, on_layers};
 use lane_order::LaneOrder;

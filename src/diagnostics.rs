@@ -38,6 +38,12 @@ impl GeometryDiagnostics {
     pub const PLANES: DiagnosticPath = DiagnosticPath::const_new("geometry/planes");
     /// The number of polylines.
     pub const POLYLINES: DiagnosticPath = DiagnosticPath::const_new("geometry/polylines");
+    /// The number of boxes and hulls.
+    pub const CONVEXES: DiagnosticPath = DiagnosticPath::const_new("geometry/convexes");
+    /// The number of tile grids.
+    pub const TILE_GRIDS: DiagnosticPath = DiagnosticPath::const_new("geometry/tile_grids");
+    /// The number of `OneWay` entities.
+    pub const ONE_WAYS: DiagnosticPath = DiagnosticPath::const_new("geometry/one_ways");
     /// The number of mesh instances.
     pub const MESHES: DiagnosticPath = DiagnosticPath::const_new("geometry/meshes");
     /// The number of probes.

@@ -4,6 +4,7 @@ mod closure;
 mod fault;
 mod frame;
 mod freshness;
+mod geometry;
 mod instance;
 mod key_set;
 mod parent_map;
@@ -16,7 +17,8 @@ mod sync;
 pub use fault::Fault;
 pub(crate) use frame::Frame;
 pub(crate) use freshness::{FreshnessWanted, cover_app};
-pub(crate) use instance::{Geometry, Instance, with_surface};
+pub(crate) use geometry::{Geometry, with_surface};
+pub(crate) use instance::Instance;
 pub(crate) use key_set::KeySet;
 pub(crate) use parent_map::ParentMap;
 pub(crate) use scene::{Scene, WorldPlane};
@@ -69,18 +71,18 @@ pub(crate) struct Unmeasured {
 
 /// One part of one shape, which a search offers to a query.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Candidate {
+pub(crate) struct Candidate<'a> {
     pub filter: FilterData,
     /// See `Hit::owner`.
     pub owner: Entity,
     pub number: u32,
-    pub part: Part,
+    pub part: Part<'a>,
 }
 
-impl Candidate {
+impl<'a> Candidate<'a> {
     /// A shape that has only one part.
     #[inline(always)]
-    fn whole(filter: FilterData, part: Part) -> Self {
+    fn whole(filter: FilterData, part: Part<'a>) -> Self {
         Self { filter, owner: filter.entity, number: 0, part }
     }
 
@@ -97,7 +99,11 @@ pub(crate) trait CandidateLeaf: PartLeaf {
     /// The fewest axes in which such a shape can exist. No search is compiled for fewer.
     const AXES: usize = 2;
 
-    fn candidate<const D: usize>(&self, lane: usize, placement: &Self::Placement) -> Candidate;
+    fn candidate<const D: usize>(
+        &self,
+        lane: usize,
+        placement: &Self::Placement,
+    ) -> Candidate<'static>;
 }
 
 /// What a filter needs to know about a shape.
@@ -106,18 +112,38 @@ pub(crate) struct FilterData {
     pub entity: Entity,
     pub layers: u32,
     /// A whole word, because copying a struct that has padding stalls the processor.
-    zone: u32,
+    flags: u32,
 }
 
 impl FilterData {
+    const ZONE: u32 = 1;
+    const SOLID: u32 = 2;
+    const ONE_WAY_TILE: u32 = 4;
+
     #[inline]
     fn new(entity: Entity, layers: u32, is_zone: bool) -> Self {
-        Self { entity, layers, zone: is_zone.into() }
+        Self { entity, layers, flags: 0 }.with(Self::ZONE, is_zone)
+    }
+
+    #[inline]
+    fn with(self, flag: u32, is_set: bool) -> Self {
+        Self { flags: self.flags | (flag * u32::from(is_set)), ..self }
     }
 
     #[inline]
     pub fn is_zone(self) -> bool {
-        self.zone != 0
+        self.flags & Self::ZONE != 0
+    }
+
+    /// It is a surface with `Solid`.
+    #[inline]
+    pub fn is_filled(self) -> bool {
+        self.flags & Self::SOLID != 0
+    }
+
+    #[inline]
+    pub fn is_one_way_tile(self) -> bool {
+        self.flags & Self::ONE_WAY_TILE != 0
     }
 
     #[inline]

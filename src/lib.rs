@@ -31,8 +31,11 @@
 //! # Shapes
 //!
 //! A [`Segment`] is a wall, a capsule or a ball, and a [`Polyline`] is many walls. A [`Plane`] is
-//! endless. `MeshShape` makes a mesh or a whole glTF scene hittable. [`Layers`] and a [`Filter`]
-//! choose what a query looks at, and a [`Zone`] is a trigger that stops nothing.
+//! endless. A [`Convex`] is a box or a hull, and a [`TileGrid`] is a tile map or voxels. `MeshShape`
+//! makes a mesh or a whole glTF scene hittable.
+//!
+//! [`Solid`] fills an outline or a mesh, [`OneWay`] makes a platform, and a [`Zone`] is a trigger that
+//! stops nothing. [`Layers`] and a [`Filter`] choose what a query looks at.
 //!
 //! # Measured for you
 //!
@@ -134,13 +137,14 @@ pub mod prelude {
         query::{FieldOfView, GeometryQuery, Ricochet, VisibleArea},
         search::{Filter, Hit, Side},
         shapes::{
-            Feet, Foot, Layers, Linking, Plane, PlaneProjection, PlaneProjections, Polyline, Probe,
-            Segment, Zone,
+            Body, Convex, Feet, Foot, Layers, Linking, OneWay, Plane, PlaneProjection,
+            PlaneProjections, Polyline, Probe, Segment, Solid, Tile, TileGrid, Zone,
         },
     };
 }
 
 pub use prelude::*;
+pub use shapes::{AnyRotation, Cell};
 
 /// Adds all that is compiled in and that the app can support. The default is for 3D.
 #[derive(Clone, Copy, Debug, Default)]
@@ -159,6 +163,7 @@ impl Plugin for GeometryProbePlugin {
     fn build(&self, app: &mut App) {
         app.register_type::<Layers>()
             .register_type::<Zone>()
+            .register_type::<Solid>()
             .register_type::<GeometrySettings>()
             .init_resource::<search::QueryTrace>();
 

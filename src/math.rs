@@ -19,6 +19,7 @@
 
 mod all_pairs;
 pub(crate) mod closest;
+pub(crate) mod convex_hull;
 mod intersect;
 mod plane;
 pub(crate) mod predicates;

@@ -1,6 +1,7 @@
 //! Feet, projections and intersections, which are measured again where something has changed.
 
 mod broad_phase;
+mod convex_pairs;
 mod events;
 mod intersections;
 mod narrow_phase;

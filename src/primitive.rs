@@ -7,22 +7,32 @@ mod body;
 mod buried_face;
 mod capsule;
 mod contact;
+mod convex_core;
+mod convex_pair;
+mod gjk;
+mod hull;
 mod intersect;
 mod plane;
+mod polytope;
 mod ray;
+mod ray_hull;
 mod ray_segment;
 mod ray_triangle;
 mod time_of_impact;
 mod triangle;
 
-pub(crate) use body::Body;
+pub(crate) use body::{BodyHull, WorldBody};
 pub(crate) use capsule::Capsule;
 pub(crate) use contact::{Contact, PointProjection};
+pub(crate) use convex_core::Core;
+pub(crate) use convex_pair::ConvexPair;
+pub(crate) use hull::Hull;
 pub use intersect::IntersectionKind;
 pub(crate) use intersect::PartIntersection;
 pub(crate) use plane::InfinitePlane;
+pub(crate) use polytope::{MAX_CORNERS, Polytope, Posed};
 pub(crate) use ray::{Crossing, FastRay, Ray, RayHit};
-pub(crate) use time_of_impact::Cast;
+use time_of_impact::Cast;
 pub(crate) use triangle::Triangle;
 
 use crate::space::Space;
@@ -31,7 +41,8 @@ use bevy::math::{DVec3, Vec3};
 
 /// A convex *core*, and the points within a radius of it.
 pub(crate) trait Primitive {
-    /// The corners of the core. It has none if it is unbounded.
+    fn core(&self) -> Core<'_>;
+    /// The corners of a core that is a segment or a triangle. Others give none.
     fn corners(&self) -> &[DVec3];
     /// The normal of its front, of any length, if it is a surface with two sides.
     fn front(&self, space: Space) -> Option<DVec3>;
@@ -90,10 +101,11 @@ pub(crate) trait Primitive {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum AnyPrimitive {
+pub(crate) enum AnyPrimitive<'a> {
     Capsule(Capsule),
     Triangle(Triangle),
     Plane(InfinitePlane),
+    Hull(Hull<'a>),
 }
 
 /// Evaluates `$body` with `$primitive` as the concrete type that a part holds.
@@ -103,15 +115,16 @@ macro_rules! with_primitive {
             $crate::primitive::AnyPrimitive::Capsule($primitive) => $body,
             $crate::primitive::AnyPrimitive::Triangle($primitive) => $body,
             $crate::primitive::AnyPrimitive::Plane($primitive) => $body,
+            $crate::primitive::AnyPrimitive::Hull($primitive) => $body,
         }
     };
 }
 use with_primitive;
 
-/// One primitive of a shape: a `Segment`, a `Plane`, a wall of a polyline or a triangle of a mesh.
+/// One primitive of a shape: a `Segment`, a `Plane`, a `Convex`, a wall, a triangle or a tile.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Part {
-    pub primitive: AnyPrimitive,
+pub(crate) struct Part<'a> {
+    pub primitive: AnyPrimitive<'a>,
     /// How far the rounding of its pose may have moved it. Gaps this small count as closed.
     pub margin: f64,
     pub space: Space,
@@ -129,8 +142,9 @@ macro_rules! delegate {
     )*};
 }
 
-impl Part {
+impl Part<'_> {
     delegate! {
+        fn core() -> Core<'_>;
         fn corners() -> &[DVec3];
         fn anchor() -> DVec3;
         fn radius() -> f64;
@@ -138,6 +152,40 @@ impl Part {
         fn magnitude() -> f64;
         fn angular_error() -> Option<f64>;
         fn weights(point: DVec3) -> DVec3;
+    }
+
+    #[inline(always)]
+    pub fn is_hull(&self) -> bool {
+        matches!(self.primitive, AnyPrimitive::Hull(_))
+    }
+
+    /// Whether it has a radius, and so no sharp edge.
+    #[inline(always)]
+    pub fn is_rounded(&self) -> bool {
+        self.radius() > 0.0
+    }
+
+    /// Whether tests against `body` need a [`pair`](Self::pair). Capsules have quicker ones.
+    #[inline(always)]
+    pub fn needs_pair(&self, body: &WorldBody) -> bool {
+        body.hull.is_some() || self.is_hull()
+    }
+
+    #[inline(always)]
+    pub fn pair<'p>(&'p self, body: &WorldBody<'p>) -> ConvexPair<'p> {
+        ConvexPair::new(body.core(), self.core(), self.space)
+    }
+
+    /// The unit normal of the face that is nearest to `direction`, or of a flat part's front.
+    #[inline]
+    pub fn face_towards(&self, direction: DVec3) -> Option<DVec3> {
+        let mut best = self.face_normal();
+        if self.is_hull() {
+            self.core().visit_normals(self.space, |normal| {
+                best = best.filter(|best| (best - normal).dot(direction) >= 0.0).or(Some(normal));
+            });
+        }
+        best
     }
 
     /// The core, if that is a segment.
@@ -160,10 +208,10 @@ impl Part {
 
     /// The distance within which `body` counts as touching this part.
     #[inline(always)]
-    pub fn tolerance(&self, body: &Body) -> f64 {
+    pub fn tolerance(&self, body: &WorldBody) -> f64 {
         let turned = |error| self.margin + error * body.centre().distance(self.anchor());
-        let is_thin =
-            body.radius == 0.0 && with_primitive!(self, |primitive| primitive.is_wire(self.space));
+        let is_thin = body.inner_radius() == 0.0
+            && with_primitive!(self, |primitive| primitive.is_wire(self.space));
         let size = self.magnitude() + body.magnitude();
         self.angular_error().map_or(self.margin, turned)
             + size * if is_thin { THIN_MARGIN } else { F64_ROUNDING }

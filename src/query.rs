@@ -77,6 +77,7 @@ impl<'w> GeometryQuery<'w> {
             warn_of_2d_query();
         }
         let mut search = Search::new(&self.index, filter);
+        search.sees_interiors = true;
         search.trace = self.trace.as_deref().filter(|trace| trace.is_recording());
         search
     }

@@ -5,10 +5,13 @@
 
 mod collector;
 mod containment;
+mod exposed;
 mod filter;
 mod hit;
 mod input;
 mod obstacle;
+mod one_sided;
+mod solids;
 mod trace;
 mod traversal;
 mod volume;
@@ -16,7 +19,7 @@ mod volume;
 pub(crate) use collector::{Best, KBest, Rank};
 pub use filter::Filter;
 pub use hit::{Hit, Side};
-pub(crate) use input::{RayInput, check_range};
+pub(crate) use input::{LocalBody, RayInput, check_range};
 pub(crate) use obstacle::{NearContact, Obstacle};
 pub(crate) use trace::QueryTrace;
 #[cfg(feature = "gizmos")]
@@ -24,7 +27,10 @@ pub(crate) use trace::TracedQuery;
 pub(crate) use volume::*;
 
 use crate::bvh::{RayStream, dispatch};
-use crate::index::{Candidate, FilterData, GeometryIndex, Instance, ParentMap, Scene};
+use crate::index::{
+    Candidate, FilterData, GeometryIndex, Instance, ParentMap, Scene, with_surface,
+};
+use crate::primitive::Ray;
 use crate::space::Space;
 use bevy::ecs::entity::Entity;
 use traversal::Traversal;
@@ -39,20 +45,30 @@ pub(crate) struct Search<'a> {
     parents: &'a ParentMap,
     filter: &'a Filter<'a>,
     includes_zones: bool,
+    /// Whether a query that starts in a `Solid` surface meets its inside, and not its walls.
+    pub sees_interiors: bool,
+    /// Whether some parts stop a query from only one side.
+    is_one_sided: bool,
     pub trace: Option<&'a QueryTrace>,
 }
 
 /// Receives the parts that may be within the limit, roughly nearest first. Each call gets the limit
 /// so far, and returns the new limit or `STOP`.
-pub(crate) trait Visitor {
+pub(crate) trait Visitor<'a> {
     /// Whether it only needs the part that is nearest to a point.
     const NEAREST_ONLY: bool = false;
 
-    fn visit(&mut self, candidate: &Candidate, limit: f32) -> f32;
+    fn visit(&mut self, candidate: &Candidate<'a>, limit: f32) -> f32;
+
+    /// If it casts a ray, the search leaves out the one-sided parts that the ray passes.
+    #[inline(always)]
+    fn ray(&self) -> Option<Ray> {
+        None
+    }
 
     /// Returns `Some(limit)` to handle an instance as a whole and skip its parts.
     #[inline(always)]
-    fn visit_instance(&mut self, _: &Instance, _: f32) -> Option<f32> {
+    fn visit_instance(&mut self, _: &'a Instance, _: f32) -> Option<f32> {
         None
     }
 
@@ -71,13 +87,13 @@ pub(crate) enum Kinds {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Shape<'a> {
+pub(crate) enum Shape<'c, 'a> {
     /// A segment or a plane.
-    Single(&'a Candidate),
+    Single(&'c Candidate<'a>),
     Instance(&'a Instance),
 }
 
-impl Shape<'_> {
+impl Shape<'_, '_> {
     #[inline(always)]
     pub fn filter(self) -> FilterData {
         match self {
@@ -92,18 +108,19 @@ impl Shape<'_> {
     }
 }
 
-type VisitShape<'a> = &'a mut dyn FnMut(Shape, f32) -> f32;
+type VisitShape<'v, 'a> = &'v mut dyn FnMut(Shape<'_, 'a>, f32) -> f32;
+type VisitPart<'v, 'a> = &'v mut dyn FnMut(&Candidate<'a>, f32) -> f32;
 
-struct EachShape<'a>(Kinds, VisitShape<'a>);
+struct EachShape<'v, 'a>(Kinds, VisitShape<'v, 'a>);
 
-impl Visitor for EachShape<'_> {
+impl<'a> Visitor<'a> for EachShape<'_, 'a> {
     #[inline(always)]
-    fn visit(&mut self, candidate: &Candidate, limit: f32) -> f32 {
+    fn visit(&mut self, candidate: &Candidate<'a>, limit: f32) -> f32 {
         self.1(Shape::Single(candidate), limit)
     }
 
     #[inline(always)]
-    fn visit_instance(&mut self, instance: &Instance, limit: f32) -> Option<f32> {
+    fn visit_instance(&mut self, instance: &'a Instance, limit: f32) -> Option<f32> {
         Some(self.1(Shape::Instance(instance), limit))
     }
 
@@ -113,9 +130,9 @@ impl Visitor for EachShape<'_> {
     }
 }
 
-impl Visitor for dyn FnMut(&Candidate, f32) -> f32 + '_ {
+impl<'a> Visitor<'a> for dyn FnMut(&Candidate<'a>, f32) -> f32 + '_ {
     #[inline(always)]
-    fn visit(&mut self, candidate: &Candidate, limit: f32) -> f32 {
+    fn visit(&mut self, candidate: &Candidate<'a>, limit: f32) -> f32 {
         self(candidate, limit)
     }
 }
@@ -125,12 +142,26 @@ impl<'a> Search<'a> {
     #[inline(always)]
     pub fn new(index: &'a GeometryIndex, filter: &'a Filter<'a>) -> Self {
         let GeometryIndex { scene, parents, .. } = index;
-        Self { scene, parents, filter, includes_zones: filter.zones, trace: None }
+        Self {
+            scene,
+            parents,
+            filter,
+            includes_zones: filter.zones == Some(true),
+            sees_interiors: false,
+            is_one_sided: filter.is_front_only || !scene.one_ways.is_empty(),
+            trace: None,
+        }
+    }
+
+    /// With zones too, unless the filter refuses them.
+    #[inline(always)]
+    pub fn with_zones(self) -> Self {
+        Self { includes_zones: self.filter.zones != Some(false), ..self }
     }
 
     #[inline(always)]
-    pub fn with_zones(self) -> Self {
-        Self { includes_zones: true, ..self }
+    pub fn without_interiors(self) -> Self {
+        Self { sees_interiors: false, ..self }
     }
 
     /// Whether a shape passes all of the filter but the layers, which the trees test.
@@ -142,7 +173,7 @@ impl<'a> Search<'a> {
     /// Runs a copy of the search that has `visitor` inlined. `prepare` gives the volume and the
     /// limit, and is compiled for each space too.
     #[inline(always)]
-    pub fn run<V: Visitor, U: Volume>(
+    pub fn run<V: Visitor<'a>, U: Volume>(
         &self,
         visitor: &mut V,
         prepare: impl FnOnce(&mut V, Space) -> Option<(U, f32)>,
@@ -156,7 +187,13 @@ impl<'a> Search<'a> {
 
     /// Calls `visit` with each shape, as a [`Visitor`] is called.
     #[inline(never)]
-    pub fn visit_shapes(&self, kinds: Kinds, volume: &impl Volume, limit: f32, visit: VisitShape) {
+    pub fn visit_shapes(
+        &self,
+        kinds: Kinds,
+        volume: &impl Volume,
+        limit: f32,
+        visit: VisitShape<'_, 'a>,
+    ) {
         let visitor = &mut EachShape(kinds, visit);
         dispatch!(self.scene.target, |simd, D| Traversal::<_, D>(simd, self)
             .scene(volume, limit, visitor));
@@ -168,7 +205,7 @@ impl<'a> Search<'a> {
         &self,
         volume: &impl Volume,
         limit: f32,
-        mut visit: impl FnMut(&Candidate, f32) -> f32,
+        mut visit: impl FnMut(&Candidate<'a>, f32) -> f32,
     ) {
         self.visit_shapes(Kinds::All, volume, limit, &mut |shape, limit| {
             self.visit_parts_of(shape, volume, limit, &mut visit)
@@ -179,10 +216,10 @@ impl<'a> Search<'a> {
     #[inline]
     pub fn visit_parts_of(
         &self,
-        shape: Shape,
+        shape: Shape<'_, 'a>,
         volume: &impl Volume,
         limit: f32,
-        mut visit: impl FnMut(&Candidate, f32) -> f32,
+        mut visit: impl FnMut(&Candidate<'a>, f32) -> f32,
     ) -> f32 {
         match shape {
             Shape::Single(candidate) => visit(candidate, limit),
@@ -193,12 +230,16 @@ impl<'a> Search<'a> {
     /// Whether [`run_stream`](Self::run_stream) suits this scene.
     #[inline]
     pub fn can_stream(&self) -> bool {
-        self.scene.instances.len() <= MAX_STREAMED_INSTANCES
+        let has_tree =
+            |it: &Instance| with_surface!(it.geometry, |_it| !it.filter.is_filled(), else false);
+        let instances = &self.scene.instances;
+        instances.len() <= MAX_STREAMED_INSTANCES
+            && instances.bvh().leaves().iter().flatten().all(has_tree)
     }
 
     /// [`run`](Self::run) for many rays at once, each with its visitor. `prepare` gives a limit.
     #[inline(always)]
-    pub fn run_stream<V: Visitor>(
+    pub fn run_stream<V: Visitor<'a>>(
         &self,
         stream: &mut RayStream,
         visitors: &mut [V],
@@ -221,21 +262,34 @@ impl<'a> Search<'a> {
     #[inline(never)]
     fn search_parts_of(
         &self,
-        instance: &Instance,
+        instance: &'a Instance,
         volume: &impl Volume,
         limit: f32,
-        visitor: &mut dyn FnMut(&Candidate, f32) -> f32,
+        visitor: VisitPart<'_, 'a>,
     ) -> f32 {
         dispatch!(self.scene.target, |simd, D| Traversal::<_, D>(simd, self)
             .geometry(instance, volume, limit, visitor))
     }
 
+    #[inline(always)]
+    fn offer(
+        &self,
+        candidate: &Candidate<'a>,
+        limit: f32,
+        visitor: &mut (impl Visitor<'a> + ?Sized),
+    ) -> f32 {
+        // A copy, so that the usual path's values need no address and stay in registers.
+        let is_passed = self.may_pass(candidate)
+            && visitor.ray().is_some_and(|ray| !self.stops_ray(*candidate, ray));
+        if is_passed { limit } else { visitor.visit(candidate, limit) }
+    }
+
     #[inline(never)]
-    fn search_planes(&self, mut limit: f32, visitor: &mut impl Visitor) -> f32 {
+    fn search_planes(&self, mut limit: f32, visitor: &mut impl Visitor<'a>) -> f32 {
         for plane in self.scene.planes.values() {
             let shape = plane.filter;
             if limit >= 0.0 && shape.is_on(self.filter.layers) && self.admits(shape) {
-                limit = visitor.visit(&plane.candidate(self.scene.space()), limit);
+                limit = self.offer(&plane.candidate(self.scene.space()), limit, visitor);
             }
         }
         limit

@@ -1,14 +1,22 @@
 //! The components that users write. All are in local space, and inert without the plugin.
 
+mod body;
+mod convex;
 mod layers;
 mod polyline;
 mod probe;
 mod segment;
+mod tile_grid;
 
+pub(crate) use body::BodyShape;
+pub use body::{AnyRotation, Body};
+pub use convex::Convex;
 pub use layers::Layers;
 pub use polyline::{Linking, Polyline};
 pub use probe::{Feet, Foot, PlaneProjection, PlaneProjections, Probe};
 pub use segment::Segment;
+pub use tile_grid::{Cell, Tile, TileGrid};
+pub(crate) use tile_grid::{MAX_ADDED_TILES, MAX_CELLS, MAX_SIDE};
 
 use crate::math::AnyDirection;
 use bevy::prelude::*;
@@ -17,6 +25,7 @@ use bevy::prelude::*;
 macro_rules! conversions {
     ($shape:ty: $($value:ident: $primitive:ty => $conversion:expr,)*) => {$(
         impl From<$primitive> for $shape {
+            #[inline]
             fn from($value: $primitive) -> Self {
                 $conversion
             }
@@ -65,7 +74,7 @@ conversions! { Plane:
 /// it is visible. Put it on the root of a glTF scene, and its meshes are hit from when they load.
 ///
 /// A hit names the `Mesh3d` entity, and has the nearest `MeshShape` at or above it as its `owner`.
-/// [`Layers`] and [`Zone`] count on either, and on any entity between them: the one nearest to the
+/// [`Layers`], [`Zone`], [`Solid`] and [`OneWay`] count on either, and on any entity between them: the one nearest to the
 /// mesh wins. Intersection events fire at both.
 ///
 /// Skinned and morphed meshes are hit in their rest pose, at the
@@ -83,3 +92,27 @@ pub struct MeshShape;
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_geometry_probe"]
 pub struct Zone;
+
+/// Fills a closed [`Polyline`] in 2D, or the closed meshes of a `MeshShape`. A cast from inside then
+/// hits at distance 0, and a body inside overlaps it and is pushed out.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_geometry_probe"]
+pub struct Solid;
+
+/// Makes the shape on this entity stop only the rays and bodies that come down onto it from wholly
+/// above. It never pushes a body out. Overlaps and intersections still see it.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_geometry_probe"]
+#[require(Transform)]
+pub struct OneWay {
+    /// In local space. By default, +Y.
+    pub up: Dir3,
+}
+
+impl Default for OneWay {
+    fn default() -> Self {
+        Self { up: Dir3::Y }
+    }
+}

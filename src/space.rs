@@ -15,6 +15,11 @@ impl Space {
         if axes == 2 { Self::Planar } else { Self::Spatial }
     }
 
+    #[inline(always)]
+    pub const fn axes(self) -> usize {
+        if matches!(self, Self::Planar) { 2 } else { 3 }
+    }
+
     /// `v` without the axis that this space ignores.
     #[inline]
     pub fn project(self, v: Vec3) -> Vec3 {

@@ -7,7 +7,7 @@ mod data;
 use crate::index::{GeometryIndex, key};
 use crate::math;
 use crate::prelude::*;
-use crate::primitive::{Body, Part, Ray};
+use crate::primitive::{Part, Ray, WorldBody};
 use bevy::ecs::system::SystemState;
 use bevy::prelude::*;
 use bevy::tasks::{ComputeTaskPool, TaskPoolBuilder};
@@ -229,7 +229,7 @@ fn every_level_finds_what_a_scan_finds_on_every_segment_set() {
                 let expected = [
                     first(&|part| Some(part.cast_ray(&exact)?.distance)),
                     first(&|part| {
-                        Some(part.contact(&Body::point(origin), default()).distance.max(0.0))
+                        Some(part.contact(&WorldBody::point(origin), default()).distance.max(0.0))
                     }),
                 ];
                 assert_eq!(

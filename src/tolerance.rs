@@ -23,6 +23,8 @@ pub const F64_ROUNDING: f64 = 1.0 / (1u64 << 44) as f64;
 pub const CANCELLATION_LIMIT: f64 = 1.0 / (1u64 << 22) as f64;
 /// Below this squared sine, the cross product of two edges is only rounding error.
 pub const DEGENERATE_SINE_SQUARED: f64 = 1e-24;
+/// A shorter offset between two shapes has a direction that is less exact than [`PARALLEL_ANGLE`].
+pub const LEAST_DIRECTED_DISTANCE: f64 = 1.0 / (1u64 << 18) as f64;
 /// A direction within this angle of a surface, in radians, is parallel to it.
 pub const PARALLEL_ANGLE: f64 = 1e-9;
 /// Two lines in 3D almost never meet exactly, so thin shapes meet when they are this close.

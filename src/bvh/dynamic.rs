@@ -183,13 +183,13 @@ impl<L: ProxyLeaf> DynamicBvh<L> {
         self.len
     }
 
-    pub fn keys(&self) -> impl Iterator<Item = usize> {
-        self.keys_from(0)
+    /// Every key is below this.
+    pub fn key_limit(&self) -> usize {
+        self.addresses.len()
     }
 
-    /// In order.
-    pub fn keys_from(&self, first: usize) -> impl Iterator<Item = usize> {
-        (first..self.addresses.len()).filter(|&key| self.locate(key).is_some())
+    pub fn keys(&self) -> impl Iterator<Item = usize> {
+        (0..self.key_limit()).filter(|&key| self.locate(key).is_some())
     }
 
     /// A new tree of the proxies with these keys.

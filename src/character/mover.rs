@@ -1,17 +1,19 @@
 //! Collide and slide.
 //!
-//! Lengths here are in *units* of [`Body::rounding`], so none depends on the game's units. An
+//! Lengths here are in *units* of [`WorldBody::rounding`], so none depends on the game's units. An
 //! obstacle stops a body that would come closer than 1 unit. The body then rests 3 units from it,
 //! and is not pushed while it is from 2 to 4 units away. So rounding its position to `f32` cannot
 //! make it sink or jitter, and the next piece of a wall that it slides along is never in its way.
+//!
+//! A hull is *inset* by nearly 3 units. It therefore rests almost flush, and fits a gap of its own size.
 
 mod depenetration;
+mod escape;
 mod thin_body;
 
 use super::clip::clip;
-use crate::primitive::{Body, Part};
-use crate::search::{Hit, Obstacle, Search};
-use crate::shapes::Segment;
+use crate::primitive::{Part, WorldBody};
+use crate::search::{Hit, LocalBody, Obstacle, Search};
 use crate::tolerance::{LEAST_DIVISOR, MAX_COORDINATE, PARALLEL_ANGLE, SAME_NORMAL_COSINE};
 use bevy::math::{DVec3, Vec3};
 use smallvec::SmallVec;
@@ -22,6 +24,9 @@ const MAX_DEFLECTIONS: usize = 256;
 const CAREFUL_DEFLECTIONS: usize = 128;
 /// How many units past its motion a body searches, so that slow and fast bodies stop alike.
 const LOOK_AHEAD: f64 = 16.0;
+
+/// In units. The rest of the 3 keeps a hull from being rounded into what it rests on.
+const INSET: f64 = 2.75;
 
 /// A unit can grow by this factor before the body is too close to what it rests on.
 const UNIT_GROWTH: f64 = 1.25;
@@ -37,15 +42,15 @@ pub(super) enum Response {
 }
 
 #[derive(Clone, Copy)]
-struct Constraint {
-    part: Part,
+struct Constraint<'a> {
+    part: Part<'a>,
     normal: DVec3,
     ramp: Option<DVec3>,
     /// The distance for which the normal stays valid, as the body goes round a corner or a ball.
     span: f64,
 }
 
-impl Constraint {
+impl Constraint<'_> {
     /// A ramp adds to `motion` just enough rise to clear it.
     fn climb(&self, motion: DVec3) -> DVec3 {
         let rise = |up: DVec3| up * (motion.dot(self.normal) / up.dot(self.normal)).min(0.0);
@@ -58,6 +63,7 @@ impl Constraint {
 pub(super) struct Checkpoint {
     position: DVec3,
     least_unit: f64,
+    inset: f64,
     clearance: f64,
     travelled: f64,
     contacts: usize,
@@ -67,7 +73,7 @@ pub(super) struct Checkpoint {
 #[derive(Clone)]
 pub(super) struct Mover<'a> {
     pub search: Search<'a>,
-    shape: Body,
+    shape: WorldBody<'a>,
     pub position: DVec3,
     /// Zero, until a thin body meets something.
     least_unit: f64,
@@ -82,10 +88,10 @@ pub(super) struct Mover<'a> {
 
 impl<'a> Mover<'a> {
     /// `None` for bad input.
-    pub fn new(search: Search<'a>, body: Segment, at: Vec3) -> Option<Self> {
+    pub fn new(search: Search<'a>, body: &'a LocalBody, at: Vec3) -> Option<Self> {
         Some(Self {
-            search,
-            shape: search.body(body, Vec3::ZERO)?,
+            search: search.without_interiors(),
+            shape: body.at(DVec3::ZERO),
             position: search.point(at)?,
             least_unit: 0.0,
             clearance: 0.0,
@@ -96,7 +102,7 @@ impl<'a> Mover<'a> {
         })
     }
 
-    pub fn body(&self) -> Body {
+    pub fn body(&self) -> WorldBody<'a> {
         self.shape.moved(self.position)
     }
 
@@ -112,6 +118,7 @@ impl<'a> Mover<'a> {
         Checkpoint {
             position: self.position,
             least_unit: self.least_unit,
+            inset: self.shape.inset,
             clearance: self.clearance,
             travelled: self.travelled,
             contacts: self.contacts.len(),
@@ -122,13 +129,14 @@ impl<'a> Mover<'a> {
     pub fn rewind(&mut self, checkpoint: Checkpoint) {
         (self.position, self.travelled) = (checkpoint.position, checkpoint.travelled);
         (self.least_unit, self.clearance) = (checkpoint.least_unit, checkpoint.clearance);
+        self.shape.inset = checkpoint.inset;
         self.contacts.truncate(checkpoint.contacts);
         self.corners.truncate(checkpoint.corners);
     }
 
     /// Runs `moves`. The body is pushed free before it, and again after it if its unit has grown.
     pub fn perform<T>(&mut self, motion: DVec3, moves: impl FnOnce(&mut Self) -> T) -> T {
-        self.depenetrate(motion);
+        self.free(motion);
         let unit = self.unit();
         let outcome = moves(self);
         if self.unit() > UNIT_GROWTH * unit {
@@ -204,7 +212,7 @@ impl<'a> Mover<'a> {
                 self.record_corner();
                 let (body, unit) = (self.body(), self.unit());
                 constraints.retain(|old| {
-                    old.part.separation(&body, old.part.distance(&body)) <= 5.0 * unit
+                    old.part.separation(&body, old.part.distance(&body)) <= 5.0 * unit + body.inset
                 });
             }
             let Some(obstacle) = obstacle else {
@@ -240,12 +248,13 @@ impl<'a> Mover<'a> {
         let separation =
             obstacle.candidate.part.separation(&self.shape.moved(there), obstacle.contact.distance)
                 + obstacle.travel * closing;
+        let rest = (3.0 * unit).max(self.shape.inset + (3.0 - INSET) * unit);
         if is_grazed(obstacle, direction) {
             obstacle.travel
-        } else if separation <= 4.0 * unit {
+        } else if separation <= rest + unit {
             0.0
         } else {
-            ((separation - 3.0 * unit) / closing).min(obstacle.travel)
+            ((separation - rest) / closing).min(obstacle.travel)
         }
     }
 }

@@ -5,7 +5,7 @@ use super::mover::{Mover, Response};
 use crate::math::{AnyDirection, Vector};
 use crate::query::GeometryQuery;
 use crate::search::{Filter, Hit, Search};
-use crate::shapes::Segment;
+use crate::shapes::Body;
 use crate::space::Space;
 use bevy::prelude::*;
 
@@ -36,7 +36,7 @@ impl Slide {
         Self { position, contacts: Vec::new(), corners: Vec::new() }
     }
 
-    pub(super) fn of(mover: Mover, body: Segment, start: Vec3) -> Self {
+    pub(super) fn of(mover: Mover, body: &Body, start: Vec3) -> Self {
         let is_planar = mover.search.scene.space() == Space::Planar;
         let keep_depth = |point: Vec3| if is_planar { point.with_z(start.z) } else { point };
         let (position, mut corners) = (keep_depth(mover.position.as_vec3()), mover.corners);
@@ -61,8 +61,9 @@ impl GeometryQuery<'_> {
     /// Moves `body` from `at` by `motion`, sliding along what it meets. It never passes through
     /// anything, at any speed, and is first pushed out of whatever it overlaps.
     ///
-    /// It stops short of surfaces by a skin of 0.04% of its radius, plus what rounding its position
-    /// needs. If the body is also a shape in the world, leave it out with the filter.
+    /// A ball or a capsule stops short of surfaces by a skin of 0.04% of its radius, plus what rounding
+    /// its position needs. A box or a hull stops nearly flush, and fits a gap of exactly its own size. If
+    /// the body is also a shape in the world, leave it out with the filter.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -82,17 +83,20 @@ impl GeometryQuery<'_> {
     /// ```
     pub fn move_and_slide<'f, V: Vector>(
         &self,
-        body: Segment,
+        body: impl Into<Body>,
         at: V,
         motion: V,
         filter: impl Into<Filter<'f>>,
     ) -> Slide<V> {
-        move_and_slide(self.search::<V>(&filter.into()), body, at.lift(), motion.lift()).lower()
+        move_and_slide(self.search::<V>(&filter.into()), &body.into(), at.lift(), motion.lift())
+            .lower()
     }
 }
 
-fn move_and_slide(search: Search, body: Segment, at: Vec3, motion: Vec3) -> Slide {
-    let Some((mut mover, motion)) = Mover::new(search, body, at).zip(search.motion(motion)) else {
+fn move_and_slide(search: Search, body: &Body, at: Vec3, motion: Vec3) -> Slide {
+    let local = search.body(body);
+    let mover = local.as_ref().and_then(|local| Mover::new(search, local, at));
+    let Some((mut mover, motion)) = mover.zip(search.motion(motion)) else {
         return Slide::unmoved(at);
     };
     mover.perform(motion, |mover| mover.slide(motion, |_, _| Response::Slide));

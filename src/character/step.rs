@@ -51,7 +51,8 @@ impl Walker {
         }
 
         if level.length_squared() > NEGLIGIBLE_SHARE.powi(2) * motion.length_squared() {
-            let strides = (level.length() / mover.body().radius).ceil().clamp(1.0, MAX_STRIDES);
+            let strides =
+                (level.length() / mover.body().inner_radius()).ceil().clamp(1.0, MAX_STRIDES);
             for _ in 0..strides as usize {
                 ground = self.stride(mover, level / strides, ground, MAX_HALVINGS);
             }
@@ -167,7 +168,7 @@ impl Walker {
             (&obstacle.candidate.part, obstacle.contact.normal, mover.body());
         let contact = Hit::at_contact(&obstacle.candidate, &obstacle.contact, 0.0);
         let rise = normal.dot(self.up);
-        let is_edge = !part.is_solid() && !obstacle.is_on_face();
+        let is_edge = !part.is_rounded() && !obstacle.is_on_face();
         let is_low = body.radius * (1.0 - rise) <= self.step_height + 2.0 * mover.unit();
         if is_edge && rise > 0.0 && (is_low || rise >= self.least_rise) {
             // A round foot meets an edge at any angle, so use the surface just beyond the edge.

@@ -4,7 +4,7 @@ use super::{Slide, mover::Mover, step::Walker};
 use crate::math::{AnyDirection, Vector};
 use crate::query::GeometryQuery;
 use crate::search::{Filter, Hit, Search};
-use crate::shapes::Segment;
+use crate::shapes::Body;
 use crate::tolerance::LEAST_PROGRESS;
 use bevy::prelude::*;
 
@@ -93,7 +93,7 @@ impl GeometryQuery<'_> {
     /// ```
     pub fn walk<'f, V: Vector>(
         &self,
-        body: Segment,
+        body: impl Into<Body>,
         at: V,
         motion: V,
         gait: Gait<V>,
@@ -102,14 +102,15 @@ impl GeometryQuery<'_> {
         let Gait { up, max_slope, step_height, snap_distance } = gait;
         let gait = Gait { up: up.lift(), max_slope, step_height, snap_distance };
         let Walk { slide, ground, up } =
-            walk(self.search::<V>(&filter.into()), body, at.lift(), motion.lift(), gait);
+            walk(self.search::<V>(&filter.into()), &body.into(), at.lift(), motion.lift(), gait);
         Walk { slide: slide.lower(), ground: ground.map(Hit::lower), up }
     }
 }
 
-fn walk(search: Search, body: Segment, at: Vec3, motion: Vec3, gait: Gait) -> Walk {
+fn walk(search: Search, body: &Body, at: Vec3, motion: Vec3, gait: Gait) -> Walk {
     let walked = || {
-        let (mut mover, motion) = (Mover::new(search, body, at)?, search.motion(motion)?);
+        let local = search.body(body)?;
+        let (mut mover, motion) = (Mover::new(search, &local, at)?, search.motion(motion)?);
         let walker = Walker::new(search, gait)?;
         let ground = mover.perform(motion, |mover| walker.walk(mover, motion));
         Some(Walk { slide: Slide::of(mover, body, at), ground, up: gait.up })

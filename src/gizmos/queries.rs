@@ -115,9 +115,14 @@ fn draw_query(
             pen.line(ends, Stroke::Solid(color));
         }
     }
-    if let (Some(body), Some(&from), Some(&to)) =
-        (query.body, query.path.first(), query.path.last())
-    {
+    if let (Some(body), Some(&from), Some(&to)) = (
+        query.body.as_ref().and_then(|it| match it.shape {
+            crate::shapes::BodyShape::Segment(it) => Some(it),
+            _ => None,
+        }),
+        query.path.first(),
+        query.path.last(),
+    ) {
         for (at, stroke) in [(from, Stroke::Dashed(color)), (to, Stroke::Solid(color))] {
             pen.capsule([at + body.start, at + body.end], body.radius, stroke);
         }

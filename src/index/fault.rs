@@ -1,10 +1,13 @@
 //! Why a shape is skipped, and the warning for it.
 
 use super::parent_map::MAX_DEPTH;
+use crate::primitive::{MAX_CORNERS, Polytope};
+use crate::shapes::{Convex, MAX_ADDED_TILES, MAX_CELLS, MAX_SIDE};
+use crate::space::Space;
 use crate::tolerance::{MAX_COORDINATE, is_in_range};
 use bevy::prelude::*;
 use core::{any::TypeId, fmt};
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 /// Why a shape or a probe is being skipped. It is used again as soon as the fault is fixed. The
 /// `Display` text gives the cause and the remedy.
@@ -19,13 +22,14 @@ pub enum Fault {
     OutOfRange,
     /// Its radius is below zero.
     NegativeRadius,
-    /// A plane's normal is zero or, in 2D, is all z.
+    /// A plane's normal, or the `up` of a `OneWay`, is zero or, in 2D, is all z.
     NoNormal,
     /// It has more than 65,536 ancestors, or they form a loop.
     TooDeep,
     /// A polyline or a mesh has more than 2²⁸ parts.
     TooManyParts,
-    /// Its entity has another shape. Only the first of `Segment`, `Polyline`, `Plane` and a mesh counts.
+    /// Its entity has another shape. Only the first of `Segment`, `Polyline`, `Plane`, `Convex`,
+    /// `TileGrid` and a mesh counts.
     SecondShape,
     /// It is a mesh, and the plugin is planar.
     MeshInPlanarMode,
@@ -42,6 +46,18 @@ pub enum Fault {
         /// How many vertices there are.
         vertices: usize,
     },
+    /// A hull was made from no points.
+    NoPoints,
+    /// A hull has more than 4,096 corners.
+    HullTooLarge,
+    /// A grid has more than 2²⁰ cells on an axis, or more than 2³¹ in all.
+    GridTooLarge,
+    /// A grid's cell size is zero or negative.
+    NoCellSize,
+    /// More than 253 tiles were added to a grid.
+    TooManyTiles,
+    /// An added tile reaches outside the square or the cube from 0 to 1.
+    TileOutsideCell,
 }
 
 impl fmt::Display for Fault {
@@ -70,6 +86,27 @@ impl fmt::Display for Fault {
             Self::SecondShape => write!(
                 f,
                 "an entity has only one shape, and this one has another; move one of them to a child entity"
+            ),
+            Self::NoPoints => write!(f, "its hull has no points; give it at least one"),
+            Self::HullTooLarge => write!(
+                f,
+                "its hull has over {MAX_CORNERS} corners; give it fewer points, or use a Solid mesh"
+            ),
+            Self::GridTooLarge => write!(
+                f,
+                "it has over {MAX_SIDE} cells on an axis, or over {MAX_CELLS} in all; split it"
+            ),
+            Self::NoCellSize => write!(
+                f,
+                "its cell size is zero or negative; use a positive size, and mirror it with its Transform"
+            ),
+            Self::TooManyTiles => write!(
+                f,
+                "it has over {MAX_ADDED_TILES} added tiles; put the others in a second grid"
+            ),
+            Self::TileOutsideCell => write!(
+                f,
+                "an added tile reaches outside its cell; draw it, with its radius, between 0 and 1"
             ),
             Self::MeshInPlanarMode => {
                 write!(f, "a MeshShape needs GeometryProbePlugin::default(); in 2D, use a Polyline")
@@ -104,6 +141,27 @@ pub(super) fn check_points(points: &[Vec3]) -> Result<(), Fault> {
         Some(point) if point.is_finite() => Err(Fault::OutOfRange),
         Some(_) => Err(Fault::NonFiniteShape),
     }
+}
+
+/// The [core](Convex::core) of a valid `Convex`.
+#[inline]
+pub(super) fn check_convex(
+    convex: &Convex,
+    space: Space,
+) -> Result<(Option<&Arc<Polytope>>, Vec3), Fault> {
+    check_points(&[Vec3::splat(convex.radius)])?;
+    if convex.radius < 0.0 {
+        return Err(Fault::NegativeRadius);
+    }
+    convex.core(space).ok_or_else(|| {
+        let mut points = convex.points().iter().copied().chain(convex.box_size());
+        let otherwise =
+            if convex.points().is_empty() { Fault::NoPoints } else { Fault::HullTooLarge };
+        points
+            .try_for_each(|point| check_points(&[space.project(point)]))
+            .err()
+            .unwrap_or(otherwise)
+    })
 }
 
 /// The present faults, by entity and component.

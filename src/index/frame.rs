@@ -50,7 +50,7 @@ impl Frame {
             mirrored: pose.matrix.determinant() < 0.0,
             orthogonality,
             slack: position_error
-                + angular_error * arm.length()
+                + 2.0 * angular_error * arm.length()
                 + 2.0 * magnitude * CULL_SLACK
                 + LEAST_SLACK,
             position_error,
@@ -80,7 +80,13 @@ impl Frame {
             longest = longest.max(arm.length_squared());
             *corner = arm + self.translation.as_dvec3();
         }
-        (corners, f64::from(self.position_error) + f64::from(self.angular_error) * longest.sqrt())
+        (corners, self.margin_at(longest.sqrt()))
+    }
+
+    /// The margin of a point that is this far from the origin, in world units.
+    #[inline(always)]
+    pub(super) fn margin_at(&self, distance: f64) -> f64 {
+        f64::from(self.position_error) + f64::from(self.angular_error) * distance
     }
 
     /// A weight for each local axis such that no weighted distance is longer than it is in the

@@ -1,38 +1,14 @@
 //! A shared geometry, placed in the world.
 
 use super::pose::Pose;
-use super::surface::Surface;
-use super::{Candidate, CandidateLeaf, Fault, FilterData, Frame, key};
+use super::{Candidate, CandidateLeaf, Fault, FilterData, Frame, Geometry, key};
 use crate::bvh::{Aabb, Leaf, PartLeaf, Proxy, ProxyLeaf, Simplices};
-use crate::primitive::{AnyPrimitive, Capsule, Part, Triangle};
+use crate::primitive::{AnyPrimitive, Capsule, Hull, Part, Polytope, Triangle};
+use crate::shapes::{Tile, TileGrid};
 use crate::space::Space;
+use crate::tolerance::CULL_SLACK;
 use bevy::ecs::entity::Entity;
-use std::sync::Arc;
-
-/// A shape in its own space.
-#[derive(Clone)]
-pub(crate) enum Geometry {
-    Polyline(Arc<Surface<2>>),
-    Mesh(Arc<Surface<3>>),
-}
-
-/// Evaluates `$body` with `$surface` as the concrete type that a geometry holds.
-macro_rules! with_surface {
-    ($geometry:expr, |$surface:ident| $body:expr) => {
-        match &$geometry {
-            $crate::index::Geometry::Polyline($surface) => $body,
-            $crate::index::Geometry::Mesh($surface) => $body,
-        }
-    };
-}
-pub(crate) use with_surface;
-
-impl PartialEq for Geometry {
-    fn eq(&self, other: &Self) -> bool {
-        let address = |geometry: &Self| with_surface!(geometry, |it| Arc::as_ptr(it).addr());
-        address(self) == address(other)
-    }
-}
+use bevy::math::{DVec3, UVec3, Vec3};
 
 #[derive(Clone, PartialEq)]
 pub(crate) struct Instance {
@@ -49,8 +25,77 @@ impl Instance {
         geometry: Geometry,
         pose: &Pose,
     ) -> Result<Self, Fault> {
-        let frame = Frame::new(pose, with_surface!(geometry, |surface| surface.bounds))?;
+        let frame = Frame::new(pose, geometry.bounds())?;
         Ok(Self { filter, owner, geometry, frame })
+    }
+
+    /// The one part of a `Convex`.
+    #[inline]
+    pub fn convex(&self, space: Space) -> Option<Candidate<'_>> {
+        let (polytope, scale) = match &self.geometry {
+            Geometry::Box { half_size, .. } => (None, *half_size),
+            Geometry::Hull { polytope, .. } => (Some(&**polytope), Vec3::ONE),
+            Geometry::Polyline(_) | Geometry::Mesh(_) | Geometry::Grid(..) => return None,
+        };
+        let radius = self.geometry.radius().into();
+        Some(Candidate::whole(
+            self.filter,
+            self.hull(space, (polytope, scale), DVec3::ZERO, radius),
+        ))
+    }
+
+    /// The part in one cell of its grid.
+    #[inline]
+    pub fn tile<'a>(
+        &'a self,
+        space: Space,
+        grid: &'a TileGrid,
+        cell: UVec3,
+    ) -> Option<Candidate<'a>> {
+        let (tile, size) = (grid.get(cell), grid.cell_size());
+        let (polytope, scale, offset, radius) = match tile {
+            Tile::FULL => (None, Vec3::splat(0.5), DVec3::splat(0.5), 0.0),
+            Tile::ONE_WAY => (None, Vec3::new(0.5, 0.0, 0.5), DVec3::new(0.5, 1.0, 0.5), 0.0),
+            _ => {
+                let shape = grid.shape_of(tile)?;
+                let (polytope, scale) = shape.core(space)?;
+                // A box is centred on its origin, which for a tile is the middle of the cell.
+                let offset = DVec3::splat(if polytope.is_none() { 0.5 } else { 0.0 });
+                let sides =
+                    (0..space.axes()).map(|axis| self.frame.matrix.col(axis).length() * size[axis]);
+                let radius = if shape.radius > 0.0 {
+                    shape.radius * sides.fold(f32::MAX, f32::min)
+                } else {
+                    0.0
+                };
+                (polytope.map(|it| &**it), scale, offset, radius.into())
+            }
+        };
+        let origin = (cell.as_dvec3() + offset) * space.project(size).as_dvec3();
+        Some(Candidate {
+            filter: self.filter.with(FilterData::ONE_WAY_TILE, tile == Tile::ONE_WAY),
+            owner: self.owner,
+            number: grid.cells.number_of(cell),
+            part: self.hull(space, (polytope, scale * size), origin, radius),
+        })
+    }
+
+    /// A polytope at `origin` in its space.
+    #[inline(always)]
+    fn hull<'a>(
+        &'a self,
+        space: Space,
+        (polytope, scale): (Option<&'a Polytope>, Vec3),
+        origin: DVec3,
+        radius: f64,
+    ) -> Part<'a> {
+        let Frame { matrix, translation, .. } = &self.frame;
+        let (origin, scale) = (matrix.as_dmat3() * origin, space.project(scale));
+        let hull = Hull { polytope, scale, matrix, origin, radius, space };
+        let margin = self.frame.margin_at(2.0 * hull.posed().magnitude() + radius);
+        let primitive =
+            AnyPrimitive::Hull(Hull { origin: origin + translation.as_dvec3(), ..hull });
+        Part { primitive, margin, space, mirrored: false }
     }
 }
 
@@ -62,7 +107,7 @@ where
     const AXES: usize = CORNERS;
 
     #[inline(always)]
-    fn candidate<const D: usize>(&self, lane: usize, instance: &Instance) -> Candidate {
+    fn candidate<const D: usize>(&self, lane: usize, instance: &Instance) -> Candidate<'static> {
         let Instance { filter, owner, ref frame, .. } = *instance;
         let (corners, margin) = frame.place(self.corners.get_in::<D>(lane));
         let primitive = match corners[..] {
@@ -80,7 +125,9 @@ impl Proxy for Instance {
     }
 
     fn bounds(&self) -> Aabb {
-        self.frame.bounds_around(with_surface!(self.geometry, |surface| surface.bounds))
+        self.frame
+            .bounds_around(self.geometry.bounds())
+            .grown(self.geometry.radius() * (1.0 + CULL_SLACK))
     }
 }
 

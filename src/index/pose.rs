@@ -39,6 +39,14 @@ impl Pose {
         if space == Space::Planar { planar.with_z(0.0) } else { planar + matrix.z_axis * local.z }
     }
 
+    /// The most that it stretches one of the axes in use.
+    #[inline(always)]
+    pub fn largest_scale(&self, space: Space) -> f64 {
+        let z_axis = if space == Space::Planar { default() } else { self.matrix.z_axis };
+        let planar = self.matrix.x_axis.length_squared().max(self.matrix.y_axis.length_squared());
+        planar.max(z_axis.length_squared()).sqrt()
+    }
+
     #[inline(always)]
     pub fn of(transform: &Transform) -> Self {
         let is_turned = transform.rotation.xyz() != Vec3::ZERO;

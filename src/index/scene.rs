@@ -3,6 +3,7 @@
 use super::{Candidate, FilterData, Instance, KeySet, segment::SegmentLeaf};
 use crate::bvh::{Aabb, DynamicBvh, SimdTarget, Updates};
 use crate::primitive::{AnyPrimitive, InfinitePlane, Part};
+use crate::shapes::Convex;
 use crate::space::Space;
 use crate::tolerance::CULL_SLACK;
 use bevy::{ecs::entity::EntityHashMap, math::DVec3, platform::collections::HashMap, prelude::*};
@@ -18,9 +19,15 @@ pub(crate) struct WorldPlane {
 
 impl WorldPlane {
     /// How far from the plane something within `bounds` can be, and still touch it.
-    pub fn slack_within(&self, bounds: Aabb) -> f64 {
+    fn slack_within(&self, bounds: Aabb) -> f64 {
         let reach = self.plane.point.length() + 2.0 * f64::from(bounds.magnitude());
         self.margin + (self.plane.angular_error + f64::from(CULL_SLACK)) * reach
+    }
+
+    /// The two half spaces that hold all within `bounds` that may touch it.
+    pub fn slab_within(&self, bounds: Aabb) -> [Vec4; 2] {
+        let (InfinitePlane { point, normal, .. }, slack) = (self.plane, self.slack_within(bounds));
+        [normal, -normal].map(|side| side.extend(slack - side.dot(point)).as_vec4())
     }
 
     /// Whether it may touch something within `bounds`.
@@ -32,7 +39,7 @@ impl WorldPlane {
     }
 
     #[inline]
-    pub fn candidate(&self, space: Space) -> Candidate {
+    pub fn candidate(&self, space: Space) -> Candidate<'static> {
         let primitive = AnyPrimitive::Plane(self.plane);
         Candidate::whole(
             self.filter,
@@ -49,8 +56,12 @@ pub(crate) struct Scene {
     pub instances: DynamicBvh<Option<Instance>>,
     /// The keys of the instances, by the type of their component.
     instance_keys: HashMap<TypeId, KeySet>,
+    /// The keys of the surfaces that have `Solid`.
+    filled_keys: KeySet,
     pub planes: BTreeMap<usize, WorldPlane>,
     pub probes: EntityHashMap<Vec3>,
+    /// The unit `up` of each entity that has `OneWay`.
+    pub one_ways: EntityHashMap<DVec3>,
 }
 
 impl Scene {
@@ -60,8 +71,10 @@ impl Scene {
             segments: DynamicBvh::new(space),
             instances: DynamicBvh::new(space),
             instance_keys: default(),
+            filled_keys: default(),
             planes: default(),
             probes: default(),
+            one_ways: default(),
         }
     }
 
@@ -73,6 +86,18 @@ impl Scene {
     pub fn contains(&self, key: usize) -> bool {
         self.segments.locate(key).or(self.instances.locate(key)).is_some()
             || self.planes.contains_key(&key)
+    }
+
+    pub fn instance(&self, key: usize) -> Option<&Instance> {
+        self.instances.bvh().leaves()[self.instances.locate(key)?.0].as_ref()
+    }
+
+    pub fn has_filled_surfaces(&self) -> bool {
+        !self.filled_keys.is_empty()
+    }
+
+    pub fn convex_count(&self) -> usize {
+        self.count_instances::<Convex>()
     }
 
     /// The key of every shape.
@@ -97,7 +122,15 @@ impl Scene {
             true
         });
         self.instance_keys.insert(TypeId::of::<T>(), own);
-        self.instances.apply(updates, |key| _ = changed.insert(key));
+        let mut keys = Vec::new();
+        self.instances.apply(updates, |key| keys.push(key));
+        for key in keys {
+            changed.insert(key);
+            match self.instance(key).is_some_and(|it| it.filter.is_filled()) {
+                true => self.filled_keys.insert(key),
+                false => self.filled_keys.remove(key),
+            };
+        }
     }
 
     pub(super) fn count_instances<T: Component>(&self) -> usize {

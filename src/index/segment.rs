@@ -2,7 +2,7 @@
 
 use super::{Candidate, CandidateLeaf, FilterData, key};
 use crate::bvh::{Aabb, Capsules, LANES, Proxy, ProxyLeaf, Row};
-use crate::primitive::{AnyPrimitive, Body, Capsule, Part};
+use crate::primitive::{AnyPrimitive, Capsule, Part, WorldBody};
 use crate::space::Space;
 use bevy::prelude::*;
 
@@ -17,13 +17,13 @@ pub(crate) struct WorldSegment {
 
 impl WorldSegment {
     #[inline(always)]
-    pub fn body(&self) -> Body {
-        Body { axis: [self.start.as_dvec3(), self.end.as_dvec3()], radius: self.radius.into() }
+    pub fn body(&self) -> WorldBody<'static> {
+        WorldBody::capsule([self.start.as_dvec3(), self.end.as_dvec3()], self.radius.into())
     }
 
     #[inline(always)]
-    pub fn candidate(&self, space: Space) -> Candidate {
-        let Body { axis, radius } = self.body();
+    pub fn candidate(&self, space: Space) -> Candidate<'static> {
+        let WorldBody { axis, radius, .. } = self.body();
         let primitive = AnyPrimitive::Capsule(Capsule { axis, radius });
         Candidate::whole(
             self.filter,
@@ -84,7 +84,7 @@ impl CandidateLeaf for SegmentLeaf {
     type Placement = ();
 
     #[inline(always)]
-    fn candidate<const D: usize>(&self, lane: usize, _: &()) -> Candidate {
+    fn candidate<const D: usize>(&self, lane: usize, _: &()) -> Candidate<'static> {
         self.get_in::<D>(lane).candidate(Space::with_axes(D))
     }
 }

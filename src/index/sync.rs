@@ -3,14 +3,17 @@
 mod batch;
 mod changes;
 mod context;
+mod convex;
 #[cfg(feature = "mesh")]
 mod mesh;
+mod one_way;
 mod plane;
 mod polyline;
 mod probe;
 mod segment;
 mod shape_list;
 mod ticks;
+mod tile_grid;
 mod transform_cache;
 
 pub(super) use changes::{ChangeTracker, watched_components};

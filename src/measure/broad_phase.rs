@@ -1,7 +1,7 @@
 //! The broad phase: finds the pairs that involve a changed shape, and has each tested.
 
 use super::{
-    GeometrySettings, Intersection,
+    GeometrySettings, Intersection, convex_pairs,
     narrow_phase::{NarrowPhase, widened},
 };
 use crate::bvh::{Aabb, LANES, Proxy, ProxyLeaf, STOP};
@@ -11,7 +11,7 @@ use crate::search::{BodyVolume, HalfSpaceVolume, Kinds, Search, Shape, Volume};
 use crate::{
     math::closest,
     parallel,
-    primitive::{Body, InfinitePlane, Part},
+    primitive::{Part, WorldBody},
     shapes::Layers,
 };
 use bevy::math::DVec3;
@@ -19,6 +19,7 @@ use core::sync::atomic::AtomicUsize;
 use smallvec::SmallVec;
 
 const LEAVES_PER_TASK: usize = 256;
+const INSTANCES_PER_TASK: usize = 256;
 
 /// The intersections of the `changed` shapes, in no order. It stops once there are too many.
 /// One thread runs `alongside` meanwhile.
@@ -47,8 +48,29 @@ pub(super) fn find(
             broad.changed_segments(some, &mut narrow);
             narrow.found
         });
+    let has_convexes = index.scene.convex_count() > 0;
+    if has_convexes {
+        let instances = changed.iter().filter_map(|key| index.scene.instance(key));
+        let mut instances = Vec::from_iter(instances.filter(|it| it.filter.is_on(tracked)));
+        found.extend(parallel::map_chunks(&mut instances, INSTANCES_PER_TASK, |_, some| {
+            let mut narrow = narrow();
+            for instance in some {
+                convex_pairs::test_instance(
+                    search,
+                    tracked,
+                    instance,
+                    |key| changed.contains(key),
+                    &mut narrow,
+                );
+            }
+            narrow.found
+        }));
+    }
     let mut narrow = narrow();
     broad.changed_planes_and_instances(&mut narrow);
+    if has_convexes {
+        convex_pairs::test_planes(search, tracked, changed, &mut narrow);
+    }
     found.push(narrow.found);
     found.concat()
 }
@@ -144,26 +166,25 @@ impl BroadPhase<'_> {
                 && self.changed.contains(key(shape.entity))
         };
         for plane in planes.values().filter(|plane| is_due(plane.filter)) {
-            let (InfinitePlane { point, normal, .. }, slack) =
-                (plane.plane, plane.slack_within(segments.bvh().bounds()));
-            let sides =
-                [normal, -normal].map(|side| side.extend(slack - side.dot(point)).as_vec4());
+            let sides = plane.slab_within(segments.bvh().bounds());
             let near = self.segments_in(&HalfSpaceVolume::new(&sides), usize::MAX);
             test(Shape::Single(&plane.candidate(self.scene.space())), near);
         }
         if instances.len() > 0 {
-            let changed = self.changed.iter().filter_map(|key| instances.get(key));
+            let changed = self.changed.iter().filter_map(|key| self.scene.instance(key));
             for instance in changed.filter(|instance| is_due(instance.filter)) {
-                test(Shape::Instance(&instance), self.segments_near(&instance));
+                test(Shape::Instance(instance), self.segments_near(instance));
             }
         }
     }
 
     /// The segments in the instance's box or, if they outnumber its parts, those near each part.
     fn segments_near(&self, instance: &Instance) -> Vec<usize> {
-        let leaf_count = with_surface!(instance.geometry, |surface| surface.bvh.leaves().len());
-        // A zone also holds segments that are near none of its parts.
-        let max = if instance.filter.is_zone() { usize::MAX } else { LANES * leaf_count };
+        let leaf_count =
+            with_surface!(instance.geometry, |surface| Some(surface.bvh.leaves().len()), else None);
+        // A zone or a solid also holds segments that are near none of its parts.
+        let is_hollow = !instance.filter.is_zone() && !instance.filter.is_filled();
+        let max = leaf_count.filter(|_| is_hollow).map_or(usize::MAX, |count| LANES * count);
         let mut near = self.segments_in(&HalfSpaceVolume::bounds(instance.bounds()), max);
         if near.len() > max {
             near.clear();
@@ -191,13 +212,11 @@ impl BroadPhase<'_> {
 }
 
 /// A capsule around a bounded part and its margin, along its two furthest corners.
-fn bounding_capsule(part: &Part) -> Body {
+fn bounding_capsule(part: &Part) -> WorldBody<'static> {
     let corners = part.corners();
     let pairs = corners.iter().flat_map(|&a| corners.iter().map(move |&b| [a, b]));
     let axis = pairs.max_by_key(|[a, b]| a.distance_squared(*b).to_bits()).unwrap_or_default();
     let distance = |&corner: &DVec3| corner.distance(closest::on_segment(axis, corner));
-    Body {
-        axis,
-        radius: corners.iter().map(distance).fold(0.0, f64::max) + part.radius() + part.margin,
-    }
+    let radius = corners.iter().map(distance).fold(0.0, f64::max) + part.radius() + part.margin;
+    WorldBody::capsule(axis, radius)
 }

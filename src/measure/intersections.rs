@@ -6,22 +6,24 @@ use crate::primitive::IntersectionKind;
 use bevy::prelude::*;
 use smallvec::SmallVec;
 
-/// Where a [`Segment`](crate::prelude::Segment) meets one part of another shape, in world space.
+/// Where a [`Segment`](crate::prelude::Segment) or a [`Convex`](crate::prelude::Convex) meets one part
+/// of another shape, in world space.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 #[non_exhaustive]
 pub struct Intersection {
-    /// The first is a `Segment`. Of two, it is the one with the lower entity index.
+    /// The first is a `Segment`, or else a `Convex`. Of two alike, it is the one with the lower entity index.
     pub entities: [Entity; 2],
     /// If the second is a mesh, the entity with its `MeshShape`. Otherwise the second itself.
     pub owner: Entity,
-    /// Which wall of a polyline or triangle of a mesh; otherwise 0.
+    /// Which wall of a polyline, triangle of a mesh or cell of a grid; otherwise 0.
     pub parts: [u32; 2],
     /// How they meet.
     pub kind: IntersectionKind,
     /// Where they meet, or the start of the stretch that they share. With a radius, a point of both
     /// where they are deepest in each other.
     pub point: Vec3,
-    /// The end of the stretch that two thin shapes share. Otherwise the same as `point`.
+    /// The end of the stretch that a thin segment shares with another, a hull or a tile.
+    /// Otherwise the same as `point`.
     pub end: Vec3,
     /// How far along each `point` is, from 0 to 1. It is 0 for a plane or a triangle.
     pub t: [f32; 2],
@@ -51,7 +53,7 @@ impl Intersection {
 /// An intersection's [`order`](Intersection::order), and where it is kept.
 pub(super) type Ordered = ((u64, u32), u32);
 
-/// Every place where a [`Segment`](crate::prelude::Segment) meets another shape, each once.
+/// Every place where a `Segment` or a `Convex` meets another shape, each once.
 ///
 /// It is measured in `PostStartup` and `PostUpdate`, and is marked changed only when it differs.
 ///

@@ -1,10 +1,13 @@
-//! The narrow phase: tests a segment against one other shape, and collects their intersections.
+//! The narrow phase: tests a segment or a convex shape against one other shape, and collects their intersections.
 
 use super::Intersection;
 use crate::bvh::STOP;
-use crate::index::{Candidate, WorldSegment};
-use crate::primitive::{Body, IntersectionKind, PartIntersection, Ray};
+use crate::index::{Candidate, Instance, WorldSegment};
+use crate::primitive::{
+    AnyPrimitive, BodyHull, IntersectionKind, PartIntersection, Ray, WorldBody,
+};
 use crate::search::{Search, Shape, SweepVolume};
+use bevy::{ecs::entity::Entity, math::DVec3};
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// A thread adds to the shared count after finding this many.
@@ -36,9 +39,35 @@ impl<'a> NarrowPhase<'a> {
 
     #[inline]
     pub fn test_part(&mut self, segment: &WorldSegment, other: &Candidate, limit: f32) -> f32 {
-        let found = other.part.intersect(&segment.body(), segment.margin.into());
+        self.test(&First::segment(segment), other, limit)
+    }
+
+    pub fn test_shape(&mut self, segment: &WorldSegment, shape: Shape, limit: f32) -> f32 {
+        let body = widened(segment);
+        let ray = Ray::between(body.axis[0], body.axis[1]);
+        let volume = SweepVolume::of(&WorldBody::point(ray.origin), ray.direction, body.radius);
+        self.test_all(&First::segment(segment), shape, &volume, (ray.length as f32).next_up());
+        self.limit(limit)
+    }
+
+    pub fn test_convex(&mut self, convex: &Instance, shape: Shape, limit: f32) -> f32 {
+        let Some(Candidate { part, .. }) = convex.convex(self.search.scene.space()) else {
+            return limit;
+        };
+        let AnyPrimitive::Hull(own) = part.primitive else { return limit };
+        let hull = BodyHull::new(own.posed());
+        let body =
+            WorldBody { hull: Some(&hull), ..WorldBody::capsule([part.anchor(); 2], own.radius) };
+        let first = First { entity: convex.filter.entity, body, margin: part.margin };
+        self.test_all(&first, shape, &SweepVolume::of(&body, DVec3::X, part.margin), 0.0);
+        self.limit(limit)
+    }
+
+    #[inline(always)]
+    fn test(&mut self, first: &First, other: &Candidate, limit: f32) -> f32 {
+        let found = other.part.intersect(&first.body, first.margin);
         self.found.extend(found.map(|PartIntersection { kind, stretch, t }| Intersection {
-            entities: [segment.filter.entity, other.entity()],
+            entities: [first.entity, other.entity()],
             owner: other.owner,
             parts: [0, other.number],
             kind,
@@ -49,32 +78,43 @@ impl<'a> NarrowPhase<'a> {
         self.limit(limit)
     }
 
-    pub fn test_shape(&mut self, segment: &WorldSegment, shape: Shape, limit: f32) -> f32 {
-        let (search, body, before) = (self.search, widened(segment), self.found.len());
-        let ray = Ray::between(body.axis[0], body.axis[1]);
-        let volume = SweepVolume::of(&Body::point(ray.origin), ray.direction, body.radius);
-        let test = |candidate: &Candidate, limit| self.test_part(segment, candidate, limit);
-        search.visit_parts_of(shape, &volume, (ray.length as f32).next_up(), test);
-        if let Shape::Instance(zone) = shape
-            && zone.filter.is_zone()
+    /// Tests the parts of a shape that are in a volume, and then its inside.
+    fn test_all(&mut self, first: &First, shape: Shape, volume: &SweepVolume, length: f32) {
+        let (search, before) = (self.search, self.found.len());
+        search.visit_parts_of(shape, volume, length, |part, limit| self.test(first, part, limit));
+        if let Shape::Instance(Instance { filter, owner, .. }) = shape
+            && (filter.is_zone() || filter.is_filled())
             && self.found.len() == before
-            && search.contains(shape, body.centre())
+            && search.contains(shape, first.body.centre())
         {
             self.found.push(Intersection {
-                entities: [segment.filter.entity, zone.filter.entity],
-                owner: zone.owner,
+                entities: [first.entity, filter.entity],
+                owner: *owner,
                 parts: [0, 0],
                 kind: IntersectionKind::Overlap,
-                point: segment.start,
-                end: segment.end,
+                point: first.body.axis[0].as_vec3(),
+                end: first.body.axis[1].as_vec3(),
                 t: [0.0, 0.0],
             });
         }
-        self.limit(limit)
+    }
+}
+
+/// The first shape of a pair.
+struct First<'a> {
+    entity: Entity,
+    body: WorldBody<'a>,
+    margin: f64,
+}
+
+impl First<'_> {
+    #[inline(always)]
+    fn segment(segment: &WorldSegment) -> Self {
+        Self { entity: segment.filter.entity, body: segment.body(), margin: segment.margin.into() }
     }
 }
 
 /// A segment with its margin.
-pub(super) fn widened(segment: &WorldSegment) -> Body {
-    Body { radius: f64::from(segment.radius) + f64::from(segment.margin), ..segment.body() }
+pub(super) fn widened(segment: &WorldSegment) -> WorldBody<'static> {
+    WorldBody { radius: f64::from(segment.radius) + f64::from(segment.margin), ..segment.body() }
 }

@@ -3,7 +3,7 @@
 //! Counting very many intersections at once would stall a frame, so it is spread over many frames.
 
 use super::{
-    GeometrySettings,
+    GeometrySettings, convex_pairs,
     narrow_phase::{NarrowPhase, widened},
 };
 use crate::index::{GeometryIndex, key};
@@ -12,7 +12,7 @@ use bevy::utils::default;
 
 /// A count takes at most so many frames, so a change is noticed within twice as many.
 const FRAMES_PER_COUNT: usize = 48;
-/// The segments and intersections to count in a frame, however low the limit is.
+/// The shapes and intersections to count in a frame, however low the limit is.
 const LEAST_PER_FRAME: usize = 4096;
 
 #[derive(Default)]
@@ -22,7 +22,7 @@ pub(super) struct Pause {
     pub has_changed: bool,
 }
 
-/// The intersections of the segments with a key below `next_key`.
+/// The intersections of the shapes with a key below `next_key`.
 #[derive(Default)]
 struct Count {
     next_key: usize,
@@ -35,9 +35,13 @@ impl Pause {
         let Some(Count { next_key, mut total }) = self.count.take().or_else(begin) else {
             return false;
         };
-        let work = settings.max_intersections.saturating_add(index.scene.segments.len());
+        let work = settings
+            .max_intersections
+            .saturating_add(index.scene.segments.len() + index.scene.convex_count());
         let mut budget = LEAST_PER_FRAME + work / FRAMES_PER_COUNT;
-        for key in index.scene.segments.keys_from(next_key) {
+        let keys =
+            next_key..index.scene.segments.key_limit().max(index.scene.instances.key_limit());
+        for key in keys.filter(|&key| index.scene.contains(key)) {
             if budget == 0 {
                 self.count = Some(Count { next_key: key, total });
                 return false;
@@ -53,7 +57,7 @@ impl Pause {
     }
 }
 
-/// How many intersections have the segment with this key as their first entity.
+/// How many intersections have the shape with this key as their first entity.
 fn count_led_by(index: &GeometryIndex, settings: GeometrySettings, own: usize) -> usize {
     let (segments, filter, count) = (&index.scene.segments, settings.tracked.into(), default());
     let search = Search::new(index, &filter).with_zones();
@@ -69,6 +73,12 @@ fn count_led_by(index: &GeometryIndex, settings: GeometrySettings, own: usize) -
                 if is_second { narrow.test_shape(&segment, shape, limit) } else { limit }
             },
         );
+    } else if let Some(instance) = index
+        .scene
+        .instance(own)
+        .filter(|it| it.geometry.is_convex() && it.filter.is_on(settings.tracked))
+    {
+        convex_pairs::test_instance(search, settings.tracked, instance, |_| true, &mut narrow);
     }
     narrow.found.len()
 }

@@ -79,7 +79,11 @@ impl PlacedProbe<'_> {
         let (volume, mut search) = (PointVolume(self.point.as_vec3a()), self.search);
         search.scene = scene;
         search.visit_shapes(Kinds::All, &volume, limit, &mut |shape, limit| match shape {
-            Shape::Instance(Instance { geometry: Geometry::Mesh(_), .. }) => limit,
+            Shape::Instance(Instance { geometry, .. })
+                if !matches!(geometry, Geometry::Polyline(_)) =>
+            {
+                limit
+            }
             _ => search.visit_parts_of(shape, &volume, limit, |candidate, limit| {
                 candidate.part.axis().map_or(limit, |axis| visit(candidate, axis, limit))
             }),

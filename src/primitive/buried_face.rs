@@ -1,10 +1,10 @@
 //! Whether one face covers another that it meets, as a ray sees them.
 
-use super::Part;
+use super::{Part, WorldBody};
 use crate::tolerance::{PARALLEL_ANGLE, THIN_MARGIN};
 use bevy::math::DVec3;
 
-impl Part {
+impl Part<'_> {
     /// For two parts that meet at a ray's hit: whether `other` extends behind this face, while this
     /// face extends in front of `other`. A floor buries the wall between two of its tiles. The two
     /// faces of a corner do not bury each other, nor do coplanar faces.
@@ -21,6 +21,16 @@ impl Part {
         }
         let (lowest, highest) = self.heights(other.anchor(), towards_ray(others));
         highest > tolerance || is_edge_on(others) && lowest < -tolerance
+    }
+
+    /// For a sharp hull: the normal of the face by which a ray enters it at `point`, and how many
+    /// faces it enters there. Of hulls that meet at the point, those with more faces are buried.
+    pub fn entry_faces(&self, point: DVec3, direction: DVec3) -> Option<(DVec3, usize)> {
+        let body = WorldBody::point(point);
+        let tolerance = 2.0 * (body.rounding(point) + self.tolerance(&body));
+        let is_sharp = self.is_hull() && !self.is_rounded();
+        let (axis, count) = is_sharp.then(|| self.pair(&body).entry(direction, tolerance))??;
+        Some((axis.normal, count))
     }
 
     /// The least and the greatest height of the part above a plane.

@@ -1,7 +1,7 @@
 //! A segment with a radius: a thin wall, a capsule or a ball.
 
 use super::time_of_impact::segment_to_segment;
-use super::{Cast, FastRay, Part, Primitive, Ray, RayHit, ray_segment};
+use super::{Cast, Core, FastRay, Part, Primitive, Ray, RayHit, ray_segment};
 use crate::{math::closest, space::Space};
 use bevy::math::{DVec3, Vec3};
 
@@ -19,6 +19,11 @@ impl Capsule {
 }
 
 impl Primitive for Capsule {
+    #[inline(always)]
+    fn core(&self) -> Core<'_> {
+        Core::Segment(self.axis)
+    }
+
     fn corners(&self) -> &[DVec3] {
         &self.axis
     }

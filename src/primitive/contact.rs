@@ -1,6 +1,6 @@
 //! Contacts: the distance or the penetration between a body and a part, and its direction.
 
-use super::{Body, Part, Primitive, with_primitive};
+use super::{Part, Primitive, WorldBody, with_primitive};
 use crate::space::Space;
 use crate::tolerance::{F64_ROUNDING, PARALLEL_ANGLE};
 use bevy::math::{DVec3, Vec3};
@@ -23,18 +23,30 @@ pub(crate) struct PointProjection {
     pub is_behind: bool,
 }
 
-impl Part {
+impl Part<'_> {
     /// The closest points of a segment and of the core.
     #[inline]
     pub fn closest_points(&self, axis: [DVec3; 2]) -> [DVec3; 2] {
         with_primitive!(self, |primitive| primitive.closest_points(axis))
     }
 
-    /// Between the two surfaces. An overlap is measured only until the body's axis meets the core.
+    /// Between the two surfaces. With no hull, an overlap is measured only until the cores meet.
     #[inline]
-    pub fn distance(&self, body: &Body) -> f64 {
+    pub fn distance(&self, body: &WorldBody) -> f64 {
+        if self.needs_pair(body) {
+            return self.pair(body).distance() - self.radius() - body.radius;
+        }
         let [on_body, on_part] = self.closest_points(body.axis);
         on_body.distance(on_part) - self.radius() - body.radius
+    }
+
+    /// Whether the two touch or overlap, within their tolerance.
+    #[inline]
+    pub fn touches(&self, body: &WorldBody) -> bool {
+        match self.needs_pair(body) {
+            true => self.pair(body).touches(self.radius() + body.radius, self.tolerance(body)),
+            false => self.distance(body) <= self.tolerance(body),
+        }
     }
 
     /// Whether a distance from the part to something at `from` is only rounding.
@@ -63,7 +75,10 @@ impl Part {
     }
 
     /// Where the normal is ambiguous, the one nearest to `hint` is chosen.
-    pub fn contact(&self, body: &Body, hint: DVec3) -> Contact {
+    pub fn contact(&self, body: &WorldBody, hint: DVec3) -> Contact {
+        if self.needs_pair(body) {
+            return self.contact_of_pair(body, hint);
+        }
         let [on_body, on_part] = self.closest_points(body.axis);
         let apart = on_body.distance(on_part);
         let (apart, normal) = if !self.is_rounding(apart, body.axis[0]) {
@@ -78,12 +93,19 @@ impl Part {
         }
     }
 
+    #[inline(never)]
+    fn contact_of_pair(&self, body: &WorldBody, hint: DVec3) -> Contact {
+        let radii = self.radius() + body.radius;
+        let Contact { distance, point, normal } = self.pair(body).contact(hint, radii > 0.0);
+        Contact { distance: distance - radii, point: point + normal * self.radius(), normal }
+    }
+
     /// For an axis that meets the core: minus how far it goes past, and the direction back.
     ///
     /// A body leaves a surface through its face, even if the way past an edge is shorter. That edge
     /// is usually joined to more of the same wall or floor.
     #[cold]
-    fn penetration(self, body: Body, hint: DVec3) -> (f64, DVec3) {
+    fn penetration(self, body: WorldBody, hint: DVec3) -> (f64, DVec3) {
         let own_axis = self.axis().map_or(DVec3::ZERO, |[a, b]| (b - a) * 0.5);
         let normal = self
             .face_normal()

@@ -1,6 +1,6 @@
-//! Whether a `Segment` intersects a part, and how.
+//! Whether a `Segment` or a `Convex` intersects a part, and how.
 
-use super::{Body, Part, Ray};
+use super::{Part, Ray, WorldBody};
 use crate::math::{self, SegmentIntersection, closest};
 use crate::space::Space;
 use bevy::{math::DVec3, reflect::Reflect};
@@ -45,13 +45,14 @@ impl Shared {
     }
 }
 
-impl Part {
+impl Part<'_> {
     /// `margin` is the segment's own.
     #[inline]
-    pub fn intersect(&self, segment: &Body, margin: f64) -> Option<PartIntersection> {
+    pub fn intersect(&self, segment: &WorldBody, margin: f64) -> Option<PartIntersection> {
         let part = Self { margin: self.margin + margin, ..*self };
         let tolerance = part.tolerance(segment);
         let Shared { kind, stretch } = match part.axis() {
+            _ if part.needs_pair(segment) => part.intersect_pair(segment, tolerance),
             _ if segment.radius > 0.0 || part.is_solid() => {
                 part.intersect_solid(segment, tolerance)
             }
@@ -72,7 +73,35 @@ impl Part {
         Some(PartIntersection { kind, stretch, t })
     }
 
-    fn intersect_solid(&self, segment: &Body, tolerance: f64) -> Option<Shared> {
+    #[inline(never)]
+    fn intersect_pair(&self, body: &WorldBody, tolerance: f64) -> Option<Shared> {
+        let (pair, radii) = (self.pair(body), body.radius + self.radius());
+        if !pair.touches(radii, tolerance) {
+            return None;
+        }
+        let is_deep = pair.distance() - radii < -tolerance;
+        let kind = if is_deep { IntersectionKind::Overlap } else { IntersectionKind::Touch };
+        if body.hull.is_none() && body.radius == 0.0 {
+            let [start, end] = body.axis;
+            let entry = |ray: Ray| self.cast_ray(&ray).map(|hit| ray.at(hit.distance));
+            if let Some((first, last)) =
+                entry(Ray::between(start, end)).zip(entry(Ray::between(end, start)))
+            {
+                return Some(if is_deep {
+                    Shared { kind, stretch: [first, last] }
+                } else {
+                    Shared::along([first, last], tolerance)
+                });
+            }
+        }
+        let [on_body, on_part] = pair.closest_points();
+        Some(Shared::at(
+            kind,
+            on_body.lerp(on_part, if radii > 0.0 { body.radius / radii } else { 0.0 }),
+        ))
+    }
+
+    fn intersect_solid(&self, segment: &WorldBody, tolerance: f64) -> Option<Shared> {
         let [on_segment, on_part] = self.closest_points(segment.axis);
         let radii = segment.radius + self.radius();
         let distance = on_segment.distance(on_part) - radii;
@@ -82,7 +111,7 @@ impl Part {
             .then(|| Shared::at(kind, on_segment.lerp(on_part, segment.radius / radii)))
     }
 
-    fn intersect_surface(&self, segment: &Body, tolerance: f64) -> Option<Shared> {
+    fn intersect_surface(&self, segment: &WorldBody, tolerance: f64) -> Option<Shared> {
         let [start, end] = segment.axis;
         let forwards = Ray::between(start, end);
         let hit = self.cast_ray(&forwards)?;

@@ -1,6 +1,6 @@
 //! An infinite plane with two sides. In 2D, a line.
 
-use super::{Body, Cast, Part, Primitive, Ray, RayHit, time_of_impact::Slab};
+use super::{Cast, Core, Part, Primitive, Ray, RayHit, WorldBody, time_of_impact::Slab};
 use crate::{math::closest, space::Space};
 use bevy::math::{DVec3, Vec3};
 
@@ -13,6 +13,10 @@ pub(crate) struct InfinitePlane {
 }
 
 impl Primitive for InfinitePlane {
+    fn core(&self) -> Core<'_> {
+        Core::Plane(self.point, self.normal)
+    }
+
     fn corners(&self) -> &[DVec3] {
         &[]
     }
@@ -48,7 +52,7 @@ impl Primitive for InfinitePlane {
     fn ray_exact(&self, part: &Part, ray: &Ray) -> Option<RayHit> {
         let Self { point, normal, .. } = *self;
         let height = |at: DVec3| normal.dot(at - point);
-        let is_on = |at: DVec3| height(at).abs() <= part.tolerance(&Body::point(at));
+        let is_on = |at: DVec3| height(at).abs() <= part.tolerance(&WorldBody::point(at));
         if is_on(ray.origin) {
             return Some(RayHit::touch(0.0));
         }

@@ -183,7 +183,7 @@ impl Solution {
     }
 }
 
-impl Part {
+impl Part<'_> {
     #[inline(always)]
     pub fn cast_ray(&self, ray: &Ray) -> Option<RayHit> {
         match self.ray_fast(ray) {

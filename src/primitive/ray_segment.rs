@@ -2,7 +2,7 @@
 
 use super::ray::Solution;
 use super::time_of_impact::point_to_segment;
-use super::{Body, Capsule, FastRay, Part, Ray, RayHit};
+use super::{Capsule, FastRay, Part, Ray, RayHit, WorldBody};
 use crate::{math::predicates, tolerance::F64_ROUNDING};
 use bevy::math::DVec3;
 
@@ -67,7 +67,7 @@ pub(super) fn capsule(part: &Part, ray: &Ray, own: &Capsule) -> Option<RayHit> {
         point_to_segment(ray.origin, ray.direction, own.axis, reach)
             .filter(|&distance| distance <= ray.length)
     };
-    let reach = own.radius + part.tolerance(&Body::point(ray.origin));
+    let reach = own.radius + part.tolerance(&WorldBody::point(ray.origin));
     enter(reach)?;
     let on_surface = (own.radius > 0.0).then(|| enter(own.radius)).flatten();
     on_surface.or_else(|| ray.near_miss(own.axis, reach)).map(RayHit::touch)

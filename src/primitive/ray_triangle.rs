@@ -1,6 +1,6 @@
 //! A ray against a triangle.
 
-use super::{Body, FastRay, Part, Ray, RayHit, ray::Solution};
+use super::{FastRay, Part, Ray, RayHit, WorldBody, ray::Solution};
 use crate::math::{
     closest,
     predicates::{self, same_side},
@@ -41,7 +41,7 @@ pub(super) fn exact(part: &Part, ray: &Ray, corners: [DVec3; 3]) -> Option<RayHi
     let (least, most) = (weights.min_element(), weights.max_element());
     let is_coplanar = weights == DVec3::ZERO;
     let is_within = !same_side(-least, most) && !is_coplanar;
-    let tolerance = part.tolerance(&Body::point(ray.origin));
+    let tolerance = part.tolerance(&WorldBody::point(ray.origin));
     let is_near = |point: DVec3| point.distance(closest::on_triangle(corners, point)) <= tolerance;
     let near_miss = || {
         let on_edges = edges.into_iter().filter_map(|edge| ray.near_miss(edge, tolerance));

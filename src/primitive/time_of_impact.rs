@@ -2,7 +2,7 @@
 //!
 //! Each function gives the distance along `direction`, and 0 for a body that starts within reach.
 
-use super::{Body, Part, Primitive, with_primitive};
+use super::{Part, Primitive, WorldBody, with_primitive};
 use crate::math::closest;
 use crate::tolerance::{DEGENERATE_SINE_SQUARED, LEAST_SWEEP_RADIUS, PARALLEL_ANGLE};
 use bevy::math::DVec3;
@@ -16,27 +16,30 @@ pub(crate) struct Cast {
     pub limit: f64,
 }
 
-impl Part {
+impl Part<'_> {
     /// The distance between the body's axis and the core when the two touch. A thin body is widened
-    /// until it cannot fit through a crack that rounding has opened.
+    /// until it cannot fit through a crack that rounding has opened. A hull's inset can make it negative.
     #[inline]
-    pub fn reach(&self, body: &Body) -> f64 {
+    pub fn reach(&self, body: &WorldBody) -> f64 {
         let radii = body.radius + self.radius();
         let least = LEAST_SWEEP_RADIUS * (self.magnitude() + body.magnitude())
             + f64::from(f32::MIN_POSITIVE);
+        if body.core_radius() > least + self.margin {
+            return radii - body.inset;
+        }
         let cracks = if radii > self.margin && radii > 0.0 { 0.0 } else { self.tolerance(body) };
         radii.max(least).max(cracks)
     }
 
-    /// How much further the reach is than the two radii. Zero unless both things are thin.
+    /// How much further the reach is than the two radii. Positive only if both things are thin.
     #[inline]
-    pub fn widening(&self, body: &Body) -> f64 {
+    pub fn widening(&self, body: &WorldBody) -> f64 {
         self.reach(body) - (body.radius + self.radius())
     }
 
     /// How far the body is from being within reach, given the `distance` between the surfaces.
     #[inline]
-    pub fn separation(&self, body: &Body, distance: f64) -> f64 {
+    pub fn separation(&self, body: &WorldBody, distance: f64) -> f64 {
         distance + body.radius + self.radius() - self.reach(body)
     }
 
@@ -44,17 +47,33 @@ impl Part {
     /// closer, it is stopped only if it goes deeper. The distance between convex shapes is convex
     /// along a line, so a body that does not approach at first never will.
     #[inline]
-    pub fn obstructs(&self, body: &Body, direction: DVec3, gap: f64, limit: f64) -> Option<f64> {
+    pub fn obstructs(
+        &self,
+        body: &WorldBody,
+        direction: DVec3,
+        gap: f64,
+        limit: f64,
+    ) -> Option<f64> {
         let reach = self.reach(body);
-        let reach = (reach + gap).max(0.5 * reach);
-        let travel = self.time_of_impact(Cast { axis: body.axis, direction, reach, limit })?;
+        let reach = (reach + gap).max(0.5 * (reach - body.core_radius()));
+        let travel = self.time_of_impact(body, direction, reach, limit)?;
         (travel > 0.0 || self.contact(body, direction).normal.dot(direction) < -PARALLEL_ANGLE)
             .then_some(travel)
     }
 
-    /// How far a cast goes until it is within reach of the core, if that is within its limit.
-    pub fn time_of_impact(&self, cast: Cast) -> Option<f64> {
-        with_primitive!(self, |it| it.time_of_impact(cast)).filter(|&travel| travel <= cast.limit)
+    /// How far the body moves until the cores are within `reach`, if that is within `limit`.
+    pub fn time_of_impact(
+        &self,
+        body: &WorldBody,
+        direction: DVec3,
+        reach: f64,
+        limit: f64,
+    ) -> Option<f64> {
+        if body.hull.is_some() {
+            return self.pair(body).time_of_impact(direction, reach, limit);
+        }
+        let cast = Cast { axis: body.axis, direction, reach, limit };
+        with_primitive!(self, |it| it.time_of_impact(cast)).filter(|&travel| travel <= limit)
     }
 }
 

@@ -1,7 +1,7 @@
 //! A triangle with two sides. One with no area counts as its edges.
 
 use super::time_of_impact::segment_to_triangle;
-use super::{Cast, FastRay, Part, Primitive, Ray, RayHit, ray_triangle};
+use super::{Cast, Core, FastRay, Part, Primitive, Ray, RayHit, ray_triangle};
 use crate::{math::closest, space::Space};
 use bevy::math::{DVec3, Vec3};
 
@@ -9,6 +9,11 @@ use bevy::math::{DVec3, Vec3};
 pub(crate) struct Triangle(pub [DVec3; 3]);
 
 impl Primitive for Triangle {
+    #[inline(always)]
+    fn core(&self) -> Core<'_> {
+        Core::Triangle(self.0)
+    }
+
     fn corners(&self) -> &[DVec3] {
         &self.0
     }

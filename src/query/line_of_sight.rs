@@ -28,7 +28,12 @@ struct AnyHit {
     is_clear: bool,
 }
 
-impl Visitor for AnyHit {
+impl Visitor<'_> for AnyHit {
+    #[inline(always)]
+    fn ray(&self) -> Option<Ray> {
+        Some(self.ray)
+    }
+
     #[inline(always)]
     fn visit(&mut self, candidate: &Candidate, limit: f32) -> f32 {
         self.is_clear = candidate.part.cast_ray(&self.ray).is_none();

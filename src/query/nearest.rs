@@ -3,12 +3,12 @@
 use super::GeometryQuery;
 use crate::index::Candidate;
 use crate::math::Vector;
-use crate::primitive::Body;
+use crate::primitive::WorldBody;
 use crate::search::{Best, Filter, Hit, KBest, Kinds, PointVolume, Search, Visitor, check_range};
 use bevy::{math::DVec3, prelude::*};
 
 impl GeometryQuery<'_> {
-    /// The nearest point on any shape's surface. Inside a ball or a capsule, that is the point
+    /// The nearest point on any shape's surface. Inside a solid, that is the point
     /// itself, at distance 0, with the way out in `normal` and `depth`.
     #[inline(always)]
     pub fn nearest<'f, V: Vector>(
@@ -60,7 +60,7 @@ impl Nearest {
     #[inline(never)]
     fn visit_exact(&mut self, (candidate, limit): (Candidate, f32)) -> f32 {
         let point = self.point;
-        let contact = candidate.part.contact(&Body::point(point.as_dvec3()), DVec3::ZERO);
+        let contact = candidate.part.contact(&WorldBody::point(point.as_dvec3()), DVec3::ZERO);
         self.best.offer_within(&candidate, contact.distance.max(0.0), limit, || {
             let hit = Hit::at_contact(&candidate, &contact, contact.distance.max(0.0));
             if contact.distance < 0.0 { Hit { point: point.into(), ..hit } } else { hit }
@@ -68,7 +68,7 @@ impl Nearest {
     }
 }
 
-impl Visitor for Nearest {
+impl Visitor<'_> for Nearest {
     const NEAREST_ONLY: bool = true;
 
     #[inline(always)]

@@ -1,16 +1,16 @@
 //! What contains a point, and what a body at rest overlaps.
 
 use super::GeometryQuery;
+use crate::bvh::STOP;
 use crate::index::{Candidate, key};
 use crate::math::Vector;
-use crate::primitive::{Body, Contact};
-use crate::search::{Best, BodyVolume, Filter, Hit, Kinds, PointVolume, Search, Shape, Volume};
-use crate::shapes::Segment;
+use crate::primitive::{Contact, WorldBody};
+use crate::search::{BodyVolume, Filter, Hit, Kinds, PointVolume, Search, SweepVolume, Volume};
+use crate::shapes::Body;
 use bevy::{math::DVec3, prelude::*};
 
 impl GeometryQuery<'_> {
-    /// The balls, capsules, closed meshes and, in 2D, closed polylines that a point is in or on,
-    /// by entity index.
+    /// The solids, closed meshes and, in 2D, closed polylines that a point is in or on, by entity index.
     pub fn containing<'f, V: Vector>(
         &self,
         point: V,
@@ -20,29 +20,50 @@ impl GeometryQuery<'_> {
     }
 
     /// Every part that `body`, placed at `at`, touches or overlaps, deepest first. A closed
-    /// [`Zone`](crate::prelude::Zone) that it is wholly inside counts too, with the way out through
-    /// the nearest part.
+    /// [`Zone`](crate::prelude::Zone) or [`Solid`](crate::prelude::Solid) that it is wholly inside counts
+    /// too, with the way out through the nearest part.
     pub fn overlaps<'f, V: Vector>(
         &self,
-        body: Segment,
+        body: impl Into<Body>,
         at: V,
         filter: impl Into<Filter<'f>>,
     ) -> Vec<Hit<V>> {
-        Hit::lower_all(self.search::<V>(&filter.into()).with_zones().overlaps(body, at.lift()))
+        let hits = self.search::<V>(&filter.into()).with_zones().overlaps(&body.into(), at.lift());
+        Hit::lower_all(hits.unwrap_or_default())
+    }
+
+    /// The entities of [`overlaps`](Self::overlaps), each once, by entity index. It is quicker, as it
+    /// computes no contacts.
+    pub fn overlapping<'f, V: Vector>(
+        &self,
+        body: impl Into<Body>,
+        at: V,
+        filter: impl Into<Filter<'f>>,
+    ) -> Vec<Entity> {
+        self.search::<V>(&filter.into())
+            .with_zones()
+            .overlapping(&body.into(), at.lift())
+            .unwrap_or_default()
     }
 }
 
-impl Search<'_> {
-    fn nearest_part(self, shape: Shape, point: DVec3) -> Option<Candidate> {
-        let (body, mut nearest) = (Body::point(point), Best::NONE);
-        let volume = PointVolume(point.as_vec3a());
-        self.visit_parts_of(shape, &volume, f32::INFINITY, |candidate, limit| {
-            let distance = candidate.part.distance(&body).max(0.0);
-            nearest.offer_within(candidate, distance, limit, || *candidate)
-        });
-        nearest.item
-    }
+/// Evaluates `$search` with the tightest volume around a body, and how far the body reaches from it.
+macro_rules! around {
+    ($body:expr, |$volume:ident, $reach:ident| $search:expr) => {
+        if $body.is_ball() {
+            let ($volume, $reach) = (&PointVolume($body.centre().as_vec3a()), $body.radius as f32);
+            $search
+        } else if $body.hull.is_some() {
+            let ($volume, $reach) = (&SweepVolume::of($body, DVec3::X, 0.0), 0.0);
+            $search
+        } else {
+            let ($volume, $reach) = (&BodyVolume::of($body), 0.0);
+            $search
+        }
+    };
+}
 
+impl Search<'_> {
     fn containing(self, point: Vec3) -> Vec<Entity> {
         let mut entities = Vec::new();
         let Some(point) = self.point(point) else { return entities };
@@ -54,25 +75,48 @@ impl Search<'_> {
         entities
     }
 
-    fn overlaps(self, body: Segment, at: Vec3) -> Vec<Hit> {
-        let Some(placed) = self.body(body, at) else { return Vec::new() };
-        let mut hits = if placed.axis[0] == placed.axis[1] {
-            self.overlaps_in(&placed, &PointVolume(placed.axis[0].as_vec3a()), body.radius)
-        } else {
-            self.overlaps_in(&placed, &BodyVolume::of(&placed), 0.0)
-        };
-        hits.sort_unstable_by(|a, b| b.depth.total_cmp(&a.depth).then(a.rank().cmp(&b.rank())));
-        self.record(Some(body), &hits, || vec![at]);
-        hits
+    fn overlapping(self, body: &Body, at: Vec3) -> Option<Vec<Entity>> {
+        let local = self.body(body)?;
+        let placed = &local.at(self.point(at)?);
+        let mut entities =
+            around!(placed, |volume, reach| self.overlapping_in(placed, volume, reach));
+        entities.sort_unstable_by_key(|&entity| key(entity));
+        self.record(Some(body), &[], || vec![at]);
+        Some(entities)
     }
 
-    /// The body must be within `reach` of the volume.
-    fn overlaps_in(self, body: &Body, volume: &impl Volume, reach: f32) -> Vec<Hit> {
+    fn overlapping_in(self, body: &WorldBody, volume: &impl Volume, reach: f32) -> Vec<Entity> {
+        let (mut entities, walls) = (Vec::new(), self.without_interiors());
+        self.visit_shapes(Kinds::All, volume, reach, &mut |shape, limit| {
+            let test = |candidate: &Candidate, limit| {
+                if candidate.part.touches(body) { STOP } else { limit }
+            };
+            let has_inside = shape.filter().is_zone() || shape.filter().is_filled();
+            if walls.visit_parts_of(shape, volume, limit, test) == STOP
+                || has_inside && self.contains(shape, body.centre())
+            {
+                entities.push(shape.entity());
+            }
+            limit
+        });
+        entities
+    }
+
+    fn overlaps(self, body: &Body, at: Vec3) -> Option<Vec<Hit>> {
+        let local = self.body(body)?;
+        let placed = &local.at(self.point(at)?);
+        let mut hits = around!(placed, |volume, reach| self.overlaps_in(placed, volume, reach));
+        hits.sort_unstable_by(|a, b| b.depth.total_cmp(&a.depth).then(a.rank().cmp(&b.rank())));
+        self.record(Some(body), &hits, || vec![at]);
+        Some(hits)
+    }
+
+    fn overlaps_in(self, body: &WorldBody, volume: &impl Volume, reach: f32) -> Vec<Hit> {
         let mut hits = Vec::new();
         self.visit_shapes(Kinds::All, volume, reach, &mut |shape, limit| {
             let before = hits.len();
             self.visit_parts_of(shape, volume, limit, |candidate, limit| {
-                add_overlap(&mut hits, body, candidate);
+                hits.extend(self.overlap(body, candidate));
                 limit
             });
             if shape.filter().is_zone()
@@ -86,32 +130,34 @@ impl Search<'_> {
         });
         hits
     }
-}
 
-fn add_overlap(hits: &mut Vec<Hit>, body: &Body, candidate: &Candidate) {
-    let is_ball = body.axis[0] == body.axis[1];
-    if is_ball && let Some(projection) = candidate.part.project_point(body.axis[0]) {
-        let depth = body.radius - projection.contact.distance;
-        if depth >= 0.0 || -depth <= candidate.part.tolerance(body) {
-            hits.push(Hit {
+    #[inline]
+    fn overlap(&self, body: &WorldBody, candidate: &Candidate) -> Option<Hit> {
+        let part = &candidate.part;
+        if part.needs_pair(body) {
+            let contact = part.touches(body).then(|| self.exposed_contact(candidate, body))?;
+            return Some(Hit::at_contact(candidate, &contact, 0.0));
+        }
+        if body.is_ball()
+            && let Some(projection) = part.project_point(body.axis[0])
+        {
+            let depth = body.radius - projection.contact.distance;
+            return (depth >= 0.0 || -depth <= part.tolerance(body)).then(|| Hit {
                 depth: depth.max(0.0) as f32,
                 ..Hit::at_projection(candidate, &projection, 0.0)
             });
         }
-        return;
-    }
-    let contact = candidate.part.contact(body, DVec3::ZERO);
-    if contact.distance <= candidate.part.tolerance(body) {
-        hits.push(Hit::at_contact(candidate, &contact, 0.0));
+        let contact = part.contact(body, DVec3::ZERO);
+        (contact.distance <= part.tolerance(body))
+            .then(|| Hit::at_contact(candidate, &contact, 0.0))
     }
 }
 
 /// The hit for a body inside a zone. Its depth takes the body wholly through the nearest wall.
-fn exit_from_zone(body: &Body, wall: &Candidate) -> Hit {
+fn exit_from_zone(body: &WorldBody, wall: &Candidate) -> Hit {
     let contact = wall.part.contact(body, DVec3::ZERO);
-    let width = 2.0 * (body.radius + contact.normal.dot(body.half_axis()).abs());
-    let through =
-        Contact { distance: -contact.distance - width, normal: -contact.normal, ..contact };
+    let distance = -contact.distance - body.width(contact.normal);
+    let through = Contact { distance, normal: -contact.normal, ..contact };
     let side = Hit::at_contact(wall, &contact, 0.0).side;
     Hit { side, ..Hit::at_contact(wall, &through, 0.0) }
 }

@@ -5,13 +5,13 @@ mod seam;
 use super::GeometryQuery;
 use crate::index::Candidate;
 use crate::math::{AnyRay, Vector};
-use crate::primitive::{Body, Crossing, FastRay, Ray};
+use crate::primitive::{Crossing, FastRay, Ray, WorldBody};
 use crate::search::{Best, Filter, Hit, RayInput, RayVolume, Search, Side, Visitor};
 use bevy::prelude::*;
 
 impl GeometryQuery<'_> {
     /// The first thing that a [`Ray2d`] or a [`Ray3d`] touches. A ray that starts on a surface, or
-    /// inside a ball or a capsule, hits it at distance 0. On a seam between tiles, it hits their
+    /// inside a solid, hits it at distance 0. On a seam between tiles, it hits their
     /// surface and not a wall between them.
     #[inline(always)]
     pub fn cast_ray<'f, R: AnyRay>(
@@ -23,7 +23,7 @@ impl GeometryQuery<'_> {
         self.search::<R::Vector>(&filter.into()).cast_ray(ray, max_distance)
     }
 
-    /// Every part that a ray touches, nearest first. A ball or a capsule is hit once, where the ray
+    /// Every part that a ray touches, nearest first. A solid is hit once, where the ray
     /// enters; a ray through an edge hits the parts on both sides of it.
     pub fn cast_ray_all<'f, R: AnyRay>(
         &self,
@@ -46,7 +46,12 @@ pub(super) struct FirstHit<R> {
     may_be_on_seam: bool,
 }
 
-impl<R: Copy + Into<Ray>> Visitor for FirstHit<R> {
+impl<R: Copy + Into<Ray>> Visitor<'_> for FirstHit<R> {
+    #[inline(always)]
+    fn ray(&self) -> Option<Ray> {
+        Some(self.ray.into())
+    }
+
     #[inline(always)]
     fn visit(&mut self, candidate: &Candidate, limit: f32) -> f32 {
         let ray = self.ray.into();
@@ -83,7 +88,7 @@ impl<R: Copy + Into<Ray>> FirstHit<R> {
     fn visit_exact(&mut self, (candidate, limit): (Candidate, f32)) -> f32 {
         let ray = self.ray.into();
         candidate.part.ray_exact(&ray).map_or(limit, |hit| {
-            self.may_be_on_seam |= !hit.is_interior && !candidate.part.is_solid();
+            self.may_be_on_seam |= !hit.is_interior && !candidate.part.is_rounded();
             self.offer(&candidate, hit.distance, limit, || {
                 touching_hit(&ray, &candidate, hit.distance)
             })
@@ -99,7 +104,7 @@ impl<R: Copy + Into<Ray>> FirstHit<R> {
         hit: impl FnOnce() -> Hit,
     ) -> f32 {
         if distance as f32 == limit && self.best.item.is_some() {
-            self.may_be_on_seam |= !candidate.part.is_solid();
+            self.may_be_on_seam |= !candidate.part.is_rounded();
         }
         self.best.offer_within(candidate, distance, limit, hit)
     }
@@ -159,11 +164,13 @@ fn touching_hit(ray: &Ray, candidate: &Candidate, distance: f64) -> Hit {
 fn faceless_hit(ray: Ray, candidate: Candidate, distance: f64) -> Hit {
     let (point, back) = (ray.at(distance), -ray.direction.normalize());
     let contact =
-        (candidate.part.is_solid()).then(|| candidate.part.contact(&Body::point(point), back));
+        (candidate.part.is_solid()).then(|| candidate.part.contact(&WorldBody::point(point), back));
     let depth = contact
         .filter(|_| distance == 0.0)
         .map_or(0.0, |contact| (0.0 - contact.distance).max(0.0));
-    let normal = contact.map_or(back, |contact| contact.normal);
+    let entry =
+        (distance > 0.0).then(|| candidate.part.entry_faces(point, ray.direction)).flatten();
+    let normal = entry.map(|(normal, _)| normal).or(contact.map(|it| it.normal)).unwrap_or(back);
     let weights = candidate.part.weights(point).as_vec3();
     let hit = Hit::new(&candidate, point, normal, weights, Side::Front, distance);
     Hit { depth: depth as f32, ..hit }
@@ -181,7 +188,7 @@ impl Search<'_> {
     pub fn first_on(self, ray: &Ray) -> Option<Hit> {
         let mut first = FirstHit::new(*ray);
         self.visit_parts(&RayVolume::of_ray(ray, 0.0), ray.length as f32, |candidate, limit| {
-            first.visit(candidate, limit)
+            self.offer_out_of_line(candidate, limit, &mut first)
         });
         first.resolve_seam(&self);
         first.best.item
@@ -194,7 +201,7 @@ impl Search<'_> {
         let (mut hits, mut on_edges) = (Vec::new(), Vec::new());
         self.visit_parts(&RayVolume::of_ray(&ray, 0.0), ray.length as f32, |candidate, limit| {
             let mut first = FirstHit::new(ray);
-            first.visit(candidate, limit);
+            self.offer_out_of_line(candidate, limit, &mut first);
             on_edges.extend(first.best.item.filter(|_| first.may_be_on_seam).map(|hit| hit.rank()));
             hits.extend(first.best.item);
             limit

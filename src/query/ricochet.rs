@@ -5,7 +5,7 @@
 
 use super::GeometryQuery;
 use crate::math::{AnyDirection, AnyRay, Vector};
-use crate::primitive::{Body, Cast, Contact, Part, Ray};
+use crate::primitive::{Contact, Part, Ray, WorldBody};
 use crate::search::{Filter, Hit, RayInput, Search};
 use crate::tolerance::PARALLEL_ANGLE;
 use bevy::{math::DVec3, prelude::*};
@@ -16,7 +16,7 @@ impl GeometryQuery<'_> {
     /// `max_distance` bounds it. In a closed room with no limit it never ends, so use `take`.
     ///
     /// It never leaves a closed room. It may start on a mirror, and leaves it; if it starts inside a
-    /// ball or a capsule, it hits that at distance 0 and ends.
+    /// solid, it hits that at distance 0 and ends.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -98,7 +98,7 @@ enum Start {
 }
 
 impl Start {
-    fn of(origin: &Body, part: &Part) -> Self {
+    fn of(origin: &WorldBody, part: &Part) -> Self {
         let rounding = origin.rounding(origin.centre()) + part.tolerance(origin);
         match part.distance(origin) {
             distance if distance > rounding => Self::Clear,
@@ -110,13 +110,15 @@ impl Start {
 
 fn bounce(search: Search, state: &mut Option<BounceState>) -> Option<Hit> {
     let BounceState { ray, last, travelled, idle_bounces } = state.take()?;
-    let (ball, direction) = (Body::point(ray.origin), ray.direction);
+    let (ball, direction) = (WorldBody::point(ray.origin), ray.direction);
+    let is_start = travelled == 0.0 && idle_bounces == 0;
+    let search = if is_start { search } else { search.without_interiors() };
     let start_against = |part: &Part| {
-        if travelled == 0.0 && idle_bounces == 0 { Start::of(&ball, part) } else { Start::Clear }
+        if is_start { Start::of(&ball, part) } else { Start::Clear }
     };
     let obstacle = search.first_obstacle(&ball, (direction, ray.length), 0.0, |part, limit| {
         let reach = part.reach(&ball);
-        let travel = part.time_of_impact(Cast { axis: ball.axis, direction, reach, limit })?;
+        let travel = part.time_of_impact(&ball, direction, reach, limit)?;
         let stops = match start_against(part) {
             Start::Inside => true,
             Start::On if part.face_normal().is_some() => false,
@@ -138,10 +140,16 @@ fn bounce(search: Search, state: &mut Option<BounceState>) -> Option<Hit> {
             ..Hit::at_contact(&obstacle.candidate, &obstacle.contact, 0.0)
         });
     }
-    let normal = reflecting_normal(part, centre, direction)?;
+    let is_sharp = part.is_hull() && !part.is_rounded();
+    let entry = is_sharp
+        .then(|| search.exposed_entry(obstacle.candidate, &WorldBody::point(centre), direction));
+    let (candidate, normal) = match entry.flatten() {
+        Some((candidate, contact)) => (candidate, contact.normal),
+        None => (obstacle.candidate, reflecting_normal(part, centre, direction)?),
+    };
     let leg = last.distance(obstacle.contact.point).min(ray.length);
     let hit = Hit::at_contact(
-        &obstacle.candidate,
+        &candidate,
         &Contact { normal, distance: 0.0, ..obstacle.contact },
         travelled + leg,
     );
@@ -170,7 +178,7 @@ fn reflecting_normal(part: &Part, ball: DVec3, direction: DVec3) -> Option<DVec3
         Some(face) if face.dot(direction).abs() > PARALLEL_ANGLE => {
             face * face.dot(ball - part.anchor()).signum()
         }
-        _ => part.contact(&Body::point(ball), direction).normal,
+        _ => part.contact(&WorldBody::point(ball), direction).normal,
     };
     (normal.dot(direction) < -PARALLEL_ANGLE).then_some(normal)
 }

@@ -6,7 +6,7 @@ mod occlusion;
 
 use super::GeometryQuery;
 use crate::bvh::{Aabb, STOP};
-use crate::primitive::{AnyPrimitive, Body, Capsule, InfinitePlane, Part};
+use crate::primitive::{AnyPrimitive, Capsule, InfinitePlane, Part, Ray, WorldBody};
 use crate::search::{BodyVolume, Filter, KBest, OcclusionVolume, Rank, Search};
 use crate::space::Space;
 use crate::tolerance::{CULL_GROWTH, MAX_COORDINATE};
@@ -86,25 +86,10 @@ impl VisibleArea {
     #[inline(always)]
     fn visit_edges(&self, part: &Part, mut visit: impl FnMut((Edge, Wedge))) {
         match part.primitive {
-            AnyPrimitive::Capsule(Capsule { axis: [a, b], radius }) => {
-                let (a, b) = (self.local(a.truncate()), self.local(b.truncate()));
-                let (a, b) = if a.perp_dot(b) < 0.0 { (b, a) } else { (a, b) };
-                let arc = |centre| (Edge::Arc { centre, radius }, wedge_of_disc(centre, radius));
-                if radius > 0.0 {
-                    visit(arc(a));
-                    if a != b {
-                        let towards_eye = (b - a).perp().normalize() * radius;
-                        visit(arc(b));
-                        wall(a + towards_eye, b + towards_eye).into_iter().for_each(&mut visit);
-                    }
-                } else if part.margin > 0.0 {
-                    // Widened as the eye sees it, to close the cracks between rounded poses.
-                    let widen = |end: DVec2| end.perp().normalize() * part.margin;
-                    wall(a - widen(a), b + widen(b)).into_iter().for_each(&mut visit);
-                } else {
-                    wall(a, b).into_iter().for_each(&mut visit);
-                }
-            }
+            AnyPrimitive::Capsule(capsule) => self.visit_sides(capsule, part.margin, visit),
+            AnyPrimitive::Hull(hull) => hull.posed().visit_edges(|axis| {
+                self.visit_sides(Capsule { axis, radius: hull.radius }, part.margin, &mut visit)
+            }),
             AnyPrimitive::Plane(InfinitePlane { point, normal, .. }) => {
                 let normal = self.rotated(normal.truncate());
                 let wall = normal / normal.dot(self.local(point.truncate()));
@@ -114,12 +99,47 @@ impl VisibleArea {
         }
     }
 
+    #[inline(always)]
+    fn visit_sides(
+        &self,
+        Capsule { axis: [a, b], radius }: Capsule,
+        margin: f64,
+        mut visit: impl FnMut((Edge, Wedge)),
+    ) {
+        let (a, b) = (self.local(a.truncate()), self.local(b.truncate()));
+        let (a, b) = if a.perp_dot(b) < 0.0 { (b, a) } else { (a, b) };
+        let arc = |centre| (Edge::Arc { centre, radius }, wedge_of_disc(centre, radius));
+        if radius > 0.0 {
+            visit(arc(a));
+            if a != b {
+                let towards_eye = (b - a).perp().normalize() * radius;
+                visit(arc(b));
+                wall(a + towards_eye, b + towards_eye).into_iter().for_each(&mut visit);
+            }
+        } else if margin > 0.0 {
+            // Widened as the eye sees it, to close the cracks between rounded poses.
+            let widen = |end: DVec2| end.perp().normalize() * margin;
+            wall(a - widen(a), b + widen(b)).into_iter().for_each(&mut visit);
+        } else {
+            wall(a, b).into_iter().for_each(&mut visit);
+        }
+    }
+
+    /// The ray from the eye through the middle of a wedge.
+    fn ray_through(&self, wedge: Wedge) -> Ray {
+        let [from, to] = wedge.map(DVec2::normalize);
+        let middle = (from + to + (from - to).perp()).normalize();
+        let [origin, direction] =
+            [self.eye.as_dvec2(), self.first_edge.rotate(middle)].map(|v| v.extend(0.0));
+        Ray { origin, direction, length: f64::INFINITY, end: None }
+    }
+
     /// Adds the parts within range to the envelope. Returns the distance to the farthest visible
     /// point, or `None` if the eye is on a part or in one.
     ///
     /// Parts go in nearest first, in ever larger rounds, and each round skips what the earlier ones
     /// hide. Every part is tested for that by itself, so the rounds do not depend on the tree.
-    fn add_parts(&mut self, search: Search, eye: &Body) -> Option<f64> {
+    fn add_parts(&mut self, search: Search, eye: &WorldBody) -> Option<f64> {
         let (mut count, mut added, mut is_done) = (FIRST_ROUND, None::<Rank>, false);
         loop {
             let occlusion = Occlusion::new(&self.envelope);
@@ -140,12 +160,19 @@ impl VisibleArea {
                 if Some(rank) <= added || rank.distance() > limit {
                     return limit;
                 }
+                let may_pass = search.may_pass(candidate);
                 if distance <= candidate.part.tolerance(eye) {
+                    if may_pass && !search.stops_body(candidate, eye, None, 0.0) {
+                        return limit;
+                    }
                     is_eye_covered = true;
                     return STOP;
                 }
                 let first = spans.len();
                 self.visit_edges(&candidate.part, |(edge, wedge)| {
+                    if may_pass && !search.stops_ray(*candidate, self.ray_through(wedge)) {
+                        return;
+                    }
                     for (from, to) in bearings_in(wedge, self.envelope.last_bearing()) {
                         let is_seen =
                             |span: &Span| added.is_none() || !occlusion.hides(span, distance);
@@ -276,7 +303,7 @@ fn visible_area(search: Search, eye: Vec2, range: f32, field: FieldOfView) -> Vi
 
     let envelope = Envelope::of(Edge::OPEN, last_bearing);
     let mut area = VisibleArea { envelope, ..nothing.clone() };
-    let Some(depth) = area.add_parts(search, &Body::point(centre)) else { return nothing };
+    let Some(depth) = area.add_parts(search, &WorldBody::point(centre)) else { return nothing };
     let radius = if range <= 4.0 * MAX_COORDINATE {
         range.into()
     } else if depth < MAX_COORDINATE.into() {

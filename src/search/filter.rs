@@ -24,7 +24,9 @@ use std::sync::Arc;
 #[must_use]
 pub struct Filter<'a> {
     pub(super) layers: Layers,
-    pub(super) zones: bool,
+    /// `None` leaves it to each query.
+    pub(super) zones: Option<bool>,
+    pub(super) is_front_only: bool,
     ignored: ArrayVec<Entity, 4>,
     /// The entities that did not fit in `ignored`. Shared, as each query clones its `&Filter`.
     also_ignored: Option<Arc<EntityHashSet>>,
@@ -64,7 +66,21 @@ impl<'a> Filter<'a> {
     /// Lets [`Zone`](crate::prelude::Zone)s stop rays, sweeps and slides, as other shapes do.
     #[inline]
     pub fn with_zones(self) -> Self {
-        Self { zones: true, ..self }
+        Self { zones: Some(true), ..self }
+    }
+
+    /// Hides zones from the queries that otherwise see them: `overlaps`, `overlapping`, `containing`
+    /// and the nearest points.
+    #[inline]
+    pub fn without_zones(self) -> Self {
+        Self { zones: Some(false), ..self }
+    }
+
+    /// Lets rays and moving bodies pass through the [back](crate::prelude::Side::Back) of walls, planes
+    /// and triangles.
+    #[inline]
+    pub fn front_only(self) -> Self {
+        Self { is_front_only: true, ..self }
     }
 
     /// Tests all but the layers and the zones.
@@ -98,7 +114,14 @@ impl Default for Filter<'_> {
 impl From<Layers> for Filter<'_> {
     #[inline]
     fn from(layers: Layers) -> Self {
-        Self { layers, zones: false, ignored: ArrayVec::new(), also_ignored: None, predicate: None }
+        Self {
+            layers,
+            zones: None,
+            is_front_only: false,
+            ignored: ArrayVec::new(),
+            also_ignored: None,
+            predicate: None,
+        }
     }
 }
 
@@ -114,6 +137,7 @@ impl fmt::Debug for Filter<'_> {
         f.debug_struct("Filter")
             .field("layers", &self.layers)
             .field("zones", &self.zones)
+            .field("is_front_only", &self.is_front_only)
             .field("ignored", &self.ignored)
             .field("also_ignored", &self.also_ignored)
             .finish_non_exhaustive()

@@ -15,7 +15,8 @@ pub struct Hit<V: Vector = Vec3> {
     /// For a mesh, the entity with the `MeshShape`, such as the root of a glTF scene. Otherwise the
     /// same as `entity`.
     pub owner: Entity,
-    /// Which wall of a polyline or triangle of a mesh; otherwise 0.
+    /// Which wall of a polyline, triangle of a mesh or [cell](crate::prelude::TileGrid::cell_of) of a
+    /// grid; otherwise 0.
     pub part: u32,
     /// On the shape's surface; or the query's own point, if that is inside a solid.
     pub point: V,

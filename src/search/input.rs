@@ -1,11 +1,14 @@
 //! Checks a query's arguments, and converts them for the culls and the exact tests.
 
 use super::{RayVolume, Search};
-use crate::primitive::{Body, Ray};
-use crate::shapes::Segment;
+use crate::primitive::{BodyHull, Posed, Ray, WorldBody};
+use crate::shapes::{Body, BodyShape};
 use crate::space::Space;
 use crate::tolerance::{MAX_COORDINATE, is_in_range};
-use bevy::{math::DVec3, prelude::*};
+use bevy::{
+    math::{DMat3, DVec3},
+    prelude::*,
+};
 
 /// A caller's ray. It holds whole vectors, as a load that spans two recent stores stalls the
 /// processor.
@@ -78,13 +81,54 @@ impl Search<'_> {
         motion.is_finite().then(|| motion.clamp_length_max(4.0 * f64::from(MAX_COORDINATE)))
     }
 
-    /// A caller's body, placed.
-    pub fn body(self, body: Segment, at: Vec3) -> Option<Body> {
-        let axis = [self.point(body.start)?, self.point(body.end)?];
-        let at = self.point(at)?;
-        (0.0..=MAX_COORDINATE)
-            .contains(&body.radius)
-            .then(|| Body { axis, radius: body.radius.into() }.moved(at))
+    /// A caller's body, if it is valid.
+    #[inline]
+    pub fn body(self, Body { shape, rotation }: &Body) -> Option<LocalBody<'_>> {
+        let space = self.scene.space();
+        let (axis, radius, hull) = match shape {
+            BodyShape::Segment(segment) => {
+                let turned = |end| self.point(rotation.map_or(end, |it| it * space.project(end)));
+                ([turned(segment.start)?, turned(segment.end)?], segment.radius, None)
+            }
+            BodyShape::Convex(convex) => {
+                let ((polytope, scale), rotation) =
+                    (convex.core(space)?, rotation.unwrap_or_default());
+                let column =
+                    |axis| space.project(rotation.col(axis)).as_dvec3() * f64::from(scale[axis]);
+                let matrix = DMat3::from_cols(column(0), column(1), column(2));
+                let posed = Posed {
+                    polytope: polytope.map(|it| &**it),
+                    matrix,
+                    origin: DVec3::ZERO,
+                    space,
+                };
+                (
+                    [posed.centre(); 2],
+                    convex.radius,
+                    Some(rotation.is_finite().then(|| BodyHull::new(posed))?),
+                )
+            }
+        };
+        (0.0..=MAX_COORDINATE).contains(&radius).then_some(LocalBody {
+            axis,
+            radius: radius.into(),
+            hull,
+        })
+    }
+}
+
+/// A body that is turned, but not yet placed.
+pub(crate) struct LocalBody<'a> {
+    axis: [DVec3; 2],
+    radius: f64,
+    hull: Option<BodyHull<'a>>,
+}
+
+impl LocalBody<'_> {
+    #[inline]
+    pub fn at(&self, position: DVec3) -> WorldBody<'_> {
+        WorldBody { hull: self.hull.as_ref(), ..WorldBody::capsule(self.axis, self.radius) }
+            .moved(position)
     }
 }
 

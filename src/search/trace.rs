@@ -1,7 +1,7 @@
 //! A record of the queries that a game makes, for the inspector to draw.
 
 use super::{Hit, Search};
-use crate::{parallel::lock, shapes::Segment};
+use crate::{parallel::lock, shapes::Body};
 use bevy::prelude::*;
 use std::sync::Mutex;
 
@@ -12,7 +12,7 @@ const MAX_QUERIES: usize = 10_000;
 #[cfg_attr(not(feature = "gizmos"), expect(dead_code, reason = "only the gizmos read it"))]
 pub(crate) struct TracedQuery {
     /// Around each point of the path, for sweeps and slides.
-    pub body: Option<Segment>,
+    pub body: Option<Body>,
     pub path: Vec<Vec3>,
     /// A point and a normal for each.
     pub hits: Vec<(Vec3, Vec3)>,
@@ -41,11 +41,11 @@ impl QueryTrace {
     }
 
     #[cold]
-    fn push(&self, body: Option<Segment>, path: Vec<Vec3>, hits: &[Hit]) {
+    fn push(&self, body: Option<&Body>, path: Vec<Vec3>, hits: &[Hit]) {
         let mut queries = lock(&self.queries);
         if queries.len() < MAX_QUERIES {
             let hits = hits.iter().map(|hit| (hit.point, *hit.normal)).collect();
-            queries.push(TracedQuery { body, path, hits });
+            queries.push(TracedQuery { body: body.cloned(), path, hits });
         }
     }
 }
@@ -53,7 +53,7 @@ impl QueryTrace {
 impl Search<'_> {
     /// `path` is called only while recording.
     #[inline(always)]
-    pub fn record(self, body: Option<Segment>, hits: &[Hit], path: impl FnOnce() -> Vec<Vec3>) {
+    pub fn record(self, body: Option<&Body>, hits: &[Hit], path: impl FnOnce() -> Vec<Vec3>) {
         if let Some(trace) = self.trace {
             trace.push(body, path(), hits);
         }

@@ -6,14 +6,14 @@ use crate::index::{CandidateLeaf, Instance, Scene, with_surface};
 
 /// A search that is compiled for the instruction set `S`, and `D` axes.
 #[derive(Clone, Copy)]
-pub(super) struct Traversal<'a, S, const D: usize>(pub S, pub &'a Search<'a>);
+pub(super) struct Traversal<'s, 'a, S, const D: usize>(pub S, pub &'s Search<'a>);
 
 /// A tree of parts, and what places it in the world.
 type Placed<'a, L> = (&'a Bvh<L>, &'a <L as CandidateLeaf>::Placement);
 
-impl<S: Simd, const D: usize> Traversal<'_, S, D> {
+impl<'a, S: Simd, const D: usize> Traversal<'_, 'a, S, D> {
     #[inline(always)]
-    pub fn scene(self, volume: &impl Volume, mut limit: f32, visitor: &mut impl Visitor) {
+    pub fn scene(self, volume: &impl Volume, mut limit: f32, visitor: &mut impl Visitor<'a>) {
         let (Self(simd, search), kinds) = (self, visitor.kinds());
         let Scene { segments, instances, planes, .. } = search.scene;
         if kinds == Kinds::All && !planes.is_empty() {
@@ -49,10 +49,10 @@ impl<S: Simd, const D: usize> Traversal<'_, S, D> {
     #[inline(always)]
     fn instance(
         self,
-        it: &Instance,
+        it: &'a Instance,
         volume: &impl Volume,
         limit: f32,
-        visitor: &mut impl Visitor,
+        visitor: &mut impl Visitor<'a>,
     ) -> f32 {
         if !self.1.admits(it.filter) {
             return limit;
@@ -66,17 +66,27 @@ impl<S: Simd, const D: usize> Traversal<'_, S, D> {
     #[inline(always)]
     pub fn geometry(
         self,
-        instance: &Instance,
+        instance: &'a Instance,
         volume: &impl Volume,
         limit: f32,
-        visitor: &mut (impl Visitor + ?Sized),
+        visitor: &mut (impl Visitor<'a> + ?Sized),
     ) -> f32 {
-        let cull = &volume.cull_for(&instance.frame);
-        with_surface!(instance.geometry, |it| self.parts((&it.bvh, instance), cull, limit, visitor))
+        let search = self.1;
+        if instance.filter.is_filled()
+            && search.sees_interiors
+            && let Some(interior) = search.interior(instance, volume.start())
+        {
+            return search.offer_out_of_line(&interior, limit, visitor);
+        }
+        with_surface!(
+            instance.geometry,
+            |it| self.parts((&it.bvh, instance), &volume.cull_for(&instance.frame), limit, visitor),
+            else search.search_solid(instance, volume, limit, &mut |candidate, limit| search.offer_out_of_line(candidate, limit, visitor))
+        )
     }
 
     #[inline(always)]
-    fn parts<L: CandidateLeaf, V: Visitor + ?Sized>(
+    fn parts<L: CandidateLeaf, V: Visitor<'a> + ?Sized>(
         self,
         (bvh, placement): Placed<L>,
         cull: &impl Cull,
@@ -103,7 +113,7 @@ impl<S: Simd, const D: usize> Traversal<'_, S, D> {
 
     /// Every ray of the stream tries the segments and each instance, but no planes.
     #[inline(always)]
-    pub fn stream_scene<V: Visitor>(
+    pub fn stream_scene<V: Visitor<'a>>(
         self,
         stream: &mut RayStream,
         visitors: &mut [V],
@@ -127,7 +137,7 @@ impl<S: Simd, const D: usize> Traversal<'_, S, D> {
                     (&it.bvh, instance),
                     stream,
                     visitors
-                ));
+                ), else unreachable!("`can_stream` allows only surfaces"));
             }
         }
     }
@@ -137,7 +147,7 @@ impl<S: Simd, const D: usize> Traversal<'_, S, D> {
         self,
         (bvh, placement): Placed<L>,
         stream: &mut RayStream,
-        visitors: &mut [impl Visitor],
+        visitors: &mut [impl Visitor<'a>],
     ) {
         if const { L::AXES <= D } {
             bvh.traverse_stream::<S, D>(
@@ -158,11 +168,11 @@ impl<S: Simd, const D: usize> Traversal<'_, S, D> {
         (leaf, lane): (&L, usize),
         placement: &L::Placement,
         limit: f32,
-        visitor: &mut (impl Visitor + ?Sized),
+        visitor: &mut (impl Visitor<'a> + ?Sized),
     ) -> f32 {
         let candidate = leaf.candidate::<D>(lane, placement);
         // Each lane of a layered leaf is a whole shape, which has not been filtered yet.
         let is_admitted = !L::LAYERED || self.1.admits(candidate.filter);
-        if is_admitted { visitor.visit(&candidate, limit) } else { limit }
+        if is_admitted { self.1.offer(&candidate, limit, visitor) } else { limit }
     }
 }

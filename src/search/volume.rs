@@ -4,7 +4,7 @@ use crate::bvh::{
     Aabb, BodyCull, Cull, HalfSpaceCull, OcclusionCull, PointCull, RayCull, SweepCull,
 };
 use crate::index::Frame;
-use crate::primitive::{Body, Ray};
+use crate::primitive::{Ray, WorldBody};
 use crate::tolerance::{CULL_SLACK, LEAST_WEIGHT, MAX_COORDINATE};
 use bevy::math::{BVec3A, DVec3, Mat3A, Vec3A, Vec3Swizzles, Vec4};
 
@@ -14,7 +14,10 @@ pub(crate) trait Volume {
     fn cull(&self) -> Self::Cull;
     fn cull_in(&self, frame: &Frame) -> Self::Cull;
 
-    /// The same, but quicker at the identity pose.
+    /// Where the query is, or where it begins.
+    fn start(&self) -> Option<Vec3A>;
+
+    /// The same as [`cull_in`](Self::cull_in), but quicker at the identity pose.
     #[inline(always)]
     fn cull_for(&self, frame: &Frame) -> Self::Cull {
         if frame.is_identity() { self.cull() } else { self.cull_in(frame) }
@@ -58,6 +61,10 @@ impl RayVolume {
 impl Volume for RayVolume {
     type Cull = RayCull;
 
+    fn start(&self) -> Option<Vec3A> {
+        Some(self.origin)
+    }
+
     #[inline(always)]
     fn cull(&self) -> RayCull {
         RayCull::new(self.origin, self.direction, self.extent)
@@ -92,15 +99,26 @@ pub(crate) struct BodyVolume {
 }
 
 impl BodyVolume {
+    /// For a hull, a capsule around its box.
     #[inline(always)]
-    pub fn of(body: &Body) -> Self {
-        let [centre, half_axis] = [body.centre(), body.half_axis()].map(|v| v.as_vec3().to_vec3a());
-        Self { centre, half_axis, radius: body.radius as f32 * (1.0 + CULL_SLACK) }
+    pub fn of(body: &WorldBody) -> Self {
+        let (mut half_axis, mut radius) = (body.half_axis(), body.radius);
+        if let Some(hull) = body.hull {
+            let longest = hull.extent.max_position();
+            half_axis[longest] = hull.extent[longest];
+            radius += (hull.extent - half_axis).length();
+        }
+        let [centre, half_axis] = [body.centre(), half_axis].map(|v| v.as_vec3().to_vec3a());
+        Self { centre, half_axis, radius: radius as f32 * (1.0 + CULL_SLACK) }
     }
 }
 
 impl Volume for BodyVolume {
     type Cull = BodyCull;
+
+    fn start(&self) -> Option<Vec3A> {
+        Some(self.centre)
+    }
 
     #[inline(always)]
     fn cull(&self) -> BodyCull {
@@ -134,6 +152,10 @@ impl PointVolume {
 impl Volume for PointVolume {
     type Cull = PointCull;
 
+    fn start(&self) -> Option<Vec3A> {
+        Some(self.0)
+    }
+
     #[inline(always)]
     fn cull(&self) -> PointCull {
         PointCull { body: self.body().cull(), stretch: 1.0 }
@@ -153,6 +175,10 @@ pub(crate) struct OcclusionVolume<'a> {
 
 impl<'a> Volume for OcclusionVolume<'a> {
     type Cull = OcclusionCull<Box<dyn Fn(Aabb) -> bool + 'a>>;
+
+    fn start(&self) -> Option<Vec3A> {
+        self.body.start()
+    }
 
     fn cull(&self) -> Self::Cull {
         OcclusionCull { body: self.body.cull(), is_hidden: Box::new(self.is_hidden) }
@@ -175,18 +201,20 @@ pub(crate) struct SweepVolume {
 
 impl SweepVolume {
     /// `clearance` is kept all round the body.
-    pub fn of(body: &Body, direction: DVec3, clearance: f64) -> Self {
-        let start = BodyVolume::of(&Body { radius: body.radius + clearance, ..*body });
-        Self {
-            start,
-            ray: RayVolume::along(start.centre, direction.as_vec3a())
-                .widened(start.half_axis.abs() + start.radius),
-        }
+    pub fn of(body: &WorldBody, direction: DVec3, clearance: f64) -> Self {
+        let start = BodyVolume::of(&WorldBody { radius: body.radius + clearance, ..*body });
+        let extent =
+            body.extent().as_vec3a() + (body.radius + clearance) as f32 * (1.0 + CULL_SLACK);
+        Self { start, ray: RayVolume::along(start.centre, direction.as_vec3a()).widened(extent) }
     }
 }
 
 impl Volume for SweepVolume {
     type Cull = SweepCull;
+
+    fn start(&self) -> Option<Vec3A> {
+        self.start.start()
+    }
 
     #[inline(always)]
     fn cull(&self) -> SweepCull {
@@ -218,6 +246,10 @@ impl HalfSpaceVolume {
 
 impl Volume for HalfSpaceVolume {
     type Cull = HalfSpaceCull;
+
+    fn start(&self) -> Option<Vec3A> {
+        None
+    }
 
     fn cull(&self) -> HalfSpaceCull {
         HalfSpaceCull(self.0.0.clone())

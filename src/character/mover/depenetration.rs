@@ -1,6 +1,6 @@
 //! Pushes a body out of what it overlaps.
 
-use super::{Mover, Response, clip};
+use super::{INSET, Mover, Response, clip};
 use crate::{search::NearContact, tolerance::LEAST_PROGRESS};
 use bevy::math::DVec3;
 use smallvec::SmallVec;
@@ -10,9 +10,11 @@ const MAX_PUSHES: usize = 16;
 impl Mover<'_> {
     /// Frees the body from what it overlaps, as far as it can without entering anything else.
     /// Between surfaces that face each other, a push makes almost no progress and is not made.
-    pub(super) fn depenetrate(&mut self, hint: DVec3) {
+    /// Returns whether it is left in a hull.
+    pub(super) fn depenetrate(&mut self, hint: DVec3) -> bool {
         for pushes_left in (0..=MAX_PUSHES).rev() {
             let unit = self.unit();
+            self.shape.inset = (INSET * unit).min(0.25 * self.shape.core_radius());
             let mut near = SmallVec::<[NearContact; 4]>::new();
             self.search.visit_near_contacts(&self.body(), 4.0 * unit, hint, |it| near.push(it));
             near.sort_unstable_by(NearContact::tightest_first);
@@ -26,7 +28,7 @@ impl Mover<'_> {
                 let way = clip(obstacle.contact.normal, normals.clone());
                 let (gain, need) = (way.dot(obstacle.contact.normal), 3.0 * unit - separation);
                 (gain > LEAST_PROGRESS).then(|| {
-                    (way * need / gain).clamp_length_max(self.shape.radius.max(2.0 * need))
+                    (way * need / gain).clamp_length_max(self.shape.inner_radius().max(2.0 * need))
                 })
             });
             let deep = near.iter().take_while(|near| near.separation < -unit);
@@ -42,8 +44,9 @@ impl Mover<'_> {
                 }
             }
             // Whatever it still overlaps is squeezing it.
-            deep.for_each(|near| self.record_contact(&near.obstacle));
-            return;
+            deep.clone().for_each(|near| self.record_contact(&near.obstacle));
+            return deep.clone().any(|near| near.obstacle.candidate.part.is_hull());
         }
+        false
     }
 }

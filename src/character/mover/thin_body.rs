@@ -14,7 +14,7 @@ const STEP_PER_MARGIN: f64 = 1.0 / 8.0;
 /// Over a crack between two faces, the contact normal equals neither face normal.
 const OVER_FACE: f64 = 0.95;
 
-impl Mover<'_> {
+impl<'a> Mover<'a> {
     /// Raises a thin body's unit above the steps between the parts around an obstacle. Returns
     /// whether it had to.
     pub(super) fn raise_unit(&mut self, obstacle: &Obstacle, direction: DVec3) -> bool {
@@ -44,12 +44,12 @@ impl Mover<'_> {
     /// [`Obstacle::is_on_face`], as a thin body keeps any deflection for the rest of its slide.
     pub(super) fn is_thin_at_edge(&self, Obstacle { candidate, contact, .. }: &Obstacle) -> bool {
         let is_turned = |face: DVec3| face.cross(contact.normal).length() > F32_EPSILON;
-        self.least_unit > 0.0 && candidate.part.face_normal().is_none_or(is_turned)
+        self.least_unit > 0.0 && candidate.part.face_towards(contact.normal).is_none_or(is_turned)
     }
 
     /// A thin body that lands on a step lower than a unit can hit its edge at any angle. Returns
     /// the face beside that edge instead, so that the body is not deflected.
-    pub(super) fn face_beside(&self, obstacle: Obstacle, direction: DVec3) -> Obstacle {
+    pub(super) fn face_beside(&self, obstacle: Obstacle<'a>, direction: DVec3) -> Obstacle<'a> {
         if !self.is_thin_at_edge(&obstacle) {
             return obstacle;
         }
@@ -58,7 +58,7 @@ impl Mover<'_> {
         let mut tightest = None;
         self.search.visit_near_contacts(&body, separation, -direction, |mut near| {
             let Obstacle { candidate, contact, .. } = &mut near.obstacle;
-            let Some(face) = candidate.part.face_normal() else { return };
+            let Some(face) = candidate.part.face_towards(contact.normal) else { return };
             let alignment = face.dot(contact.normal);
             contact.normal = face * alignment.signum();
             if alignment.abs() >= OVER_FACE && contact.normal.dot(direction) < -PARALLEL_ANGLE {

@@ -2,7 +2,7 @@
 
 use super::{ChangeTracker, ticks::TickRange};
 use crate::index::key;
-use crate::shapes::{Layers, Zone};
+use crate::shapes::{Layers, Solid, Zone};
 use bevy::{ecs::change_detection::Tick, prelude::*};
 use std::borrow::Cow;
 
@@ -15,6 +15,7 @@ type ShapeData<T> = (
     Option<Ref<'static, Layers>>,
     Option<&'static ChildOf>,
     Has<Zone>,
+    Has<Solid>,
 );
 pub(super) type ShapeQuery<'w, 's, T> = Query<'w, 's, ShapeData<T>>;
 
@@ -38,6 +39,7 @@ pub(super) struct Inputs<'a, T> {
     pub layers: Layers,
     pub parent: Option<Entity>,
     pub zone: bool,
+    pub solid: bool,
     pub precedence: Precedence,
 }
 
@@ -69,6 +71,7 @@ struct Rows<'a, T> {
     layers: Option<&'a [Layers]>,
     parents: Option<&'a [ChildOf]>,
     zone: bool,
+    solid: bool,
     /// The change ticks of the shapes, the transforms and the layers.
     ticks: [&'a [Tick]; 3],
 }
@@ -93,7 +96,7 @@ impl<'a, T: Component> Listing<'a, T> {
             batches.extend(changed.chunks(BATCH_SIZE).map(|some| listed(some.to_vec().into())));
             return batches;
         };
-        for (entities, shapes, transforms, layers, parents, zone) in tables {
+        for (entities, shapes, transforms, layers, parents, zone, solid) in tables {
             let layer_ticks = layers.as_ref().map(|layers| layers.changed_ticks_slice());
             let ticks = [
                 shapes.changed_ticks_slice(),
@@ -118,6 +121,7 @@ impl<'a, T: Component> Listing<'a, T> {
                         layers: layers.map(|layers| &layers[rows.clone()]),
                         parents: parents.map(|parents| &parents[rows]),
                         zone,
+                        solid,
                         ticks,
                     };
                     batches.push(batch(count, Entities::Rows(rows)));
@@ -138,16 +142,18 @@ impl<T: Component> Batch<'_, T> {
             Entities::Listed(entities) => {
                 for &entity in entities.iter() {
                     let item = query.get(entity).ok();
-                    let source = item.map(|(_, shape, transform, layers, child_of, zone)| Inputs {
-                        is_edited: new_ticks.contains(shape.last_changed()),
-                        is_invalidated: true,
-                        shape: shape.into_inner(),
-                        transform: transform.into_inner(),
-                        layers: layers.map_or(default(), |layers| *layers),
-                        parent: child_of.map(ChildOf::parent),
-                        zone,
-                        precedence: precedence(entity),
-                    });
+                    let source =
+                        item.map(|(_, shape, transform, layers, child_of, zone, solid)| Inputs {
+                            is_edited: new_ticks.contains(shape.last_changed()),
+                            is_invalidated: true,
+                            shape: shape.into_inner(),
+                            transform: transform.into_inner(),
+                            layers: layers.map_or(default(), |layers| *layers),
+                            parent: child_of.map(ChildOf::parent),
+                            zone,
+                            solid,
+                            precedence: precedence(entity),
+                        });
                     place(entity, source);
                 }
             }
@@ -170,6 +176,7 @@ impl<T: Component> Batch<'_, T> {
                                 layers: rows.layers.map_or(default(), |layers| layers[row]),
                                 parent: rows.parents.map(|parents| parents[row].parent()),
                                 zone: rows.zone,
+                                solid: rows.solid,
                                 precedence,
                             };
                             place(entities[row], Some(source));

@@ -8,8 +8,8 @@ use super::ticks::Ticks;
 use super::{ChangeTracker, Fault, Scene, ShapeComponent, SyncContext, Work, key};
 use crate::GeometrySystems;
 use crate::bvh::Updates;
-use crate::index::{Geometry, Instance, KeySet, ParentMap, parent_map::MAX_DEPTH};
-use crate::shapes::{Layers, MeshShape, Zone};
+use crate::index::{FilterData, Geometry, Instance, KeySet, ParentMap, parent_map::MAX_DEPTH};
+use crate::shapes::{Layers, MeshShape, Solid, Zone};
 use crate::space::Space;
 use bevy::asset::AssetEventSystems;
 use bevy::ecs::component::ComponentId;
@@ -31,8 +31,14 @@ struct MeshCache {
     members: KeySet,
 }
 
-type Ancestry =
-    (Option<&'static ChildOf>, Has<MeshShape>, Option<&'static Layers>, Has<Zone>, Has<Disabled>);
+type Ancestry = (
+    Option<&'static ChildOf>,
+    Has<MeshShape>,
+    Option<&'static Layers>,
+    Has<Zone>,
+    Has<Solid>,
+    Has<Disabled>,
+);
 
 #[derive(SystemParam)]
 pub(super) struct MeshParam<'w, 's> {
@@ -57,14 +63,16 @@ impl ShapeComponent for Mesh3d {
                 return;
             }
             let inherited = source.as_ref().and_then(|_| Inherited::by(entity, &param.ancestry));
-            let source = source.zip(inherited).map(|(source, Inherited { layers, zone, .. })| {
-                param.cache.members.insert(key(entity));
-                Inputs { layers, zone, ..source }
-            });
+            let source =
+                source.zip(inherited).map(|(source, Inherited { layers, zone, solid, .. })| {
+                    param.cache.members.insert(key(entity));
+                    Inputs { layers, zone, solid, ..source }
+                });
             let instance = worker.place(space, entity, source, |source, filter, pose| {
                 if space == Space::Planar {
                     return Err(Fault::MeshInPlanarMode);
                 }
+                let filter = filter.with(FilterData::SOLID, source.solid);
                 let both = param.geometry(source.shape.id())?.zip(inherited);
                 both.map(|(geometry, it)| Instance::place(filter, it.owner, geometry, pose))
                     .transpose()
@@ -152,19 +160,21 @@ struct Inherited {
     /// From the nearest entity that has `Layers`.
     layers: Layers,
     zone: bool,
+    solid: bool,
 }
 
 impl Inherited {
     /// `None` if there is no `MeshShape` at or above the entity, or the nearest one is disabled.
     fn by(mut entity: Entity, ancestry: &Query<Ancestry, Allow<Disabled>>) -> Option<Self> {
-        let (mut layers, mut zone) = (None, false);
+        let (mut layers, mut zone, mut solid) = (None, false, false);
         for _ in 0..=MAX_DEPTH {
-            let (child_of, is_owner, own_layers, is_zone, is_disabled) =
+            let (child_of, is_owner, own_layers, is_zone, is_solid, is_disabled) =
                 ancestry.get(entity).ok()?;
-            (layers, zone) = (layers.or(own_layers.copied()), zone || is_zone);
+            (layers, zone, solid) =
+                (layers.or(own_layers.copied()), zone || is_zone, solid || is_solid);
             if is_owner {
                 let layers = layers.unwrap_or_default();
-                return (!is_disabled).then_some(Self { owner: entity, layers, zone });
+                return (!is_disabled).then_some(Self { owner: entity, layers, zone, solid });
             }
             entity = child_of?.parent();
         }

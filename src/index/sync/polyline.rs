@@ -1,7 +1,7 @@
 //! Places `Polyline`s, and builds their trees.
 
 use super::{Fault, Scene, ShapeComponent, SyncContext, Work, key};
-use crate::index::{Geometry, Instance, fault::check_points, surface::Surface};
+use crate::index::{FilterData, Geometry, Instance, fault::check_points, surface::Surface};
 use crate::shapes::Polyline;
 use crate::space::Space;
 
@@ -18,6 +18,7 @@ impl ShapeComponent for Polyline {
                     Some(Geometry::Polyline(_)) if !source.is_edited => old,
                     _ => build(source.shape, space)?,
                 };
+                let filter = filter.with(FilterData::SOLID, source.solid);
                 geometry.map(|it| Instance::place(filter, filter.entity, it, pose)).transpose()
             },
         );

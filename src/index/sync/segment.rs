@@ -39,9 +39,7 @@ fn place(
     let (start, end) = (placed(offsets[0]), placed(offsets[1]));
     let mut radius = f64::from(segment.radius);
     if radius != 0.0 {
-        let z_axis = if space == Space::Planar { default() } else { pose.matrix.z_axis };
-        let planar = pose.matrix.x_axis.length_squared().max(pose.matrix.y_axis.length_squared());
-        radius *= planar.max(z_axis.length_squared()).sqrt();
+        radius *= pose.largest_scale(space);
     }
     let reach =
         DVec2::new(offsets[0].length_squared(), offsets[1].length_squared()).max_element().sqrt()

@@ -5,7 +5,7 @@ use super::ChangeTracker;
 use super::batch::{Batch, Listing, Precedence, ShapeQuery};
 use super::context::SyncContext;
 use crate::index::{ParentMap, Scene, Unmeasured};
-use crate::shapes::{Plane, Polyline, Probe, Segment};
+use crate::shapes::{Convex, OneWay, Plane, Polyline, Probe, Segment, TileGrid};
 use bevy::ecs::archetype::Archetype;
 use bevy::ecs::component::ComponentId;
 use bevy::ecs::system::{StaticSystemParam, SystemParam, SystemParamItem};
@@ -88,9 +88,12 @@ shape_list! {
     segments: Segment,
     polylines: Polyline,
     planes: Plane,
+    convexes: Convex,
+    tile_grids: TileGrid,
     #[cfg(feature = "mesh")]
     meshes: Mesh3d,
     probes: Probe,
+    one_ways: OneWay,
 }
 
 /// A [`ShapeComponent`], as data.

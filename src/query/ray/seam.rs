@@ -6,30 +6,34 @@
 
 use super::touching_hit;
 use crate::index::Candidate;
-use crate::primitive::{Body, Ray, RayHit};
+use crate::primitive::{Part, Ray, RayHit, WorldBody};
 use crate::search::{Hit, PointVolume, Rank, Search};
 use crate::tolerance::F32_EPSILON;
+use bevy::math::DVec3;
 use smallvec::SmallVec;
 
 /// The parts that pass through one point of a ray.
-struct Seam {
+struct Seam<'a> {
+    point: DVec3,
     ray: Ray,
-    parts: SmallVec<[Candidate; 8]>,
+    parts: SmallVec<[Candidate<'a>; 8]>,
     /// The indices of those that the ray hits, from the hit at the seam on, in order of rank.
     hits: SmallVec<[(Rank, RayHit, usize); 8]>,
 }
 
-impl Seam {
+impl<'a> Seam<'a> {
     /// `None` if the hit is on a part with no face, or is well inside one and ties with no other.
-    fn at(search: Search, ray: Ray, hit: &Hit) -> Option<Self> {
-        let point = Body::point(ray.at(hit.distance.into()));
+    fn at(search: Search<'a>, ray: Ray, hit: &Hit) -> Option<Self> {
+        let point = WorldBody::point(ray.at(hit.distance.into()));
         // Hits that round to the same distance can be this far apart.
         let tie_range = 2.0 * F32_EPSILON * f64::from(hit.distance);
         let near = |reach: f64| {
             let (mut parts, centre) = (SmallVec::<[Candidate; 8]>::new(), point.axis[0]);
             let volume = PointVolume(centre.as_vec3a());
-            search.visit_parts(&volume, reach as f32, |candidate, limit| {
-                if candidate.part.distance(&point) <= reach + candidate.part.tolerance(&point) {
+            search.without_interiors().visit_parts(&volume, reach as f32, |candidate, limit| {
+                if candidate.part.distance(&point) <= reach + candidate.part.tolerance(&point)
+                    && (!search.may_pass(candidate) || search.stops_ray(*candidate, ray))
+                {
                     parts.push(*candidate);
                 }
                 limit
@@ -41,7 +45,9 @@ impl Seam {
         };
         let mut parts = near(tie_range);
         let own = parts.iter().find(is_own)?.part;
-        own.front()?;
+        if own.front().is_none() && !(own.is_hull() && hit.distance > 0.0) {
+            return None;
+        }
         if own.margin > 0.0 {
             // The hit can be one margin from its part, and the part one margin from its true place.
             parts = near(tie_range + 2.0 * own.margin);
@@ -54,13 +60,22 @@ impl Seam {
         hits.sort_unstable_by_key(|hit| hit.0);
         let ((_, first, _), rest) = hits.split_first()?;
         let mut tied = rest.iter().take_while(|(rank, ..)| rank.distance() == hit.distance);
-        let is_shared = !first.is_interior || tied.any(|hit| parts[hit.2].part.front().is_some());
-        is_shared.then_some(Self { ray, parts, hits })
+        let is_shared = !first.is_interior
+            || tied.any(|hit| {
+                !parts[hit.2].part.is_rounded()
+                    && (own.is_hull() || parts[hit.2].part.front().is_some())
+            });
+        is_shared.then_some(Self { point: ray.at(first.distance), ray, parts, hits })
     }
 
     fn is_buried(&self, index: usize) -> bool {
         let part = &self.parts[index].part;
-        self.parts.iter().any(|other| other.part.buries(part, self.ray.direction))
+        let faces = |part: &Part| part.entry_faces(self.point, self.ray.direction).map(|it| it.1);
+        let own = faces(part).unwrap_or(0);
+        self.parts.iter().any(|Candidate { part: other, .. }| {
+            other.buries(part, self.ray.direction)
+                || own > 1 && faces(other).is_some_and(|it| it < own)
+        })
     }
 
     /// The hit on an exposed part, brought forward to the distance of a buried one. The two differ

@@ -1,0 +1,132 @@
+//! The convex cores of parts and bodies, as the tests for any two of them need them.
+
+use super::{Posed, magnitude};
+use crate::{math::closest::area_normal, space::Space};
+use bevy::math::DVec3;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Core<'a> {
+    /// A point, if both ends are the same.
+    Segment([DVec3; 2]),
+    Triangle([DVec3; 3]),
+    Polytope(Posed<'a>),
+    /// A point and a unit normal.
+    Plane(DVec3, DVec3),
+}
+
+impl Core<'_> {
+    #[inline(always)]
+    pub fn moved(self, by: DVec3) -> Self {
+        match self {
+            Self::Segment([a, b]) => Self::Segment([a + by, b + by]),
+            Self::Triangle([a, b, c]) => Self::Triangle([a + by, b + by, c + by]),
+            Self::Polytope(posed) => Self::Polytope(posed.moved(by)),
+            Self::Plane(point, normal) => Self::Plane(point + by, normal),
+        }
+    }
+
+    #[inline(always)]
+    pub fn anchor(&self) -> DVec3 {
+        match *self {
+            Self::Segment([point, _]) | Self::Triangle([point, ..]) | Self::Plane(point, _) => {
+                point
+            }
+            Self::Polytope(ref posed) => posed.centre(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn magnitude(&self) -> f64 {
+        match self {
+            Self::Segment(ends) => magnitude(ends),
+            Self::Triangle(corners) => magnitude(corners),
+            Self::Polytope(posed) => posed.magnitude(),
+            Self::Plane(point, _) => magnitude(&[*point]),
+        }
+    }
+
+    /// A corner that is furthest along `direction`. A plane has none, and gives its point.
+    #[inline(always)]
+    pub fn support(&self, direction: DVec3) -> DVec3 {
+        let further = |a: DVec3, b: DVec3| if direction.dot(b - a) > 0.0 { b } else { a };
+        match *self {
+            Self::Segment([a, b]) => further(a, b),
+            Self::Triangle([a, b, c]) => further(further(a, b), c),
+            Self::Polytope(ref posed) => posed.support(direction),
+            Self::Plane(point, _) => point,
+        }
+    }
+
+    /// The least and the greatest dot product of its points with `axis`.
+    #[inline(always)]
+    pub fn range(&self, axis: DVec3) -> [f64; 2] {
+        let widened = |[low, high]: [f64; 2], point: DVec3| {
+            let height = axis.dot(point);
+            [if height < low { height } else { low }, if height > high { height } else { high }]
+        };
+        match *self {
+            Self::Segment([a, b]) => widened([axis.dot(a); 2], b),
+            Self::Triangle([a, b, c]) => widened(widened([axis.dot(a); 2], b), c),
+            Self::Polytope(ref posed) => posed.range(axis),
+            Self::Plane(..) => [f64::NEG_INFINITY, f64::INFINITY],
+        }
+    }
+
+    /// Whether its faces alone bound it.
+    #[inline(always)]
+    pub fn is_bounded_by_faces(&self) -> bool {
+        match self {
+            Self::Segment(_) | Self::Triangle(_) => false,
+            Self::Polytope(posed) => posed.is_full(),
+            Self::Plane(..) => true,
+        }
+    }
+
+    /// See [`Posed::all_slabs`].
+    #[inline(always)]
+    pub fn all_slabs(&self, space: Space, mut test: impl FnMut(DVec3, [f64; 2]) -> bool) -> bool {
+        let normal = match *self {
+            Self::Segment(_) if space == Space::Spatial => return true,
+            Self::Segment([a, b]) => (b - a).cross(DVec3::Z),
+            Self::Triangle(corners) => area_normal(corners),
+            Self::Polytope(ref posed) => return posed.all_slabs(test),
+            Self::Plane(point, normal) => return test(normal, [normal.dot(point); 2]),
+        };
+        test(normal, self.range(normal))
+    }
+
+    /// Calls `visit` with the unit normal of each face, on both sides of a flat core.
+    pub fn visit_normals(&self, space: Space, mut visit: impl FnMut(DVec3)) {
+        self.all_slabs(space, |normal, [low, _]| {
+            if normal != DVec3::ZERO {
+                visit(normal / normal.length());
+                if low.is_finite() {
+                    visit(-normal / normal.length());
+                }
+            }
+            true
+        });
+    }
+
+    #[inline(always)]
+    pub fn edge_count(&self) -> usize {
+        match self {
+            Self::Segment([a, b]) => usize::from(a != b),
+            Self::Triangle(_) => 3,
+            Self::Polytope(posed) => posed.edge_count(),
+            Self::Plane(..) => 0,
+        }
+    }
+
+    /// See [`Posed::edge`].
+    #[inline(always)]
+    pub fn edge(&self, index: usize) -> [DVec3; 3] {
+        let direction = match self {
+            Self::Segment([a, b]) => b - a,
+            Self::Triangle(corners) => corners[(index + 1) % 3] - corners[index],
+            Self::Polytope(posed) => return posed.edge(index),
+            Self::Plane(..) => DVec3::ZERO,
+        };
+        [direction, DVec3::ZERO, DVec3::ZERO]
+    }
+}

@@ -1,0 +1,274 @@
+//! The tests for any two convex cores. They are used when the part or the body is a polytope.
+//!
+//! Separating axes give depths, and times of impact up to touching, in closed form. GJK gives the
+//! distance between cores that are apart.
+
+use super::gjk::{self, Difference};
+use super::{Contact, Core};
+use crate::math::closest::lowest_point;
+use crate::space::Space;
+use crate::tolerance::{
+    DEGENERATE_SINE_SQUARED, F64_ROUNDING, LEAST_DIRECTED_DISTANCE, PARALLEL_ANGLE,
+    SAME_NORMAL_COSINE,
+};
+use arrayvec::ArrayVec;
+use bevy::math::DVec3;
+
+/// Only a graze needs more than a few. If they run out, the bodies are counted as meeting.
+const MAX_NEWTON_STEPS: usize = 64;
+
+pub(crate) struct ConvexPair<'a> {
+    /// Both are relative to `origin`, which is in the body.
+    body: Core<'a>,
+    part: Core<'a>,
+    origin: DVec3,
+    space: Space,
+}
+
+/// A direction in which to compare the two cores.
+#[derive(Clone, Copy)]
+pub(crate) struct SeparatingAxis {
+    /// From the part towards the body, of length 1.
+    pub normal: DVec3,
+    /// From the top of the part to the bottom of the body. No more than their signed distance.
+    pub gap: f64,
+    pub is_face_of_part: bool,
+}
+
+impl<'a> ConvexPair<'a> {
+    #[inline(always)]
+    pub fn new(body: Core<'a>, part: Core<'a>, space: Space) -> Self {
+        let origin = body.anchor();
+        Self { body: body.moved(-origin), part: part.moved(-origin), origin, space }
+    }
+
+    #[inline(always)]
+    fn size(&self) -> f64 {
+        self.body.magnitude() + self.part.magnitude()
+    }
+
+    /// Whether the axes are sure to separate cores that are apart. For two flat cores they may not.
+    #[inline(always)]
+    fn has_every_axis(&self) -> bool {
+        self.body.is_bounded_by_faces() || self.part.is_bounded_by_faces()
+    }
+
+    /// Whether `test` holds for the faces of the part, then those of the body, and then the cross
+    /// products of their edges.
+    #[inline(always)]
+    pub fn all_axes(&self, mut test: impl FnMut(SeparatingAxis) -> bool) -> bool {
+        let mut both_ways = |axis: DVec3, body: [f64; 2], part: [f64; 2], is_face_of_part| {
+            let length = axis.length();
+            if length == 0.0 {
+                return true;
+            }
+            let (normal, ahead, behind) = (axis / length, body[0] - part[1], part[0] - body[1]);
+            (ahead == f64::NEG_INFINITY
+                || test(SeparatingAxis { normal, gap: ahead / length, is_face_of_part }))
+                && (behind == f64::NEG_INFINITY
+                    || test(SeparatingAxis {
+                        normal: -normal,
+                        gap: behind / length,
+                        is_face_of_part,
+                    }))
+        };
+        let Self { body, part, space, .. } = self;
+        if !(part.all_slabs(*space, |axis, range| both_ways(axis, body.range(axis), range, true))
+            && body
+                .all_slabs(*space, |axis, range| both_ways(axis, range, part.range(axis), false)))
+        {
+            return false;
+        }
+        if *space == Space::Planar || body.edge_count() == 0 {
+            return true;
+        }
+        for index in 0..part.edge_count() {
+            let [own, left, right] = part.edge(index);
+            for index in 0..body.edge_count() {
+                let [other, other_left, other_right] = body.edge(index);
+                let axis = own.cross(other);
+                // An edge can touch only if both of its faces lean the same way from the axis.
+                let can_touch = axis.dot(left) * axis.dot(right) >= 0.0
+                    && axis.dot(other_left) * axis.dot(other_right) >= 0.0
+                    && axis.length_squared()
+                        > DEGENERATE_SINE_SQUARED * own.length_squared() * other.length_squared();
+                if can_touch && !both_ways(axis, body.range(axis), part.range(axis), false) {
+                    return false;
+                }
+            }
+        }
+        true
+    }
+
+    /// The gap along a unit normal.
+    pub fn gap(&self, normal: DVec3) -> f64 {
+        let top = match self.part {
+            Core::Plane(point, own) if own.dot(normal).abs() >= SAME_NORMAL_COSINE => {
+                normal.dot(point)
+            }
+            _ => self.part.range(normal)[1],
+        };
+        self.body.range(normal)[0] - top
+    }
+
+    /// The axis with the greatest gap. Of those that tie, the one nearest to `hint`.
+    fn best_axis(&self, hint: DVec3) -> SeparatingAxis {
+        let rounding = F64_ROUNDING * self.size();
+        let mut best = None::<SeparatingAxis>;
+        self.all_axes(|axis| {
+            if best.is_none_or(|best| {
+                axis.gap > best.gap + rounding
+                    || axis.gap >= best.gap - rounding
+                        && (axis.normal - best.normal).dot(hint) > PARALLEL_ANGLE
+            }) {
+                best = Some(axis);
+            }
+            true
+        });
+        best.unwrap_or_else(|| {
+            // Points, and parallel segments in 3D, have no axis.
+            let edges = [&self.part, &self.body].into_iter().filter(|core| core.edge_count() > 0);
+            let across = edges.filter_map(|core| core.edge(0)[0].try_normalize()).next();
+            let normal = across.map(|edge| edge.any_orthonormal_vector()).or(hint.try_normalize());
+            SeparatingAxis { normal: normal.unwrap_or(DVec3::Y), gap: 0.0, is_face_of_part: false }
+        })
+    }
+
+    /// The shortest offset from the part to the body, once the body has moved by `shift`.
+    fn nearest(&self, shift: DVec3) -> Difference {
+        let Self { body, part, .. } = self;
+        if let Core::Plane(point, normal) = *part {
+            let ends = [body.support(normal) + shift, body.support(-normal) + shift];
+            let lowest = lowest_point(ends, point, normal);
+            let offset = normal * normal.dot(lowest - point);
+            return Difference { offset, on_part: lowest - offset };
+        }
+        gjk::nearest(part.anchor() - shift, F64_ROUNDING * self.size(), |direction| {
+            let on_part = part.support(-direction);
+            Difference { offset: body.support(direction) + shift - on_part, on_part }
+        })
+    }
+
+    /// On the body and on the part. If the cores overlap, one point of both.
+    pub fn closest_points(&self) -> [DVec3; 2] {
+        let Difference { offset, on_part } = self.nearest(DVec3::ZERO);
+        [on_part + offset + self.origin, on_part + self.origin]
+    }
+
+    /// If the cores overlap, minus the least translation that separates them.
+    pub fn distance(&self) -> f64 {
+        let apart = self.nearest(DVec3::ZERO).offset.length();
+        if apart > F64_ROUNDING * self.size() {
+            apart
+        } else {
+            self.best_axis(DVec3::ZERO).gap.min(apart)
+        }
+    }
+
+    /// Whether the cores are within `radii + tolerance` of each other.
+    pub fn touches(&self, radii: f64, tolerance: f64) -> bool {
+        let (reach, mut gap) = (radii + tolerance, f64::NEG_INFINITY);
+        let is_near = self.all_axes(|axis| {
+            gap = gap.max(axis.gap);
+            gap <= reach
+        });
+        is_near
+            && (gap <= 0.0 && self.has_every_axis()
+                || self.nearest(DVec3::ZERO).offset.length() <= reach)
+    }
+
+    /// The contact of the cores. Rounded ones are usually apart, so they try GJK first.
+    pub fn contact(&self, hint: DVec3, is_rounded: bool) -> Contact {
+        let apart = || {
+            let Difference { offset, on_part } = self.nearest(DVec3::ZERO);
+            let (normal, distance) = offset.normalize_and_length();
+            Contact { distance, point: on_part + self.origin, normal }
+        };
+        let (size, first) = (self.size(), is_rounded.then(apart));
+        if let Some(contact) = first.filter(|it| it.distance > LEAST_DIRECTED_DISTANCE * size) {
+            return contact;
+        }
+        let (axis, rounding) = (self.best_axis(hint), F64_ROUNDING * size);
+        if axis.gap <= 0.0 && self.has_every_axis() {
+            return self.contact_along(axis);
+        }
+        match first.unwrap_or_else(apart) {
+            contact if contact.distance <= rounding => self.contact_along(axis),
+            contact if axis.is_exact_for(contact, rounding) => {
+                Contact { normal: axis.normal, ..contact }
+            }
+            contact => contact,
+        }
+    }
+
+    /// The contact that the cores have when the body has been moved clear along `axis`.
+    pub fn contact_along(&self, SeparatingAxis { normal, gap, .. }: SeparatingAxis) -> Contact {
+        let point = self.nearest(normal * (-gap).max(0.0)).on_part + self.origin;
+        Contact { distance: gap, point, normal }
+    }
+
+    /// For cores that touch: the axis by which a body moving along `direction` enters the part, and
+    /// how many axes tie for that within `tolerance`. More than one means an edge or a corner.
+    /// A face of the part is preferred, and then the axis that opposes the motion most.
+    pub fn entry(&self, direction: DVec3, tolerance: f64) -> Option<(SeparatingAxis, usize)> {
+        let (mut tied, mut gap) = (ArrayVec::<SeparatingAxis, 8>::new(), f64::NEG_INFINITY);
+        self.all_axes(|axis| {
+            if axis.gap > gap {
+                gap = axis.gap;
+                tied.retain(|old| old.gap >= gap - tolerance);
+            }
+            let is_new = || tied.iter().all(|old| old.normal.dot(axis.normal) < SAME_NORMAL_COSINE);
+            if axis.gap >= gap - tolerance
+                && axis.normal.dot(direction) < -PARALLEL_ANGLE
+                && is_new()
+            {
+                _ = tied.try_push(axis);
+            }
+            true
+        });
+        let merit = |axis: &SeparatingAxis| {
+            f64::from(u8::from(axis.is_face_of_part)) - axis.normal.dot(direction)
+        };
+        Some((*tied.iter().max_by(|a, b| merit(a).total_cmp(&merit(b)))?, tied.len()))
+    }
+
+    /// How far the body moves along `direction` until the signed distance is `reach`.
+    pub fn time_of_impact(&self, direction: DVec3, reach: f64, limit: f64) -> Option<f64> {
+        // On each axis, gap − closing · travel ≤ reach.
+        let (mut enter, mut leave) = (0.0, limit);
+        let is_met = self.all_axes(|axis| {
+            let (excess, closing) = (axis.gap - reach, -axis.normal.dot(direction));
+            if closing > 0.0 && excess > enter * closing {
+                enter = excess / closing;
+            } else if closing < 0.0 && excess / closing < leave {
+                leave = excess / closing;
+            }
+            enter <= leave && (closing != 0.0 || excess <= 0.0)
+        });
+        if !is_met || reach < 0.0 || reach == 0.0 && self.has_every_axis() {
+            return is_met.then_some(enter);
+        }
+        // The axes treat rounded edges as sharp. The true distance is a convex function of the
+        // travel, so Newton's method approaches the impact from before it.
+        let rounding = F64_ROUNDING * (self.size() + enter + reach);
+        for _ in 0..MAX_NEWTON_STEPS {
+            let (normal, distance) = self.nearest(direction * enter).offset.normalize_and_length();
+            if distance - reach <= rounding {
+                break;
+            }
+            let closing = -normal.dot(direction);
+            enter += (distance - reach) / closing;
+            if !(closing > 0.0 && enter <= leave) {
+                return None;
+            }
+        }
+        Some(enter)
+    }
+}
+
+impl SeparatingAxis {
+    /// Whether it is the direction of a contact. Its normal is then the more precise of the two.
+    fn is_exact_for(&self, contact: Contact, rounding: f64) -> bool {
+        self.gap >= contact.distance - rounding
+    }
+}
