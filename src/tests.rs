@@ -232,11 +232,21 @@ fn every_level_finds_what_a_scan_finds_on_every_segment_set() {
                         Some(part.contact(&Body::point(origin), default()).distance.max(0.0))
                     }),
                 ];
-                assert_eq!(
-                    found.map(|hit| hit.map(|hit| (hit.distance, hit.entity))),
-                    expected,
-                    "{name} at {level:?}: {ray:?}"
-                );
+                let [on_ray, nearest] = found.map(|hit| hit.map(|hit| (hit.distance, hit.entity)));
+                let context = format!("{name} at {level:?}: {ray:?}");
+                assert_eq!(nearest, expected[1], "{context}");
+                assert_eq!(on_ray.map(|hit| hit.0), expected[0].map(|hit| hit.0), "{context}");
+                // At a corner, a later wall wins the tie if it buries the first.
+                if let Some(((distance, own), (_, first))) = on_ray.zip(expected[0])
+                    && own != first
+                {
+                    let part = |entity| parts.iter().find(|part| part.0 == entity).unwrap().1;
+                    assert_eq!(part(own).cast_ray(&exact).unwrap().distance as f32, distance);
+                    assert!(
+                        parts.iter().any(|it| it.1.buries(&part(first), direction)),
+                        "{context}"
+                    );
+                }
             }
         }
     }
