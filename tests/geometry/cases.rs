@@ -273,11 +273,10 @@ fn other_libraries_bugs_are_not_ours() {
                 );
             }
             "shape_cast_2d" if input["radius"].is_null() => {
-                // We have no boxes. A box falls onto a level floor as the capsule inside it does.
                 game.spawn(wall(&input["segment"]));
                 let (half, velocity) =
                     (point(&input["box_half_extents"]), point(&input["velocity"]));
-                let body = Segment::new(-Vec3::X, Vec3::X).with_radius(half.y);
+                let body = Rectangle::from_size(2.0 * half.xy());
                 let hit = game.ask(|geometry| {
                     geometry.sweep(body, point(&input["start"]), velocity * 100.0, ALL)
                 });

@@ -25,6 +25,7 @@ mod meshes;
 mod random_apps;
 mod real_data;
 mod sliding;
+mod solids;
 mod sweeping;
 mod visibility;
 mod walking;

@@ -247,3 +247,74 @@ fn a_pile_that_despawns_gives_back_its_memory() {
     });
     assert!(game.intersections().len() == 1 && kept < 1 << 20, "{kept} bytes");
 }
+
+#[test]
+fn a_box_takes_under_300_bytes() {
+    let (mut game, mut dice) = (on_this_thread(Game::spatial()), Dice::new(0));
+    let mut boxes = Vec::with_capacity(20_000);
+    let owned = bytes_held(|| {
+        boxes.extend((0..20_000).map(|_| Convex::cuboid(dice.between(0.1, 2.0), 1.0, 1.0)));
+    });
+    boxes.into_iter().for_each(|shape| _ = game.spawn((shape, dice.pose(100.0, false))));
+    let each = (owned + bytes_held(|| game.ask(|_| ()))) / 20_000 + size_of::<Convex>() as isize;
+    assert!((50..300).contains(&each), "{each}");
+}
+
+#[test]
+fn a_full_map_of_20_million_tiles_takes_under_32_megabytes() {
+    let mut game = on_this_thread(Game::planar());
+    let held = bytes_held(|| {
+        let mut grid = TileGrid::new(uvec2(8400, 2400), Vec2::splat(16.0));
+        // Mixed tiles, so that no region is uniform.
+        let slope = grid.add_tile(Convex::hull([Vec2::ZERO, Vec2::X, Vec2::ONE]));
+        for y in 0..2400 {
+            for x in 0..8400 {
+                grid.set(uvec2(x, y), if (x + y) % 7 == 0 { slope } else { Tile::FULL });
+            }
+        }
+        let map = game.spawn(grid);
+        game.update();
+        // An edit must not leave a second copy behind.
+        game.edit::<TileGrid>(map).set(uvec2(8399, 2399), Tile::EMPTY);
+        let down = Ray2d::new(vec2(8399.5, 2401.0) * 16.0, Dir2::NEG_Y);
+        assert_near(game.ask(|it| it.cast_ray(down, FAR, ALL)).unwrap().distance, 32.0, 0.1);
+    });
+    assert!((2_000_000..32_000_000).contains(&held), "{held}");
+}
+
+#[test]
+fn a_box_body_allocates_nothing_where_a_ball_does_not() {
+    let (mut game, mut dice) = (busy_scene(), Dice::new(0));
+    (0..30).for_each(|_| _ = game.spawn((Convex::cuboid(1.0, 2.0, 1.0), dice.pose(9.0, false))));
+    let mut grid = TileGrid::new(UVec3::splat(9), Vec3::ONE);
+    (0..9).for_each(|i| _ = grid.set(UVec3::splat(i), Tile::FULL));
+    game.spawn(grid);
+    game.ask(|geometry| {
+        let mut free_slides = 0;
+        for _ in 0..1000 {
+            let (Transform { translation: at, rotation, .. }, motion) =
+                (dice.pose(12.0, false), dice.vec3(4.0));
+            let turned = || Body::from(Convex::cuboid(0.5, 1.0, 0.5)).rotated(rotation);
+            let sweeps = || {
+                black_box(geometry.sweep(Cuboid::default(), at, motion, ALL));
+                black_box(geometry.sweep(turned(), at, motion, ALL));
+            };
+            assert_eq!(allocations(sweeps), 0, "from {at} by {motion}");
+
+            // This ball holds the box, so if it meets nothing, the box has nothing to list.
+            let others = |body: &dyn Fn() -> Body| {
+                allocations(|| {
+                    black_box(geometry.overlaps(body(), at, ALL));
+                    black_box(geometry.overlapping(body(), at, ALL));
+                    black_box(geometry.sweep_all(body(), at, motion, ALL));
+                    black_box(geometry.move_and_slide(body(), at, motion, ALL));
+                })
+            };
+            if others(&|| Sphere::new(0.7).into()) == 0 {
+                free_slides += 1;
+                assert_eq!(others(&turned), 0, "from {at} by {motion}");
+            }
+        }
+        assert!(free_slides > 50, "{free_slides}");
+    });
+}
