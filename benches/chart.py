@@ -6,7 +6,7 @@ from math import log2
 from pathlib import Path
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
-PEERS = ("parry", "geo", "obvhs", "Embree", "avian")
+PEERS = ("parry", "geo", "obvhs", "Embree", "avian", "Box2D", "Box3D")
 LEAST, MOST = 0.5, 64
 LEFT, RIGHT, TOP, STEP = 320, 830, 64, 24
 MARKS = {

@@ -10,18 +10,27 @@ use bevy_geometry_probe::prelude::*;
 use core::time::Duration;
 
 /// Moves of four radii, from starts that are free, that run into a wall.
-fn moves_into_walls<const N: usize>(
+pub fn moves_into_walls<const N: usize>(
+    bounds: (Vec3, Vec3),
+    radius: f32,
+    sweep: impl Fn(Vec3, Vec3) -> Option<f32>,
+) -> Vec<(Vec3, Vec3)> {
+    let moves = inputs::rays::<N>(bounds).take(4 * QUERIES).filter_map(|ray| {
+        let wall = sweep(ray.origin, ray.direction * 1000.0 * radius)
+            .filter(|&distance| distance > 2.0 * radius)?;
+        Some((ray.get_point(wall - 2.0 * radius), ray.direction * 4.0 * radius))
+    });
+    moves.take(2000).collect()
+}
+
+fn moves_in_scene<const N: usize>(
     scene: &Scene<N>,
     ours: &GeometryQuery,
     body: Segment,
 ) -> Vec<(Vec3, Vec3)> {
-    let moves = scene.rays(4 * QUERIES).into_iter().filter_map(|ray| {
-        let wall = ours
-            .sweep(body, ray.origin, ray.direction * 1000.0 * body.radius, ALL)
-            .filter(|hit| hit.distance > 2.0 * body.radius)?;
-        Some((ray.get_point(wall.distance - 2.0 * body.radius), ray.direction * 4.0 * body.radius))
-    });
-    moves.take(2000).collect()
+    moves_into_walls::<N>(scene.bounds(), body.radius, |at, motion| {
+        ours.sweep(body, at, motion, ALL).map(|hit| hit.distance)
+    })
 }
 
 /// avian's 2D and 3D crates have the same names for different types.
@@ -33,7 +42,7 @@ macro_rules! compare {
         let (spatial, slider) = state.get($peer.world()).expect("avian is added");
         let (filter, config) = (SpatialQueryFilter::default(), MoveAndSlideConfig::default());
         for (name, body, collider) in $bodies {
-            let moves: Vec<_> = moves_into_walls($scene, &$ours, body)
+            let moves: Vec<_> = moves_in_scene($scene, &$ours, body)
                 .into_iter()
                 .map(|(at, motion)| ($lower(at), $lower(motion)))
                 .collect();
@@ -136,10 +145,7 @@ pub fn run(inputs: &Inputs) {
             (RigidBody::Static, Collider::segment(a.xy(), b.xy()), Transform::IDENTITY)
         }));
         // A quarter of the usual wall, which in a Doom level is about its player's radius.
-        let radius =
-            crate::table::median(scene.parts.iter().map(|[a, b]| a.distance(*b).into()).collect())
-                as f32
-                / 4.0;
+        let radius = scene.usual_wall() / 4.0;
         let bodies = [("circle", Segment::ball(radius), Collider::circle(radius))];
         let ours = apps::geometry(&mut app);
         compare!(avian2d, scene, ours, peer, 3.0, bodies, Vec3::truncate, Dir2, 0.0);
@@ -147,10 +153,7 @@ pub fn run(inputs: &Inputs) {
     for scene in inputs.meshes.iter().filter(|scene| scene.is_level) {
         use avian3d::prelude::{Collider, RigidBody};
         // avian's tolerances are in metres, so each mesh is scaled to suit a body of a person's width.
-        let (radius, scale) = (0.4, 80.0 / scene.size());
-        let parts =
-            scene.parts.iter().map(|corners| corners.map(|corner| corner * scale)).collect();
-        let scene = &Scene { name: scene.name.clone(), parts, is_level: true };
+        let (radius, scene) = (0.4, &scene.scaled(80.0 / scene.size()));
         let (mut app, mut peer, (corners, indices)) =
             (apps::mesh(scene), avian!(avian3d), scene.indexed());
         peer.world_mut().spawn((

@@ -1,5 +1,6 @@
 //! Scenes, generated or read from files, and the queries to ask of them.
 
+use crate::table::median;
 use bevy::prelude::*;
 use fastrand::Rng;
 use std::{error::Error, fs, path::Path};
@@ -17,30 +18,35 @@ pub struct Scene<const N: usize> {
 pub struct Inputs {
     pub flat: Vec<Scene<2>>,
     pub meshes: Vec<Scene<3>>,
+    names: Option<String>,
 }
 
 impl Inputs {
     /// Real files from `folder`, or else generated scenes. `names` keeps those whose names hold one of its words.
     pub fn new(folder: Option<&Path>, names: Option<&str>) -> Result<Self, Box<dyn Error>> {
-        let mut inputs = match folder {
-            Some(folder) => Self {
-                flat: read_all(&folder.join("segments"), "txt", segments)?,
-                meshes: read_all(&folder.join("meshes"), "obj", triangles)?,
-            },
-            None => Self {
-                flat: generated(),
-                meshes: generated()
-                    .into_iter()
-                    .chain([ball("ball 2k", 2000), ball("ball 100k", 100_000)])
-                    .collect(),
-            },
+        let (mut flat, mut meshes) = match folder {
+            Some(folder) => (
+                read_all(&folder.join("segments"), "txt", segments)?,
+                read_all(&folder.join("meshes"), "obj", triangles)?,
+            ),
+            None => {
+                let balls = [ball("ball 2k", 2000), ball("ball 100k", 100_000)];
+                (generated(), generated().into_iter().chain(balls).collect())
+            }
         };
-        let is_wanted =
-            |name: &str| names.is_none_or(|names| names.split(',').any(|word| name.contains(word)));
-        inputs.flat.retain(|scene| is_wanted(&scene.name));
-        inputs.meshes.retain(|scene| is_wanted(&scene.name));
-        Ok(inputs)
+        flat.retain(|scene| is_named(names, &scene.name));
+        meshes.retain(|scene| is_named(names, &scene.name));
+        Ok(Self { flat, meshes, names: names.map(String::from) })
     }
+
+    /// For the inputs that a section makes for itself.
+    pub fn wants(&self, name: &str) -> bool {
+        is_named(self.names.as_deref(), name)
+    }
+}
+
+fn is_named(names: Option<&str>, name: &str) -> bool {
+    names.is_none_or(|names| names.split(',').any(|word| name.contains(word)))
 }
 
 type Parts<const N: usize> = Result<Vec<[Vec3; N]>, Box<dyn Error>>;
@@ -106,6 +112,15 @@ pub fn direction<const N: usize>(rng: &mut Rng) -> Dir3 {
     let in_ball = core::iter::repeat_with(|| point::<N>(rng))
         .find(|point| (0.01..1.0).contains(&point.length_squared()));
     in_ball.and_then(|point| Dir3::new(point).ok()).unwrap_or(Dir3::X)
+}
+
+/// From anywhere between two corners, in any direction, without end.
+pub fn rays<const N: usize>((low, high): (Vec3, Vec3)) -> impl Iterator<Item = Ray3d> {
+    let mut rng = Rng::with_seed(2);
+    core::iter::repeat_with(move || {
+        let origin = low.midpoint(high) + point::<N>(&mut rng) * (high - low) / 2.0;
+        Ray3d::new(origin, direction::<N>(&mut rng))
+    })
 }
 
 /// Half the side of a world that gives each of `count` parts a square or a cube of side 2.
@@ -197,17 +212,14 @@ impl<const N: usize> Scene<N> {
         low.distance(high)
     }
 
+    pub fn scaled(&self, scale: f32) -> Self {
+        let parts = self.parts.iter().map(|corners| corners.map(|corner| corner * scale)).collect();
+        Self { name: self.name.clone(), parts, is_level: self.is_level }
+    }
+
     /// From anywhere in the scene's box, in any direction.
     pub fn rays(&self, count: usize) -> Vec<Ray3d> {
-        let ((low, high), rng) = (self.bounds(), &mut Rng::with_seed(2));
-        (0..count)
-            .map(|_| {
-                Ray3d::new(
-                    low.midpoint(high) + point::<N>(rng) * (high - low) / 2.0,
-                    direction::<N>(rng),
-                )
-            })
-            .collect()
+        rays::<N>(self.bounds()).take(count).collect()
     }
 
     /// Corners with each position once, and the parts as indices, as a file would hold them.
@@ -221,6 +233,13 @@ impl<const N: usize> Scene<N> {
         };
         let indices = self.parts.iter().map(|part| part.map(&mut index)).collect();
         (corners, indices)
+    }
+}
+
+impl Scene<2> {
+    /// The median length of a segment.
+    pub fn usual_wall(&self) -> f32 {
+        median(self.parts.iter().map(|[a, b]| a.distance(*b).into()).collect()) as f32
     }
 }
 

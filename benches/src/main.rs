@@ -4,6 +4,12 @@
 mod allocator;
 mod apps;
 mod bodies;
+#[cfg(feature = "box2d")]
+mod box2d;
+#[cfg(feature = "box2d")]
+mod box3d;
+mod boxes;
+mod contenders;
 #[cfg(feature = "embree")]
 mod embree;
 mod flat;
@@ -14,6 +20,7 @@ mod query_growth;
 mod scaling;
 mod solo;
 mod table;
+mod tiles;
 mod upkeep;
 
 use bevy::tasks::{ComputeTaskPool, TaskPoolBuilder};
@@ -23,12 +30,14 @@ const USAGE: &str = "usage: geometry_benches [DATA_FOLDER] [--only SECTION,...] 
 
 type Section = (&'static str, fn(&inputs::Inputs));
 
-const SECTIONS: [Section; 14] = [
+const SECTIONS: [Section; 16] = [
     ("flat", flat::queries),
     ("pairs", flat::all_pairs),
     ("meshes", meshes::run),
     ("instances", bodies::instances),
     ("bodies", bodies::run),
+    ("boxes", boxes::run),
+    ("tiles", tiles::run),
     ("frames", frames::run),
     ("solo", solo::run),
     ("growth", scaling::growth),
@@ -39,6 +48,9 @@ const SECTIONS: [Section; 14] = [
     ("minute", upkeep::minute),
     ("hour", upkeep::hour),
 ];
+
+/// Sections that run only when `--only` names them.
+const SLOW: [&str; 2] = ["minute", "hour"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let (mut folder, mut only, mut names, mut threads) = (None, None, None, None);
@@ -60,9 +72,12 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Ok(());
     }
 
-    let wanted: Vec<&str> = only
-        .as_deref()
-        .map_or(SECTIONS.map(|section| section.0).to_vec(), |only| only.split(',').collect());
+    let wanted: Vec<&str> = match &only {
+        Some(only) => only.split(',').collect(),
+        None => {
+            SECTIONS.iter().map(|section| section.0).filter(|name| !SLOW.contains(name)).collect()
+        }
+    };
     let sections = wanted.iter().map(|name| {
         SECTIONS.iter().find(|section| section.0 == *name).ok_or_else(|| {
             format!("no section {name}; there are {:?}", SECTIONS.map(|section| section.0))
