@@ -12,6 +12,7 @@ use std::sync::Arc;
 #[derive(Clone)]
 pub(crate) enum Geometry {
     Polyline(Arc<Surface<2>>),
+    #[cfg_attr(not(feature = "mesh"), expect(dead_code, reason = "only meshes make one"))]
     Mesh(Arc<Surface<3>>),
     Box { half_size: Vec3, radius: f32 },
     Hull { polytope: Arc<Polytope>, radius: f32 },
