@@ -14,8 +14,14 @@ pub(crate) enum Geometry {
     Polyline(Arc<Surface<2>>),
     #[cfg_attr(not(feature = "mesh"), expect(dead_code, reason = "only meshes make one"))]
     Mesh(Arc<Surface<3>>),
-    Box { half_size: Vec3, radius: f32 },
-    Hull { polytope: Arc<Polytope>, radius: f32 },
+    Box {
+        half_size: Vec3,
+        radius: f32,
+    },
+    Hull {
+        polytope: Arc<Polytope>,
+        radius: f32,
+    },
     Grid(Arc<TileGrid>, Space),
 }
 

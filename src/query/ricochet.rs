@@ -4,9 +4,10 @@
 //! The ball is never on a surface, so its side is always known, even in a corner.
 
 use super::GeometryQuery;
+use crate::index::Candidate;
 use crate::math::{AnyDirection, AnyRay, Vector};
 use crate::primitive::{Contact, Part, Ray, WorldBody};
-use crate::search::{Filter, Hit, RayInput, Search};
+use crate::search::{Best, Filter, Hit, Rank, RayInput, Search};
 use crate::tolerance::PARALLEL_ANGLE;
 use bevy::{math::DVec3, prelude::*};
 use core::marker::PhantomData;
@@ -140,13 +141,8 @@ fn bounce(search: Search, state: &mut Option<BounceState>) -> Option<Hit> {
             ..Hit::at_contact(&obstacle.candidate, &obstacle.contact, 0.0)
         });
     }
-    let is_sharp = part.is_hull() && !part.is_rounded();
-    let entry = is_sharp
-        .then(|| search.exposed_entry(obstacle.candidate, &WorldBody::point(centre), direction));
-    let (candidate, normal) = match entry.flatten() {
-        Some((candidate, contact)) => (candidate, contact.normal),
-        None => (obstacle.candidate, reflecting_normal(part, centre, direction)?),
-    };
+    let candidate = exposed(search, obstacle.candidate, centre, direction);
+    let normal = reflecting_normal(&candidate.part, centre, direction)?;
     let leg = last.distance(obstacle.contact.point).min(ray.length);
     let hit = Hit::at_contact(
         &candidate,
@@ -170,15 +166,45 @@ fn bounce(search: Search, state: &mut Option<BounceState>) -> Option<Hit> {
     Some(hit)
 }
 
+/// The part that reflects a ball. In place of an edge-on wall under a floor, it is that floor.
+fn exposed<'a>(
+    search: Search<'a>,
+    met: Candidate<'a>,
+    ball: DVec3,
+    direction: DVec3,
+) -> Candidate<'a> {
+    let mut best = Best::NONE;
+    if met.part.face_normal().is_some_and(|face| face.dot(direction).abs() <= PARALLEL_ANGLE) {
+        let body = WorldBody::point(ball);
+        search.visit_near_contacts(&body, met.part.reach(&body), direction, |near| {
+            let other = near.obstacle.candidate;
+            if other.part.buries(&met.part, direction)
+                && reflecting_normal(&other.part, ball, direction).is_some()
+            {
+                best.offer(Rank::of(&other, 0.0), || other);
+            }
+        });
+    }
+    best.item.unwrap_or(met)
+}
+
 /// The normal that reflects a ball that is within reach of a part. `None` if the ball is leaving.
 fn reflecting_normal(part: &Part, ball: DVec3, direction: DVec3) -> Option<DVec3> {
     // A face uses its own normal up to its edges, so that the joints of a flat wall do not scatter
     // rays.
+    let contact = || part.contact(&WorldBody::point(ball), direction).normal;
     let normal = match part.face_normal() {
         Some(face) if face.dot(direction).abs() > PARALLEL_ANGLE => {
             face * face.dot(ball - part.anchor()).signum()
         }
-        _ => part.contact(&WorldBody::point(ball), direction).normal,
+        None if part.is_hull() && !part.is_rounded() => {
+            let normal = contact();
+            let opposes = |normal: &DVec3| normal.dot(direction) < -PARALLEL_ANGLE;
+            part.face_towards(normal)
+                .filter(|face| opposes(face) && opposes(&normal))
+                .unwrap_or(normal)
+        }
+        _ => contact(),
     };
     (normal.dot(direction) < -PARALLEL_ANGLE).then_some(normal)
 }

@@ -2,7 +2,7 @@
 
 use super::GeometryQuery;
 use crate::math::Vector;
-use crate::primitive::{Part, WorldBody};
+use crate::primitive::{Contact, Part, WorldBody};
 use crate::search::{Best, Filter, Hit, Kinds, NearContact, Obstacle, Rank, Search, SweepVolume};
 use crate::shapes::Body;
 use crate::tolerance::{NEGLIGIBLE_MARGIN, POSITION_ROUNDING};
@@ -186,8 +186,12 @@ impl Search<'_> {
             });
             hits.extend(first.item.map(|(candidate, travel)| {
                 let exposed = self.obstacle(candidate, placed, direction, travel);
-                let is_own = exposed.candidate.entity() == candidate.entity();
-                hit_on(&if is_own { exposed } else { Obstacle { candidate, ..exposed } })
+                if exposed.candidate.entity() == candidate.entity() {
+                    return hit_on(&exposed);
+                }
+                let own = candidate.part.contact(&placed.moved(direction * travel), -direction);
+                let contact = Contact { normal: exposed.contact.normal, ..own };
+                hit_on(&Obstacle { candidate, travel, contact })
             }));
             limit
         });

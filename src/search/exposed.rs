@@ -13,7 +13,7 @@ impl<'a> Search<'a> {
     /// At the seam of two tiles, the body enters the second by its top and its buried side at once,
     /// but the first only by its top. So of the parts that it touches, the one with the fewest ways in
     /// counts. `None` if the body does not approach the part.
-    pub fn exposed_entry(
+    pub(super) fn exposed_entry(
         self,
         candidate: Candidate<'a>,
         body: &WorldBody,
@@ -29,6 +29,7 @@ impl<'a> Search<'a> {
                 if !other.part.is_rounded()
                     && let Some((axis, ways)) = pair.entry(direction, tolerance)
                     && (axis.gap - own.gap).abs() <= tolerance
+                    && candidate.part.pair(body).gap(axis.normal) >= own.gap - tolerance
                     && (ways, Some(Rank::of(other, 0.0))) < best.0
                     && (!self.may_pass(other) || self.stops_body(other, body, Some(direction), 0.0))
                 {
@@ -85,7 +86,7 @@ impl<'a> Search<'a> {
         let probe =
             WorldBody::point(point + inwards.reject_from_normalized(*normal) + normal * step);
         let mut is_buried = false;
-        self.without_interiors().visit_near(&probe, 0.0, |other, limit| {
+        self.visit_near(&probe, 0.0, |other, limit| {
             is_buried = !other.filter.is_zone() && other.part.touches(&probe);
             if is_buried { STOP } else { limit }
         });

@@ -10,7 +10,7 @@ const MAX_PUSHES: usize = 16;
 impl Mover<'_> {
     /// Frees the body from what it overlaps, as far as it can without entering anything else.
     /// Between surfaces that face each other, a push makes almost no progress and is not made.
-    /// Returns whether it is left in a hull.
+    /// Returns whether it is left in a hull or in the wall of a `Solid`.
     pub(super) fn depenetrate(&mut self, hint: DVec3) -> bool {
         for pushes_left in (0..=MAX_PUSHES).rev() {
             let unit = self.unit();
@@ -45,7 +45,8 @@ impl Mover<'_> {
             }
             // Whatever it still overlaps is squeezing it.
             deep.clone().for_each(|near| self.record_contact(&near.obstacle));
-            return deep.clone().any(|near| near.obstacle.candidate.part.is_hull());
+            let mut squeezing = deep.map(|near| &near.obstacle.candidate);
+            return squeezing.any(|it| it.part.is_hull() || it.filter.is_filled());
         }
         false
     }

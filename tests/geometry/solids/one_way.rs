@@ -23,9 +23,9 @@ fn platforms(pose: Transform) -> Vec<(String, Game, Entity)> {
         add("box", Vec3::NEG_Y, &|game, it| {
             game.entity(it).insert(Convex::cuboid(48.0, 2.0, 48.0));
         });
-        add("tile", flatten(is_planar, vec3(-8.0, -16.0, -8.0)), &|game, it| {
-            let mut grid = empty_grid(is_planar, UVec3::ONE);
-            grid.set(UVec3::ZERO, Tile::ONE_WAY);
+        add("tile", flatten(is_planar, vec3(-24.0, -16.0, -8.0)), &|game, it| {
+            let mut grid = empty_grid(is_planar, uvec3(3, 1, 1));
+            (0..3).for_each(|x| grid.set(uvec2(x, 0), Tile::ONE_WAY));
             game.entity(it).insert(grid).remove::<OneWay>();
         });
         if is_planar {

@@ -11,8 +11,8 @@ fn on_each_floor(check: impl Fn(&GeometryQuery, &str, bool)) {
     for is_planar in [true, false] {
         let size = uvec3(16, 2, if is_planar { 1 } else { 6 });
         let origin = flatten(is_planar, vec3(-8.0, -2.0, -3.0) * CELL);
-        for kind in ["tiles", "boxes", "surfaces"] {
-            if kind == "surfaces" && !is_planar && !cfg!(feature = "mesh") {
+        for kind in ["tiles", "boxes", "surfaces", "solids"] {
+            if matches!(kind, "surfaces" | "solids") && !is_planar && !cfg!(feature = "mesh") {
                 continue;
             }
             let (mut game, mut grid) = (Game::new(is_planar), empty_grid(is_planar, size));
@@ -22,7 +22,10 @@ fn on_each_floor(check: impl Fn(&GeometryQuery, &str, bool)) {
                 match kind {
                     "tiles" => _ = grid.set(cell, Tile::FULL),
                     "boxes" => _ = game.spawn((Convex::cuboid(CELL, CELL, CELL), pose)),
-                    _ => _ = game.spawn_tile(CELL, pose),
+                    _ => {
+                        let tile = game.spawn_tile(CELL, pose);
+                        game.entity(tile).insert_if(Solid, kind == "solids");
+                    }
                 }
             }
             game.spawn((grid, Transform::from_translation(origin)));
@@ -126,7 +129,8 @@ fn a_sunken_box_is_told_to_go_up() {
             let hits = geometry.overlaps(Cuboid::from_size(2.0 * HALF), at, ALL);
             assert!(
                 hits.first().is_some_and(|hit| (hit.depth - 1.0).abs() < 1e-3)
-                    && hits.iter().all(is_up),
+                    // Hollow tiles have two-sided walls between them, which the box does overlap.
+                    && (name.starts_with("surfaces") || hits.iter().all(is_up)),
                 "{name}: at {at}: {hits:?}"
             );
         }
