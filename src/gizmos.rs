@@ -1,11 +1,14 @@
 //! Draws the shapes in view, what was measured on them, and the queries that the game made.
 
 mod config;
+pub(crate) mod convex;
 pub(crate) mod lines;
+mod markers;
 mod measurements;
 pub(crate) mod pen;
 mod queries;
 pub(crate) mod shapes;
+mod tiles;
 
 use bevy::camera::visibility::RenderLayers;
 use bevy::gizmos::GizmoPlugin;
@@ -50,7 +53,7 @@ pub(crate) struct CameraView {
 #[derive(Resource, Default)]
 pub(crate) struct Drawn {
     pub lines: usize,
-    /// There was more in view than [`GeometryGizmos::max_lines`] allows.
+    /// There was more in view than [`GeometryGizmos::max_lines`] or `max_cells` allows.
     pub cut_short: bool,
 }
 

@@ -10,7 +10,7 @@ use bevy::prelude::*;
 
 use crate::index::GeometryIndex;
 use crate::view::View;
-use crate::{Layers, Plane, Polyline, Segment};
+use crate::{Convex, Layers, Plane, Polyline, Segment, TileGrid};
 use pointer_ray::PointerRay;
 
 /// Settings of the picking back end, which makes hover, click and drag observers work on shapes.
@@ -47,7 +47,7 @@ pub(crate) fn attach(app: &mut App) {
     }
 }
 
-type NotMesh = Or<(With<Segment>, With<Polyline>, With<Plane>)>;
+type NotMesh = Or<(With<Segment>, With<Polyline>, With<Plane>, With<Convex>, With<TileGrid>)>;
 
 type Appearance = (
     Option<&'static RenderLayers>,

@@ -1,7 +1,11 @@
 //! What a camera sees, for drawing and picking in pixels.
 
+mod edges;
 mod outlines;
 
+#[cfg(feature = "inspector")]
+pub(crate) use edges::corner_signs;
+pub(crate) use edges::visit_edges;
 pub(crate) use outlines::Outline;
 #[cfg(feature = "gizmos")]
 pub(crate) use outlines::PlaneOutline;

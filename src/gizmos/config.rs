@@ -26,6 +26,14 @@ pub struct GeometryGizmos {
     pub segments: bool,
     /// Polylines.
     pub polylines: bool,
+    /// Boxes and hulls.
+    pub convexes: bool,
+    /// The tiles of grids.
+    pub tile_grids: bool,
+    /// Hatches on the inner side of [`Solid`](crate::Solid) shapes, and of boxes and hulls in 2D.
+    pub fills: bool,
+    /// An arrow that points up from each one-way shape or tile.
+    pub one_ways: bool,
     /// Planes and their normals.
     pub planes: bool,
     /// The wireframe of every mesh. Off by default; [`ShowWireframe`] asks for a single one.
@@ -50,6 +58,8 @@ pub struct GeometryGizmos {
     pub plane_size: f32,
     /// Drawing shapes stops, with a warning, after this many lines in a frame.
     pub max_lines: usize,
+    /// Drawing grids stops, with a warning, after this many occupied cells in a frame.
+    pub max_cells: usize,
     /// The colours.
     pub colors: GeometryColors,
 }
@@ -60,6 +70,10 @@ impl Default for GeometryGizmos {
             layers: Layers::ALL,
             segments: true,
             polylines: true,
+            convexes: true,
+            tile_grids: true,
+            fills: true,
+            one_ways: true,
             planes: true,
             meshes: false,
             probes: true,
@@ -72,6 +86,7 @@ impl Default for GeometryGizmos {
             mark_size: 6.0,
             plane_size: 2.0,
             max_lines: 250_000,
+            max_cells: 100_000,
             colors: GeometryColors::default(),
         }
     }
@@ -84,7 +99,7 @@ impl Default for GeometryGizmos {
 #[derive(Reflect, Clone, Debug)]
 #[reflect(Default)]
 pub struct GeometryColors {
-    /// Segments, polylines and meshes.
+    /// Every shape but planes and zones.
     pub shape: Color,
     /// Shapes with [`Zone`](crate::Zone), which are also dashed.
     pub zone: Color,

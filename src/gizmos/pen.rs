@@ -27,6 +27,21 @@ pub(crate) enum Stroke {
     Dashed(Color),
 }
 
+impl Stroke {
+    pub fn color(self) -> Color {
+        let (Self::Solid(color) | Self::Dashed(color)) = self;
+        color
+    }
+
+    pub fn faint(self) -> Self {
+        let color = self.color().with_alpha(0.25 * self.color().alpha());
+        match self {
+            Self::Solid(_) => Self::Solid(color),
+            Self::Dashed(_) => Self::Dashed(color),
+        }
+    }
+}
+
 pub(crate) struct Pen<'a, G: GizmoConfigGroup> {
     buffer: &'a mut GizmoBuffer<G, ()>,
     pub views: &'a CameraViews,
@@ -142,9 +157,8 @@ impl<'a, G: GizmoConfigGroup> Pen<'a, G> {
         };
         let pixels = radius / camera.view.pixel_size(nearby);
         if pixels < 1.5 {
-            let (Stroke::Solid(color) | Stroke::Dashed(color)) = stroke;
             return match start == end {
-                true => self.mark(Mark::Diamond, start, 0.3, color),
+                true => self.mark(Mark::Diamond, start, 0.3, stroke.color()),
                 false => self.line([start, end], stroke),
             };
         }
@@ -183,14 +197,38 @@ impl<'a, G: GizmoConfigGroup> Pen<'a, G> {
         self.half_circle(center, -right, -up, steps, stroke);
     }
 
+    /// The shorter arc between two unit directions from `center`.
+    pub fn arc(&mut self, center: Vec3, radius: f32, [from, to]: [Vec3; 2], stroke: Stroke) {
+        let Some((camera, _)) = self.views.seen([center; 2], radius) else {
+            return;
+        };
+        let across = to.reject_from_normalized(from);
+        let (angle, through) =
+            (ops::atan2(across.length(), from.dot(to)), across.normalize_or_zero());
+        let half_circle = half_circle_steps(radius / camera.view.pixel_size(center), stroke);
+        let steps = (half_circle as f32 * angle / PI).ceil() as u32;
+        self.sector(center, [from, through].map(|it| it * radius), angle, steps, stroke);
+    }
+
     /// From `center + from`, through `center + through`, to `center - from`.
     fn half_circle(&mut self, center: Vec3, from: Vec3, through: Vec3, steps: u32, stroke: Stroke) {
+        self.sector(center, [from, through], PI, steps, stroke);
+    }
+
+    fn sector(
+        &mut self,
+        center: Vec3,
+        [from, through]: [Vec3; 2],
+        angle: f32,
+        steps: u32,
+        stroke: Stroke,
+    ) {
         let (color, stride) = match stroke {
             Stroke::Solid(color) => (color, 1),
             Stroke::Dashed(color) => (color, 2),
         };
         let at = |step: u32| {
-            let (sin, cos) = ops::sin_cos(PI * step as f32 / steps as f32);
+            let (sin, cos) = ops::sin_cos(angle * step as f32 / steps as f32);
             center + cos * from + sin * through
         };
         for step in (0..steps).step_by(stride) {

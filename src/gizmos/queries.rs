@@ -4,10 +4,12 @@ use core::time::Duration;
 
 use bevy::prelude::*;
 
+use super::convex::draw_convex;
 use super::pen::{Mark, Pen, Stroke};
 use super::{CameraViews, GeometryGizmos};
 use crate::index::GeometryIndex;
-use crate::search::{QueryTrace, TracedQuery};
+use crate::primitive::Core;
+use crate::search::{QueryTrace, Search, TracedQuery};
 use crate::stopwatch::{Stage, Stopwatch};
 
 /// Beyond this count, the oldest queries are dropped, whatever `query_linger` is.
@@ -96,13 +98,14 @@ pub(super) fn draw(
     let mut pen = Pen::new(&mut gizmos, &views, index.is_planar(), config.mark_size);
     for entry in &recent.0 {
         let opacity = if entry.superseded { 0.3 } else { 0.8 };
-        draw_query(&mut pen, &entry.query, config, opacity);
+        draw_query(&mut pen, &index, &entry.query, config, opacity);
     }
     recent.supersede(Clock::Frame);
 }
 
 fn draw_query(
     pen: &mut Pen<GeometryGizmos>,
+    index: &GeometryIndex,
     query: &TracedQuery,
     config: &GeometryGizmos,
     opacity: f32,
@@ -115,16 +118,18 @@ fn draw_query(
             pen.line(ends, Stroke::Solid(color));
         }
     }
-    if let (Some(body), Some(&from), Some(&to)) = (
-        query.body.as_ref().and_then(|it| match it.shape {
-            crate::shapes::BodyShape::Segment(it) => Some(it),
-            _ => None,
-        }),
-        query.path.first(),
-        query.path.last(),
-    ) {
+    let filter = default();
+    if let Some(body) = query.body.as_ref().and_then(|it| Search::new(index, &filter).body(it))
+        && let (Some(from), Some(to)) = (query.path.first(), query.path.last())
+    {
         for (at, stroke) in [(from, Stroke::Dashed(color)), (to, Stroke::Solid(color))] {
-            pen.capsule([at + body.start, at + body.end], body.radius, stroke);
+            let body = body.at(at.as_dvec3());
+            let radius = body.radius as f32;
+            if let Core::Polytope(posed) = body.core() {
+                draw_convex(pen, &posed, radius, stroke);
+            } else {
+                pen.capsule(body.axis.map(|end| end.as_vec3()), radius, stroke);
+            }
         }
     }
     for &(point, normal) in &query.hits {

@@ -4,10 +4,12 @@ use core::ops::ControlFlow;
 
 use bevy::prelude::*;
 
+use super::convex::{bounding_ball, draw_convex};
 use super::lines::Lines;
+use super::markers::{draw_fill, draw_up, draw_up_at};
 use super::pen::{Mark, Pen, Stroke};
-use super::{CameraView, CameraViews, Drawn, GeometryGizmos, ShowWireframe};
-use crate::index::{FilterData, WorldSegment};
+use super::{CameraView, CameraViews, Drawn, GeometryGizmos, ShowWireframe, tiles};
+use crate::index::{FilterData, GeometryIndex};
 use crate::stopwatch::{Stage, Stopwatch};
 use crate::view::{Outline, PlaneOutline};
 use crate::{Intersection, IntersectionKind, Intersections};
@@ -38,6 +40,9 @@ pub(super) fn draw(
         if config.planes && plane.filter.is_on(config.layers) {
             let stroke = stroke(plane.filter, config.colors.plane, config);
             draw_plane(&mut pen, plane, config.plane_size, stroke);
+            if let Some(up) = one_way_up(index, plane.filter, config) {
+                draw_up_at(&mut pen, plane.point, up, f32::INFINITY, stroke.color());
+            }
         }
     }
 
@@ -53,16 +58,18 @@ pub(super) fn draw(
                 return ControlFlow::Break(());
             }
             if !is_seen(&outline, earlier) {
-                draw_outline(&mut pen, filter, &outline, config);
-                if let (true, Outline::Segment(segment)) = (config.intersections, outline) {
-                    in_view.push((filter.entity, mark_scale(&segment, camera)));
+                draw_outline(&mut pen, index, filter, &outline, config);
+                if let Some(scale) = mark_scale(&outline, camera).filter(|_| config.intersections) {
+                    in_view.push((filter.entity, scale));
                 }
             }
             ControlFlow::Continue(())
         });
     }
+    // After the other shapes, so that a large map cannot use up their lines.
+    drawn.cut_short |= config.tile_grids && !tiles::draw(&mut pen, index, config);
     // Marks go last, which in 2D is on top.
-    let marks = |(segment, scale)| intersections.led_by(segment).map(move |found| (found, scale));
+    let marks = |(shape, scale)| intersections.led_by(shape).map(move |found| (found, scale));
     for (found, scale) in in_view.drain(..).flat_map(marks) {
         if pen.lines_drawn() >= config.max_lines {
             drawn.cut_short = true;
@@ -76,13 +83,19 @@ pub(super) fn draw(
     if drawn.cut_short {
         warn_once!(
             "Some shapes or marks in view were not drawn: they need more than the {} lines that \
-             `GeometryGizmos::max_lines` allows. Raise it, zoom in or hide layers.",
-            config.max_lines
+             `GeometryGizmos::max_lines` allows, or the {} cells of `max_cells`. Raise it, zoom in \
+             or hide layers.",
+            config.max_lines,
+            config.max_cells
         );
     }
 }
 
-fn stroke(filter: FilterData, color: Color, config: &GeometryGizmos) -> Stroke {
+fn one_way_up(index: &GeometryIndex, filter: FilterData, config: &GeometryGizmos) -> Option<Vec3> {
+    index.scene.one_ways.get(&filter.entity).filter(|_| config.one_ways).map(|up| up.as_vec3())
+}
+
+pub(super) fn stroke(filter: FilterData, color: Color, config: &GeometryGizmos) -> Stroke {
     match filter.is_zone() {
         true => Stroke::Dashed(config.colors.zone),
         false => Stroke::Solid(color),
@@ -94,12 +107,15 @@ fn is_seen(outline: &Outline, views: &[CameraView]) -> bool {
         Outline::Segment(capsule) => ([capsule.start, capsule.end], capsule.radius),
         Outline::PolylinePart(ends) => (ends, 0.0),
         Outline::Triangle([a, b, _]) => ([a, b], 0.0),
+        // Only its centre, as a shape that is drawn twice is better than one that is left out.
+        Outline::Convex(hull) => ([hull.posed().centre().as_vec3(); 2], 0.0),
     };
     views.iter().any(|camera| camera.frustum.clip(ends, radius).is_some())
 }
 
 fn draw_outline(
     pen: &mut Pen<GeometryGizmos>,
+    index: &GeometryIndex,
     filter: FilterData,
     outline: &Outline,
     config: &GeometryGizmos,
@@ -115,15 +131,33 @@ fn draw_outline(
                 pen.line(edge, stroke);
             }
         }
-        Outline::Segment(_) | Outline::PolylinePart(_) => {}
+        Outline::Convex(hull) if config.convexes => {
+            draw_convex(pen, &hull.posed(), hull.radius as f32, stroke);
+        }
+        Outline::Segment(_) | Outline::PolylinePart(_) | Outline::Convex(_) => return,
+    }
+    if config.fills {
+        draw_fill(pen, index, filter, outline, stroke.color().with_alpha(0.5));
+    }
+    if let Some(up) = one_way_up(index, filter, config) {
+        draw_up(pen, outline, up, stroke.color());
     }
 }
 
-/// Marks shrink with a segment that is small on screen, or they would hide a distant level.
-fn mark_scale(segment: &WorldSegment, camera: &CameraView) -> f32 {
-    let length = segment.start.distance(segment.end) + 2.0 * segment.radius;
-    let pixels = length / camera.view.pixel_size(segment.start.midpoint(segment.end));
-    (pixels / FULL_MARK_LENGTH).clamp(0.15, 1.0)
+/// Marks shrink with a shape that is small on screen, or they would hide a distant level. `None`
+/// for a part that leads no pair.
+fn mark_scale(outline: &Outline, camera: &CameraView) -> Option<f32> {
+    let (centre, length) = match outline {
+        Outline::Segment(it) => {
+            (it.start.midpoint(it.end), it.start.distance(it.end) + 2.0 * it.radius)
+        }
+        Outline::Convex(hull) => {
+            let (centre, radius) = bounding_ball(&hull.posed());
+            (centre, 2.0 * (radius + hull.radius as f32))
+        }
+        Outline::PolylinePart(_) | Outline::Triangle(_) => return None,
+    };
+    Some((length / camera.view.pixel_size(centre) / FULL_MARK_LENGTH).clamp(0.15, 1.0))
 }
 
 fn mark(pen: &mut Pen<GeometryGizmos>, intersection: &Intersection, scale: f32, color: Color) {
@@ -158,7 +192,7 @@ pub(crate) fn draw_plane<G: GizmoConfigGroup>(
     half_size: f32,
     stroke: Stroke,
 ) {
-    let (Stroke::Solid(color) | Stroke::Dashed(color)) = stroke;
+    let color = stroke.color();
     if pen.planar {
         for camera in &pen.views.0 {
             let span = camera.view.span_of_line(plane.point, plane.normal);

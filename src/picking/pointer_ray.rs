@@ -4,10 +4,14 @@ use core::ops::ControlFlow;
 
 use bevy::prelude::*;
 
-use crate::index::GeometryIndex;
-use crate::search::Search;
-use crate::view::{Frustum, LineRange, Outline, View};
+use crate::index::{Geometry, GeometryIndex};
+use crate::search::{Kinds, PointVolume, Search, Shape};
+use crate::view::{Frustum, LineRange, Outline, View, visit_edges};
 use crate::{Filter, Hit, Layers, math};
+
+/// The most cells of one grid whose edges are tried. With more near the pointer, they are too small
+/// to aim at.
+const MAX_CELLS: usize = 1024;
 
 /// A pointer in a camera's view.
 #[derive(Clone, Debug)]
@@ -35,6 +39,12 @@ pub(crate) struct Pick {
     pub depth: f32,
     /// The distance on screen from the pointer to `point`.
     pub pixels: f32,
+    /// In 2D, the pointer is within a filled shape, and `point` is on no edge.
+    #[cfg_attr(
+        not(feature = "inspector"),
+        expect(dead_code, reason = "only the inspector reads it")
+    )]
+    pub is_inside: bool,
 }
 
 impl PointerRay {
@@ -61,11 +71,12 @@ impl PointerRay {
         (pixels <= self.radius).then_some(pixels)
     }
 
-    /// Visits the segments and polyline parts that may be within the radius, with their own radii.
+    /// Visits the segments, walls and edges that may be within the radius, with their own radii.
     pub fn visit_lines(
         &self,
         index: &GeometryIndex,
         layers: Layers,
+        wanted: impl Fn(Entity) -> bool,
         mut visit: impl FnMut(Entity, u32, [Vec3; 2], f32),
     ) {
         index.visit_inside(
@@ -74,6 +85,10 @@ impl PointerRay {
             |_| false,
             |filter, part, outline| {
                 match outline {
+                    _ if !wanted(filter.entity) => {}
+                    Outline::Convex(hull) => visit_edges(&hull.posed(), |ends, _| {
+                        visit(filter.entity, part, ends, hull.radius as f32);
+                    }),
                     Outline::Segment(capsule) => {
                         visit(filter.entity, part, [capsule.start, capsule.end], capsule.radius);
                     }
@@ -83,6 +98,13 @@ impl PointerRay {
                 ControlFlow::Continue(())
             },
         );
+        let mut visited = (Entity::PLACEHOLDER, 0);
+        index.visit_tiles(&self.frustum.0, layers, &wanted, |tile| {
+            let entity = tile.instance.filter.entity;
+            visited = (entity, if visited.0 == entity { visited.1 + 1 } else { 1 });
+            tile.visit_edges(|ends| visit(entity, tile.part, ends, tile.hull.radius as f32));
+            if visited.1 < MAX_CELLS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        });
     }
 
     /// Every wanted shape under the pointer, zones included, the closest on screen first.
@@ -93,12 +115,10 @@ impl PointerRay {
         wanted: &(impl Fn(Entity) -> bool + Sync),
     ) -> Vec<Pick> {
         let mut picks = Vec::new();
-        self.visit_lines(index, layers, |entity, part, ends, radius| {
+        self.visit_lines(index, layers, wanted, |entity, part, ends, radius| {
             // In 3D the ray below finds the body of a capsule, and the true point on it.
             let radius = if index.is_planar() { radius } else { 0.0 };
-            if wanted(entity) {
-                picks.extend(self.pick_line(entity, part, ends.into(), radius));
-            }
+            picks.extend(self.pick_line(entity, part, ends.into(), radius));
         });
         if index.is_planar() {
             let planes = index
@@ -108,11 +128,56 @@ impl PointerRay {
                 let span = self.view.span_of_line(plane.point, plane.normal);
                 self.pick_line(plane.filter.entity, 0, span, 0.0)
             }));
+            self.pick_insides(index, layers, wanted, &mut picks);
         } else {
             picks.extend(surfaces(index, self.ray, layers, wanted));
         }
         picks.sort_by(|a, b| a.pixels.total_cmp(&b.pixels).then(a.depth.total_cmp(&b.depth)));
         picks
+    }
+
+    /// Adds the filled 2D shapes that hold the pointer. Each counts as being at the edge of the
+    /// radius, so that a line across it can still be picked.
+    fn pick_insides(
+        &self,
+        index: &GeometryIndex,
+        layers: Layers,
+        wanted: &impl Fn(Entity) -> bool,
+        picks: &mut Vec<Pick>,
+    ) {
+        let ground = InfinitePlane3d::new(Dir3::Z);
+        // A 2D camera's near plane may be on either side of z = 0.
+        let rays = [self.ray, Ray3d::new(self.ray.origin, -self.ray.direction)];
+        let point = rays.iter().find_map(|ray| ray.plane_intersection_point(Vec3::ZERO, ground));
+        let point = point.unwrap_or(self.ray.origin).with_z(0.0);
+        let filter = layers.into();
+        let search = Search::new(index, &filter).with_zones();
+        search.visit_shapes(
+            Kinds::Instances,
+            &PointVolume(point.into()),
+            0.0,
+            &mut |shape, limit| {
+                let Shape::Instance(instance) = shape else { return limit };
+                let is_hollow = matches!(instance.geometry, Geometry::Polyline(_))
+                    && !instance.filter.is_filled();
+                if !is_hollow
+                    && wanted(shape.entity())
+                    && search.contains(shape, point.as_dvec3())
+                    && let Some(nearest) = search.nearest_part(shape, point.as_dvec3())
+                {
+                    picks.push(Pick {
+                        entity: shape.entity(),
+                        part: nearest.number,
+                        point,
+                        normal: None,
+                        depth: self.ray.direction.dot(point - self.ray.origin),
+                        pixels: self.radius,
+                        is_inside: true,
+                    });
+                }
+                limit
+            },
+        );
     }
 
     fn pick_line(&self, entity: Entity, part: u32, span: LineRange, radius: f32) -> Option<Pick> {
@@ -128,6 +193,7 @@ impl PointerRay {
             normal: None,
             depth: self.ray.direction.dot(point - self.ray.origin),
             pixels,
+            is_inside: false,
         })
     }
 }
@@ -147,6 +213,7 @@ pub(super) fn surfaces(
         normal: Some(*hit.normal),
         depth: hit.distance,
         pixels: 0.0,
+        is_inside: false,
     });
     picks.collect()
 }
