@@ -12,7 +12,7 @@ use super::selection::{InspectorSelection, SelectedCorner, selected};
 use super::status::Status;
 use crate::index::GeometryIndex;
 use crate::picking::pointer_ray::hits_ahead;
-use crate::{Filter, Linking, Plane, Polyline, Probe, Segment};
+use crate::{Convex, Filter, Linking, Plane, Polyline, Probe, Segment, Tile, TileGrid};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Action {
@@ -29,13 +29,25 @@ pub(super) enum Template {
     Capsule,
     Ball,
     Polyline,
+    Box,
+    Hull,
+    TileGrid,
     Plane,
     Probe,
 }
 
 impl Template {
-    pub const ALL: [Self; 6] =
-        [Self::Segment, Self::Capsule, Self::Ball, Self::Polyline, Self::Plane, Self::Probe];
+    pub const ALL: [Self; 9] = [
+        Self::Segment,
+        Self::Capsule,
+        Self::Ball,
+        Self::Polyline,
+        Self::Box,
+        Self::Hull,
+        Self::TileGrid,
+        Self::Plane,
+        Self::Probe,
+    ];
 }
 
 impl Action {
@@ -98,6 +110,7 @@ fn add(world: &mut World, template: Template) -> Status {
     // About 80 pixels, rounded to one digit.
     let unit = ops::powf(10.0, ops::log10(80.0 * pixel).floor());
     let size = (80.0 * pixel / unit).round() * unit;
+    let planar = world.resource::<GeometryIndex>().is_planar();
     let name = Name::new(format!("{template:?}"));
     let mut entity = world.spawn((name, Transform::from_translation(position)));
     match template {
@@ -105,6 +118,9 @@ fn add(world: &mut World, template: Template) -> Status {
         Template::Capsule => entity.insert(Segment::capsule(size / 4.0, size)),
         Template::Ball => entity.insert(Segment::ball(size / 2.0)),
         Template::Polyline => entity.insert(Polyline::from(Rectangle::from_length(size * 2.0))),
+        Template::Box => entity.insert(Convex::cuboid(2.0 * size, size, size)),
+        Template::Hull => entity.insert(pyramid(size, planar)),
+        Template::TileGrid => entity.insert(small_grid(size / 2.0, planar)),
         Template::Plane => entity.insert(Plane::new(Dir3::Y)),
         Template::Probe => entity.insert(Probe::default()),
     };
@@ -113,6 +129,29 @@ fn add(world: &mut World, template: Template) -> Status {
     history::record_spawn(world, entity);
     world.insert_resource(InspectorSelection::of(entity));
     Status::Done(format!("Added {}.", label(world, entity)))
+}
+
+/// In 2D, a triangle.
+fn pyramid(size: f32, planar: bool) -> Convex {
+    let depths: &[f32] = if planar { &[0.0] } else { &[-1.0, 1.0] };
+    let base = depths.iter().flat_map(|&z| [vec3(-1.0, -0.5, z), vec3(1.0, -0.5, z)]);
+    Convex::hull(base.chain([Vec3::Y]).map(|point| point * size))
+}
+
+/// A floor, with room above it.
+fn small_grid(cell_size: f32, planar: bool) -> TileGrid {
+    let size = uvec3(6, 4, if planar { 1 } else { 4 });
+    let mut grid = TileGrid::new(size, Vec3::splat(cell_size));
+    for cell in 0..size.x * size.z {
+        grid.set(uvec3(cell % size.x, 0, cell / size.x), Tile::FULL);
+    }
+    grid
+}
+
+/// A tile that rises or falls along x, in 2D or 3D.
+pub(super) fn slope(rises: bool) -> Convex {
+    let profile = [Vec2::ZERO, Vec2::X, if rises { Vec2::ONE } else { Vec2::Y }];
+    Convex::hull(profile.into_iter().flat_map(|point| [point.extend(0.0), point.extend(1.0)]))
 }
 
 /// A free spot in the middle of the view, and the size of a pixel there.
@@ -151,7 +190,9 @@ fn delete(world: &mut World, entity: Entity) -> Status {
 /// `None` if no corner of `entity` is selected.
 fn delete_corner(world: &mut World, entity: Entity) -> Option<Status> {
     let (_, corner) = world.resource::<SelectedCorner>().0.filter(|(of, _)| *of == entity)?;
-    let polyline = world.get::<Polyline>(entity)?;
+    let Some(polyline) = world.get::<Polyline>(entity) else {
+        return delete_hull_point(world, entity, corner);
+    };
     let (mut points, linking) = (polyline.points().to_vec(), polyline.linking());
     // With `Linking::Pairs`, both ends of the segment are removed.
     let count = if linking == Linking::Pairs { 2 } else { 1 };
@@ -165,6 +206,19 @@ fn delete_corner(world: &mut World, entity: Entity) -> Option<Status> {
     }
     history::set(world, entity, Some(polyline_from(points, linking)));
     Some(Status::Done(format!("Deleted corner {corner} of {name}.")))
+}
+
+fn delete_hull_point(world: &mut World, entity: Entity, index: usize) -> Option<Status> {
+    let hull = world.get::<Convex>(entity).filter(|hull| index < hull.points().len())?;
+    let (mut points, name) = (hull.points().to_vec(), label(world, entity));
+    points.remove(index);
+    if points.is_empty() {
+        let text = format!("{name} needs a point. Select it in the list to delete all of it.");
+        return Some(Status::Failed(text));
+    }
+    let hull = Convex::hull(points).with_radius(hull.radius);
+    history::set(world, entity, Some(hull));
+    Some(Status::Done(format!("Deleted point {index} of {name}.")))
 }
 
 pub(super) fn polyline_from(points: Vec<Vec3>, linking: Linking) -> Polyline {

@@ -10,7 +10,8 @@ use crate::gizmos::CameraViews;
 use crate::gizmos::lines::Lines;
 use crate::gizmos::shapes::normal_tip;
 use crate::index::GeometryIndex;
-use crate::{Plane, Polyline, Segment};
+use crate::view::corner_signs;
+use crate::{Convex, Plane, Polyline, Segment};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum HandleKind {
@@ -18,8 +19,10 @@ pub(super) enum HandleKind {
     Body,
     /// The start (0) or end (1) of a segment.
     End(usize),
-    /// A point of a polyline.
+    /// A point of a polyline or a hull.
     Corner(usize),
+    /// A corner of a box, with a bit for each axis. The opposite corner stays where it is.
+    BoxCorner(usize),
     /// Turns a plane's normal.
     Normal,
 }
@@ -37,6 +40,7 @@ pub(super) struct Handles<'w, 's> {
     pub lines: Lines<'w, 's>,
     views: Res<'w, CameraViews>,
     entities: Query<'w, 's, (&'static GlobalTransform, Option<&'static Polyline>)>,
+    convexes: Query<'w, 's, &'static Convex, Without<Polyline>>,
 }
 
 impl Handles<'_, '_> {
@@ -56,6 +60,17 @@ impl Handles<'_, '_> {
         }
         for (corner, &point) in polyline.into_iter().flat_map(Polyline::points).enumerate() {
             visit(HandleKind::Corner(corner), self.lines.place(pose, point));
+        }
+        if let Ok(convex) = self.convexes.get(entity) {
+            for (corner, &point) in convex.points().iter().enumerate() {
+                visit(HandleKind::Corner(corner), self.lines.place(pose, point));
+            }
+            if let Some(size) = convex.box_size() {
+                for bits in 0..1 << self.lines.index.scene.space().axes() {
+                    let corner = corner_signs(bits) * size.abs() / 2.0;
+                    visit(HandleKind::BoxCorner(bits), self.lines.place(pose, corner));
+                }
+            }
         }
         let plane = self.lines.index.plane(entity);
         if let Some(tip) = plane.and_then(|plane| normal_tip(plane, &self.views)) {
@@ -90,7 +105,9 @@ fn try_move(world: &mut World, entity: Entity, kind: HandleKind, target: Vec3) -
     let planar = world.resource::<GeometryIndex>().is_planar();
     let pose_of = |entity| Some(world.get::<GlobalTransform>(entity)?.affine());
     let frame = match kind {
-        HandleKind::Body => world.get::<ChildOf>(entity).and_then(|child| pose_of(child.parent())),
+        HandleKind::Body | HandleKind::BoxCorner(_) => {
+            world.get::<ChildOf>(entity).and_then(|child| pose_of(child.parent()))
+        }
         _ => pose_of(entity),
     };
     let frame = frame.unwrap_or_default();
@@ -106,6 +123,15 @@ fn try_move(world: &mut World, entity: Entity, kind: HandleKind, target: Vec3) -
             edit(world, entity, |segment: &mut Segment| place(&mut segment.start))
         }
         HandleKind::End(_) => edit(world, entity, |segment: &mut Segment| place(&mut segment.end)),
+        HandleKind::BoxCorner(bits) => resize_box(world, entity, frame, corner_signs(bits), target),
+        HandleKind::Corner(corner) if world.get::<Polyline>(entity).is_none() => {
+            edit(world, entity, |hull: &mut Convex| {
+                let mut points = hull.points().to_vec();
+                let is_moved = points.get_mut(corner).map_or(Some(false), place)?;
+                *hull = Convex::hull(points).with_radius(hull.radius);
+                Some(is_moved)
+            })
+        }
         HandleKind::Corner(corner) => edit(world, entity, |polyline: &mut Polyline| {
             polyline.points_mut().get_mut(corner).map_or(Some(false), place)
         }),
@@ -118,6 +144,33 @@ fn try_move(world: &mut World, entity: Entity, kind: HandleKind, target: Vec3) -
             Some(core::mem::replace(&mut plane.normal, normal) != normal)
         }),
     }
+}
+
+/// A box is centred on its entity, so the entity moves half as far as the corner.
+fn resize_box(
+    world: &mut World,
+    entity: Entity,
+    parent: Affine3A,
+    signs: Vec3,
+    target: Vec3,
+) -> Option<()> {
+    let index = world.resource::<GeometryIndex>();
+    let (space, keep_z) = (index.scene.space(), index.is_planar().then_some(0.0));
+    let (convex, mut pose) = (world.get::<Convex>(entity)?, *world.get::<Transform>(entity)?);
+    let (old, radius) = (convex.box_size()?.abs(), convex.radius);
+    let corner = to_local(parent * pose.compute_affine(), target, keep_z)?;
+    let growth = space.project((signs * corner - old / 2.0).max(-old));
+    if growth != Vec3::ZERO {
+        let size = old + growth;
+        pose.translation += space.project(pose.rotation * (pose.scale * signs * growth / 2.0));
+        history::set(
+            world,
+            entity,
+            Some(Convex::cuboid(size.x, size.y, size.z).with_radius(radius)),
+        );
+        history::set(world, entity, Some(pose));
+    }
+    Some(())
 }
 
 /// `change` says whether it changed anything, or fails.

@@ -9,7 +9,7 @@ use bevy::ecs::query::Allow;
 use bevy::prelude::*;
 
 use crate::scene::Source;
-use crate::{MeshShape, Plane, Polyline, Probe, Segment};
+use crate::{Convex, MeshShape, Plane, Polyline, Probe, Segment, TileGrid};
 
 /// An entity that was deleted, or whose creation was undone.
 ///
@@ -18,7 +18,15 @@ use crate::{MeshShape, Plane, Polyline, Probe, Segment};
 #[derive(Component, Clone)]
 pub(super) struct Deleted;
 
-type HasGeometry = Or<(With<Segment>, With<Plane>, With<Polyline>, With<MeshShape>, With<Probe>)>;
+type HasGeometry = Or<(
+    With<Segment>,
+    With<Plane>,
+    With<Polyline>,
+    With<Convex>,
+    With<TileGrid>,
+    With<MeshShape>,
+    With<Probe>,
+)>;
 
 /// Shapes and probes, disabled ones included.
 pub(super) type AnyShape = (HasGeometry, Without<Deleted>, Allow<Disabled>);
@@ -31,6 +39,8 @@ pub(super) enum Kind {
     Segment,
     Polyline,
     Plane,
+    Convex,
+    TileGrid,
     Mesh,
     Probe,
     /// Has no shape or probe of its own.
@@ -47,6 +57,8 @@ impl Kind {
             (TypeId::of::<Segment>(), Self::Segment),
             (TypeId::of::<Polyline>(), Self::Polyline),
             (TypeId::of::<Plane>(), Self::Plane),
+            (TypeId::of::<Convex>(), Self::Convex),
+            (TypeId::of::<TileGrid>(), Self::TileGrid),
             (TypeId::of::<MeshShape>(), Self::Mesh),
             (TypeId::of::<Probe>(), Self::Probe),
         ]
@@ -60,6 +72,8 @@ impl Kind {
             Self::Segment => "segment",
             Self::Polyline => "polyline",
             Self::Plane => "plane",
+            Self::Convex => "convex",
+            Self::TileGrid => "tile grid",
             Self::Mesh => "mesh",
             Self::Probe => "probe",
             Self::Other => "entity",

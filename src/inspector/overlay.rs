@@ -1,5 +1,6 @@
 //! Draws the selection, its handles and the selected pair's calculation over the scene.
 
+use bevy::math::{DMat3, DVec3};
 use bevy::prelude::*;
 
 use super::handles::{HandleKind, Handles};
@@ -8,9 +9,12 @@ use super::selection::{InspectorSelection, SelectedCorner};
 use super::working::Subjects;
 use crate::GeometryGizmos;
 use crate::gizmos::CameraViews;
+use crate::gizmos::convex::draw_convex;
 use crate::gizmos::pen::{Mark, Pen, Stroke};
 use crate::gizmos::shapes::draw_plane;
-use crate::index::GeometryIndex;
+use crate::index::{Geometry, GeometryIndex, Instance};
+use crate::primitive::{AnyPrimitive, Posed};
+use crate::space::Space;
 use crate::stopwatch::{Stage, Stopwatch};
 
 const SELECTED: Color = Color::WHITE;
@@ -24,6 +28,28 @@ pub(super) fn add_group(app: &mut App) {
     let store = app.world().resource::<GizmoConfigStore>();
     let config = GizmoConfig { depth_bias: -1.0, ..store.config::<GeometryGizmos>().0.clone() };
     app.insert_gizmo_config(InspectorGizmos, GizmoConfig { enabled: true, ..config });
+}
+
+/// A convex shape, or the border of a grid and its chosen cell.
+fn draw_solid(
+    pen: &mut Pen<InspectorGizmos>,
+    instance: &Instance,
+    space: Space,
+    part: u32,
+    stroke: Stroke,
+) {
+    if let Some(AnyPrimitive::Hull(hull)) = instance.convex(space).map(|it| it.part.primitive) {
+        draw_convex(pen, &hull.posed(), hull.radius as f32, stroke);
+    } else if let Geometry::Grid(grid, _) = &instance.geometry {
+        let cell_size = space.project(grid.cell_size()).as_dvec3();
+        let to_world = instance.frame.matrix.as_dmat3() * DMat3::from_diagonal(cell_size);
+        let border = (DVec3::ZERO, grid.size().as_dvec3(), Stroke::Dashed(stroke.color()));
+        for (low, size, stroke) in [border, (grid.cell_of(part).as_dvec3(), DVec3::ONE, stroke)] {
+            let matrix = to_world * DMat3::from_diagonal(size / 2.0);
+            let origin = to_world * (low + size / 2.0) + instance.frame.translation.as_dvec3();
+            draw_convex(pen, &Posed { polytope: None, matrix, origin, space }, 0.0, stroke);
+        }
+    }
 }
 
 pub(super) fn draw(
@@ -51,6 +77,8 @@ pub(super) fn draw(
             pen.capsule([segment.start, segment.end], segment.radius, stroke);
         } else if let Some(ends) = handles.lines.get(entity, part) {
             pen.line(ends, stroke);
+        } else if let Some(instance) = index.instance(entity) {
+            draw_solid(&mut pen, instance, index.scene.space(), part, stroke);
         }
         if let Some(plane) = index.plane(entity) {
             draw_plane(&mut pen, plane, config.plane_size, stroke);
@@ -63,7 +91,7 @@ pub(super) fn draw(
     handles.visit(selected, |handle| {
         let scale = if state.hovered == Some(handle.kind) { 1.7 } else { 1.2 };
         let mark = match handle.kind {
-            HandleKind::End(_) | HandleKind::Corner(_) => Mark::Square,
+            HandleKind::End(_) | HandleKind::Corner(_) | HandleKind::BoxCorner(_) => Mark::Square,
             HandleKind::Body => Mark::Diamond,
             HandleKind::Normal => Mark::Ring,
         };

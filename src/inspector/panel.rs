@@ -1,7 +1,9 @@
 //! The panel: a toolbar, five tabs and a status line.
 
+mod convex_fields;
 mod fields;
 mod file;
+mod grid_fields;
 mod health;
 mod list;
 mod options;

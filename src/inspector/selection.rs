@@ -12,7 +12,7 @@ pub struct InspectorSelection {
     pub entity: Option<Entity>,
     /// A second entity. The panel shows the calculation for the pair.
     pub compared: Option<Entity>,
-    /// Which part of each of the two is meant, where it is a polyline.
+    /// Which part of each of the two is meant, where it is a polyline or a tile grid.
     pub parts: [u32; 2],
 }
 
@@ -40,7 +40,7 @@ impl InspectorSelection {
     }
 }
 
-/// The corner of the selected polyline that was clicked last. Delete removes only that.
+/// The corner of the selected polyline or hull that was clicked last. Delete removes only that.
 #[derive(Resource, Clone, Copy, Default, PartialEq)]
 pub(super) struct SelectedCorner(pub Option<(Entity, usize)>);
 

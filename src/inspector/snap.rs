@@ -55,11 +55,14 @@ impl Snapper<'_, '_> {
 
         let layers = self.gizmos.config::<GeometryGizmos>().1.layers;
         let mut lines = Vec::new();
-        aim.visit_lines(&self.index, layers, |entity, _, ends, _| {
-            if !moves(entity) {
+        aim.visit_lines(
+            &self.index,
+            layers,
+            |entity| !moves(entity),
+            |entity, _, ends, _| {
                 lines.push((entity, ends));
-            }
-        });
+            },
+        );
         for end in lines.iter().flat_map(|(_, ends)| *ends) {
             offer(to.ends, "end", end);
         }
@@ -70,8 +73,11 @@ impl Snapper<'_, '_> {
                 offer(to.ends && is_sibling, "end", other.point);
             });
         }
+        let mut previous = None;
         for &(entity, ends) in &lines {
-            for meeting in self.intersections.of(entity) {
+            // A shape's edges come together, and a grid has many.
+            let is_new = previous.replace(entity) != Some(entity);
+            for meeting in self.intersections.of(entity).take_while(|_| is_new) {
                 let stays = !meeting.entities.into_iter().any(moves);
                 offer(to.intersections && stays, "intersection", meeting.point);
             }

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 
 use super::handles::{Handle, HandleKind, Handles};
 use crate::gizmos::shapes::plane_axes;
-use crate::index::GeometryIndex;
+use crate::index::{Geometry, GeometryIndex};
 use crate::picking::pointer_ray::{Pick, PointerRay};
 use crate::{GeometryGizmos, Layers, MeshShape, Polyline, Probe};
 
@@ -71,7 +71,9 @@ impl Targets<'_, '_> {
 
         let (rank, pick) = ranked.into_iter().min_by_key(|(rank, pick)| {
             let is_other = Some(pick.entity) != selected;
-            (*rank, is_other, FloatOrd(pick.pixels), FloatOrd(pick.depth))
+            // The cell under the pointer goes before the edge of the cell beside it.
+            let is_cell = pick.is_inside && matches!(self.geometry(pick), Some(Geometry::Grid(..)));
+            (*rank, is_other, !is_cell, FloatOrd(pick.pixels), FloatOrd(pick.depth))
         })?;
         if self.is_mesh(&pick) {
             let mut ancestors =
@@ -98,6 +100,7 @@ impl Targets<'_, '_> {
                 normal: None,
                 depth: aim.ray.direction.dot(point - aim.ray.origin),
                 pixels: aim.pixels_to(point)?,
+                is_inside: false,
             })
         })
     }
@@ -112,7 +115,12 @@ impl Targets<'_, '_> {
             let rank = if segment.radius == 0.0 { Priority::Line } else { Priority::Body };
             shown.segments.then_some(rank)
         } else if self.polylines.contains(pick.entity) {
-            shown.polylines.then_some(Priority::Line)
+            let rank = if pick.is_inside { Priority::Backdrop } else { Priority::Line };
+            shown.polylines.then_some(rank)
+        } else if self.geometry(pick).is_some_and(Geometry::is_convex) {
+            shown.convexes.then_some(Priority::Body)
+        } else if let Some(Geometry::Grid(..)) = self.geometry(pick) {
+            shown.tile_grids.then_some(Priority::Backdrop)
         } else if let Some(plane) = index.plane(pick.entity) {
             let offset = pick.point - plane.point;
             let is_drawn = |axis: Vec3| axis.dot(offset).abs() <= shown.plane_size;
@@ -128,18 +136,29 @@ impl Targets<'_, '_> {
         }
     }
 
-    fn is_mesh(&self, pick: &Pick) -> bool {
-        let index = &self.index;
-        pick.normal.is_some()
-            && self.handles.lines.get(pick.entity, pick.part).is_none()
-            && index.plane(pick.entity).is_none()
+    fn geometry(&self, pick: &Pick) -> Option<&Geometry> {
+        Some(&self.index.instance(pick.entity)?.geometry)
     }
 
-    /// Drags a line by its nearer end, so that this end snaps.
+    fn is_mesh(&self, pick: &Pick) -> bool {
+        pick.normal.is_some() && matches!(self.geometry(pick), Some(Geometry::Mesh(_)))
+    }
+
+    /// Drags a line by its nearer end and a convex shape by its nearest corner, so that this snaps.
     fn body_handle(&self, pick: &Pick) -> Option<Handle> {
         let point = match self.handles.lines.get(pick.entity, pick.part) {
             Some(ends) => ends.into_iter().min_by_key(|end| FloatOrd(end.distance(pick.point)))?,
-            None => self.handles.origin(pick.entity)?,
+            None => {
+                let mut corners = Vec::new();
+                self.handles.visit(pick.entity, |handle| {
+                    let is_corner =
+                        matches!(handle.kind, HandleKind::Corner(_) | HandleKind::BoxCorner(_));
+                    corners.extend(is_corner.then_some(handle.point));
+                });
+                let nearest =
+                    corners.into_iter().min_by_key(|it| FloatOrd(it.distance(pick.point)));
+                nearest.or(self.handles.origin(pick.entity))?
+            }
         };
         Some(Handle { entity: pick.entity, kind: HandleKind::Body, point })
     }

@@ -5,10 +5,15 @@ use bevy::prelude::*;
 use bevy_egui::egui::{self, Ui};
 
 use super::widgets::{self, Units, row, section, table};
+use super::{convex_fields, grid_fields};
 use crate::index::GeometryIndex;
+use crate::inspector::hierarchy::Kind;
 use crate::inspector::level::{self, Levels};
 use crate::inspector::{actions, hierarchy, history, pointer};
-use crate::{Layers, Linking, MeshShape, Plane, Polyline, Probe, Segment, ShowWireframe, Zone};
+use crate::{
+    Convex, Layers, Linking, MeshShape, OneWay, Plane, Polyline, Probe, Segment, ShowWireframe,
+    Solid, Zone,
+};
 
 pub(super) fn show(world: &mut World, ui: &mut Ui, entity: Entity) {
     if level::is_level_root(world, entity) {
@@ -37,7 +42,7 @@ pub(super) fn show(world: &mut World, ui: &mut Ui, entity: Entity) {
             | row(ui, "Radius", |ui| units.length(ui, &mut segment.radius))
     });
     component(world, ui, entity, "Plane", |ui, plane: &mut Plane| {
-        normal(ui, &mut plane.normal, units)
+        direction(ui, "Normal", &mut plane.normal, units)
     });
     component(world, ui, entity, "Probe", |ui, probe: &mut Probe| probe_fields(ui, probe, units));
     if let Some(polyline) = world.get::<Polyline>(entity) {
@@ -47,6 +52,17 @@ pub(super) fn show(world: &mut World, ui: &mut Ui, entity: Entity) {
             history::set(world, entity, edited);
         }
     }
+    if let Some(convex) = world.get::<Convex>(entity) {
+        let mut edited = None;
+        section(ui, "Convex", |ui| edited = convex_fields::show(ui, convex, units));
+        if edited.is_some() {
+            history::set(world, entity, edited);
+        }
+    }
+    grid_fields::show(world, ui, entity, units);
+    component(world, ui, entity, "One-way", |ui, one_way: &mut OneWay| {
+        direction(ui, "Up", &mut one_way.up, units)
+    });
     component(world, ui, entity, "Pose", |ui, pose: &mut Transform| {
         // In 2D too, where z is the draw order.
         row(ui, "Position", |ui| widgets::numbers(ui, pose.translation.as_mut(), units.speed))
@@ -108,6 +124,17 @@ fn identity(world: &mut World, ui: &mut Ui, entity: Entity) {
             }
         });
     });
+    let kind = Kind::of(world.entity(entity));
+    if !matches!(kind, Kind::Probe | Kind::Other) {
+        row(ui, "Acts as", |ui| {
+            ui.horizontal(|ui| {
+                if matches!(kind, Kind::Polyline | Kind::Mesh) {
+                    marker(world, ui, entity, "Solid", Solid);
+                }
+                marker(world, ui, entity, "OneWay", OneWay::default());
+            });
+        });
+    }
     if world.get::<MeshShape>(entity).is_some() {
         row(ui, "Mesh", |ui| marker(world, ui, entity, "Wireframe", ShowWireframe));
     }
@@ -144,13 +171,13 @@ fn probe_fields(ui: &mut Ui, probe: &mut Probe, units: Units) -> bool {
         | row(ui, "Sees", |ui| widgets::layers(ui, &mut probe.layers))
 }
 
-fn normal(ui: &mut Ui, normal: &mut Dir3, units: Units) -> bool {
+fn direction(ui: &mut Ui, name: &str, normal: &mut Dir3, units: Units) -> bool {
     // The vector as it was typed. Scaling it to length 1 after each field would change the others.
-    let id = ui.id().with("typed normal");
+    let id = ui.id().with(("typed", name));
     let typed = ui.data(|data| data.get_temp::<(Dir3, Vec3)>(id));
     let mut vector = typed.filter(|(result, _)| result == normal).map_or(**normal, |typed| typed.1);
     let before = *normal;
-    if row(ui, "Normal", |ui| Units { speed: 0.01, ..units }.point(ui, &mut vector)) {
+    if row(ui, name, |ui| Units { speed: 0.01, ..units }.point(ui, &mut vector)) {
         *normal = Dir3::new(vector).unwrap_or(before);
         ui.data_mut(|data| data.insert_temp(id, (*normal, vector)));
     }

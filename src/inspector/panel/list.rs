@@ -14,7 +14,7 @@ use crate::inspector::history::History;
 use crate::inspector::level::{self, Levels};
 use crate::inspector::selection::{InspectorSelection, SelectedCorner};
 use crate::scene::Source;
-use crate::{GeometryGizmos, Layers, MeshShape, Plane, Polyline, Probe, Segment};
+use crate::{Convex, GeometryGizmos, Layers, MeshShape, Plane, Polyline, Probe, Segment, TileGrid};
 
 const VISIBLE_ROWS: usize = 8;
 const CHECK_INTERVAL: Duration = Duration::from_millis(200);
@@ -43,6 +43,8 @@ struct Changes<'w, 's> {
     segments: Matching<'w, 's, Added<Segment>>,
     polylines: Matching<'w, 's, Added<Polyline>>,
     planes: Matching<'w, 's, Added<Plane>>,
+    convexes: Matching<'w, 's, Added<Convex>>,
+    grids: Matching<'w, 's, Added<TileGrid>>,
     meshes: Matching<'w, 's, Added<MeshShape>>,
     probes: Matching<'w, 's, Added<Probe>>,
     sources: Matching<'w, 's, Added<Source>>,
@@ -57,9 +59,10 @@ fn has_changed(
     children: Query<(), (Listed, With<ChildOf>)>,
     mut counts: Local<[usize; 2]>,
 ) -> bool {
-    let Changes { segments, polylines, planes, meshes, probes, sources, names, parents, layers } =
-        &changes;
-    let added = segments.iter().chain(polylines).chain(planes).chain(meshes).chain(probes);
+    let Changes { segments, polylines, planes, convexes, grids, meshes, probes, .. } = &changes;
+    let Changes { sources, names, parents, layers, .. } = &changes;
+    let added = segments.iter().chain(polylines).chain(planes).chain(convexes).chain(grids);
+    let added = added.chain(meshes).chain(probes);
     let mut changed = added.chain(sources).chain(names).chain(parents).chain(layers);
     // Removals leave no change tick, but do change a count.
     let now = [all.count(), children.count()];
