@@ -102,6 +102,38 @@ fn spawn_scene(
         MeshMaterial3d(materials.add(Color::srgb(0.22, 0.25, 0.3))),
         Transform::from_xyz(0.2, 0.5, 3.1).with_rotation(Quat::from_rotation_y(0.6)),
     ));
+    spawn_solids(&mut commands);
+}
+
+fn spawn_solids(commands: &mut Commands) {
+    commands.spawn((
+        Name::new("Box"),
+        Convex::cuboid(1.2, 0.8, 0.8),
+        Transform::from_xyz(2.6, 0.45, 4.0).with_rotation(Quat::from_rotation_y(-0.3)),
+    ));
+    let corners = [vec3(-0.5, 0.0, 0.4), vec3(0.5, 0.0, 0.4), vec3(0.0, 0.0, -0.5), Vec3::Y * 0.8];
+    commands.spawn((
+        Name::new("Rounded hull"),
+        Convex::hull(corners).with_radius(0.15),
+        Transform::from_xyz(3.7, 0.2, 0.6),
+    ));
+    commands.spawn((
+        Name::new("Platform"),
+        Convex::cuboid(1.8, 0.1, 1.0),
+        OneWay::default(),
+        Transform::from_xyz(-1.4, 3.0, -2.4),
+    ));
+
+    let mut grid = TileGrid::new(uvec3(4, 2, 2), Vec3::splat(0.6));
+    let profile = [Vec2::ZERO, Vec2::X, Vec2::ONE];
+    let wedge = profile.into_iter().flat_map(|point| [point.extend(0.0), point.extend(1.0)]);
+    let slope = grid.add_tile(Convex::hull(wedge));
+    for z in 0..2 {
+        grid.set(uvec3(0, 0, z), slope);
+        (1..4).for_each(|x| grid.set(uvec3(x, 0, z), Tile::FULL));
+        grid.set(uvec3(3, 1, z), Tile::FULL);
+    }
+    commands.spawn((Name::new("Tiles"), grid, Transform::from_xyz(0.0, 0.02, -3.4)));
 }
 
 /// An ordinary query. It shows up because `GeometryGizmos::queries` is on.

@@ -100,7 +100,7 @@ fn walk(
     let velocity = heading * SPEED + Vec3::Y * (hero.upward_speed - half_gravity);
 
     let motion = velocity * time.delta_secs();
-    let walk = geometry.walk(BODY.into(), pose.translation, motion, Gait::new(STEP_HEIGHT), LEVEL);
+    let walk = geometry.walk(BODY, pose.translation, motion, Gait::new(STEP_HEIGHT), LEVEL);
     pose.translation = walk.position;
     hero.ground = walk.ground;
     hero.upward_speed = match walk.ground {

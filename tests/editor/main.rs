@@ -10,3 +10,5 @@ mod model;
 mod panel;
 mod picking;
 mod rig;
+mod solids_drawing;
+mod solids_editing;
