@@ -179,13 +179,10 @@ impl Part<'_> {
     /// The unit normal of the face that is nearest to `direction`, or of a flat part's front.
     #[inline]
     pub fn face_towards(&self, direction: DVec3) -> Option<DVec3> {
-        let mut best = self.face_normal();
-        if self.is_hull() {
-            self.core().visit_normals(self.space, |normal| {
-                best = best.filter(|best| (best - normal).dot(direction) >= 0.0).or(Some(normal));
-            });
+        match &self.primitive {
+            AnyPrimitive::Hull(hull) => hull.face_towards(direction),
+            _ => self.face_normal(),
         }
-        best
     }
 
     /// The core, if that is a segment.

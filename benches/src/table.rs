@@ -40,15 +40,17 @@ pub fn agree<Q: Copy>(
     allowed: f64,
     mut both: impl FnMut(Q) -> [Option<f32>; 2],
 ) {
-    let differs = |&&query: &&Q| match both(query) {
+    let differs = |answers: &[Option<f32>; 2]| match *answers {
         [Some(ours), Some(theirs)] => (ours - theirs).abs() > tolerance + 1e-3 * ours,
         [ours, theirs] => ours != theirs,
     };
-    let count = queries.iter().filter(differs).count();
+    let different = Vec::from_iter(queries.iter().map(|&query| both(query)).filter(differs));
     assert!(
-        count as f64 <= allowed * queries.len() as f64,
-        "{what}: {count} of {} answers differ",
-        queries.len()
+        different.len() as f64 <= allowed * queries.len() as f64,
+        "{what}: {} of {} answers differ. Ours and theirs: {:?}",
+        different.len(),
+        queries.len(),
+        &different[..different.len().min(30)]
     );
 }
 

@@ -51,8 +51,8 @@ fn grid_app<const N: usize>(grid: TileGrid) -> (App, Entity) {
 
 fn against_avian<const N: usize>(course: &Course<N>, avian: &impl Slider) {
     course.rays("Ray of 50 m in tiles", avian, Goal::Faster(3.0));
-    course.sweeps("Box `sweep` in tiles", avian, Goal::None);
     course.slides("Box `move_and_slide` in tiles", avian, Goal::Faster(3.0));
+    course.sweeps("Box `sweep` in tiles", avian, Goal::None);
 }
 
 fn flat_caves(size: UVec2) {
@@ -102,8 +102,8 @@ fn edits(sizes: [UVec2; 2]) {
     let ([mut large, mut small], [in_large, in_small]) = (sizes.map(full_map), sizes.map(digs));
     // One pass is too short to time.
     let times = race([
-        &mut each(&in_large.repeat(100), |(cell, tile)| _ = large.set(cell, tile)),
-        &mut each(&in_small.repeat(100), |(cell, tile)| _ = small.set(cell, tile)),
+        &mut each(&in_large.repeat(100), |(cell, tile)| large.set(cell, tile)),
+        &mut each(&in_small.repeat(100), |(cell, tile)| small.set(cell, tile)),
     ]);
     report("`TileGrid::set`", times);
 

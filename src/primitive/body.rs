@@ -31,7 +31,7 @@ impl<'a> BodyHull<'a> {
         let half = |[low, high]: [f64; 2]| high.max(-low);
         let extent = DVec3::from(DVec3::AXES.map(|axis| half(posed.range(axis))));
         let mut inner_radius = if posed.is_full() { f64::INFINITY } else { 0.0 };
-        posed.all_slabs(|normal, [low, high]| {
+        Core::Polytope(posed).all_slabs(posed.space, |normal, [low, high]| {
             inner_radius = inner_radius.min(high.min(-low).max(0.0) / normal.length());
             true
         });

@@ -34,7 +34,7 @@ impl Part<'_> {
     #[inline]
     pub fn distance(&self, body: &WorldBody) -> f64 {
         if self.needs_pair(body) {
-            return self.pair(body).distance() - self.radius() - body.radius;
+            return self.distance_of_pair(body) - self.radius() - body.radius;
         }
         let [on_body, on_part] = self.closest_points(body.axis);
         on_body.distance(on_part) - self.radius() - body.radius
@@ -44,7 +44,7 @@ impl Part<'_> {
     #[inline]
     pub fn touches(&self, body: &WorldBody) -> bool {
         match self.needs_pair(body) {
-            true => self.pair(body).touches(self.radius() + body.radius, self.tolerance(body)),
+            true => self.is_within(body, self.radius() + body.radius + self.tolerance(body)),
             false => self.distance(body) <= self.tolerance(body),
         }
     }
@@ -91,6 +91,19 @@ impl Part<'_> {
             point: on_part + normal * self.radius(),
             normal,
         }
+    }
+
+    // These are not inlined, to keep the quicker tests for capsules small.
+
+    /// Whether the cores are within `reach` of each other.
+    #[inline(never)]
+    pub fn is_within(&self, body: &WorldBody, reach: f64) -> bool {
+        self.pair(body).is_within(reach)
+    }
+
+    #[inline(never)]
+    fn distance_of_pair(&self, body: &WorldBody) -> f64 {
+        self.pair(body).distance()
     }
 
     #[inline(never)]

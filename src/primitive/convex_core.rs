@@ -82,17 +82,36 @@ impl Core<'_> {
         }
     }
 
-    /// See [`Posed::all_slabs`].
+    /// Whether `test` holds for the [slab](Posed::slab) of each face.
     #[inline(always)]
     pub fn all_slabs(&self, space: Space, mut test: impl FnMut(DVec3, [f64; 2]) -> bool) -> bool {
-        let normal = match *self {
-            Self::Segment(_) if space == Space::Spatial => return true,
-            Self::Segment([a, b]) => (b - a).cross(DVec3::Z),
-            Self::Triangle(corners) => area_normal(corners),
-            Self::Polytope(ref posed) => return posed.all_slabs(test),
-            Self::Plane(point, normal) => return test(normal, [normal.dot(point); 2]),
+        // One loop, so that `test` is inlined only once.
+        let cofactor = match self {
+            Self::Polytope(posed) => posed.cofactor(),
+            _ => Default::default(),
         };
-        test(normal, self.range(normal))
+        let count = match self {
+            Self::Segment(_) => usize::from(space == Space::Planar),
+            Self::Triangle(_) | Self::Plane(..) => 1,
+            Self::Polytope(posed) => posed.face_count(),
+        };
+        for face in 0..count {
+            let (normal, range) = match *self {
+                Self::Segment([a, b]) => self.flat_slab((b - a).cross(DVec3::Z)),
+                Self::Triangle(corners) => self.flat_slab(area_normal(corners)),
+                Self::Polytope(ref posed) => posed.slab(cofactor, face),
+                Self::Plane(point, normal) => (normal, [normal.dot(point); 2]),
+            };
+            if !test(normal, range) {
+                return false;
+            }
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn flat_slab(&self, normal: DVec3) -> (DVec3, [f64; 2]) {
+        (normal, self.range(normal))
     }
 
     /// Calls `visit` with the unit normal of each face, on both sides of a flat core.

@@ -12,7 +12,8 @@ use crate::tolerance::{
     SAME_NORMAL_COSINE,
 };
 use arrayvec::ArrayVec;
-use bevy::math::DVec3;
+use bevy::math::{DVec2, DVec3};
+use core::hint::select_unpredictable;
 
 /// Only a graze needs more than a few. If they run out, the bodies are counted as meeting.
 const MAX_NEWTON_STEPS: usize = 64;
@@ -53,30 +54,39 @@ impl<'a> ConvexPair<'a> {
         self.body.is_bounded_by_faces() || self.part.is_bounded_by_faces()
     }
 
-    /// Whether `test` holds for the faces of the part, then those of the body, and then the cross
-    /// products of their edges.
+    /// Whether `test` holds for each axis, in both of its directions.
     #[inline(always)]
     pub fn all_axes(&self, mut test: impl FnMut(SeparatingAxis) -> bool) -> bool {
-        let mut both_ways = |axis: DVec3, body: [f64; 2], part: [f64; 2], is_face_of_part| {
-            let length = axis.length();
-            if length == 0.0 {
-                return true;
-            }
-            let (normal, ahead, behind) = (axis / length, body[0] - part[1], part[0] - body[1]);
-            (ahead == f64::NEG_INFINITY
-                || test(SeparatingAxis { normal, gap: ahead / length, is_face_of_part }))
-                && (behind == f64::NEG_INFINITY
-                    || test(SeparatingAxis {
-                        normal: -normal,
-                        gap: behind / length,
-                        is_face_of_part,
-                    }))
-        };
+        self.all_gaps(
+            #[inline(always)]
+            |axis, [ahead, behind], is_face_of_part| {
+                let length = axis.length();
+                let (normal, gaps) = (axis / length, DVec2::new(ahead, behind) / length);
+                (ahead == f64::NEG_INFINITY
+                    || test(SeparatingAxis { normal, gap: gaps.x, is_face_of_part }))
+                    && (behind == f64::NEG_INFINITY
+                        || test(SeparatingAxis { normal: -normal, gap: gaps.y, is_face_of_part }))
+            },
+        )
+    }
+
+    /// Whether `test` holds for the faces of the part, then those of the body, and then the cross
+    /// products of their edges. It gets an axis of any length, the gaps along it and against it times
+    /// that length, and whether it is a face of the part.
+    #[inline(always)]
+    fn all_gaps(&self, mut test: impl FnMut(DVec3, [f64; 2], bool) -> bool) -> bool {
+        let gaps = |body: [f64; 2], part: [f64; 2]| [body[0] - part[1], part[0] - body[1]];
         let Self { body, part, space, .. } = self;
-        if !(part.all_slabs(*space, |axis, range| both_ways(axis, body.range(axis), range, true))
-            && body
-                .all_slabs(*space, |axis, range| both_ways(axis, range, part.range(axis), false)))
-        {
+        let passes_faces = part.all_slabs(
+            *space,
+            #[inline(always)]
+            |axis, range| axis == DVec3::ZERO || test(axis, gaps(body.range(axis), range), true),
+        ) && body.all_slabs(
+            *space,
+            #[inline(always)]
+            |axis, range| axis == DVec3::ZERO || test(axis, gaps(range, part.range(axis)), false),
+        );
+        if !passes_faces {
             return false;
         }
         if *space == Space::Planar || body.edge_count() == 0 {
@@ -92,7 +102,7 @@ impl<'a> ConvexPair<'a> {
                     && axis.dot(other_left) * axis.dot(other_right) >= 0.0
                     && axis.length_squared()
                         > DEGENERATE_SINE_SQUARED * own.length_squared() * other.length_squared();
-                if can_touch && !both_ways(axis, body.range(axis), part.range(axis), false) {
+                if can_touch && !test(axis, gaps(body.range(axis), part.range(axis)), false) {
                     return false;
                 }
             }
@@ -143,10 +153,15 @@ impl<'a> ConvexPair<'a> {
             let offset = normal * normal.dot(lowest - point);
             return Difference { offset, on_part: lowest - offset };
         }
-        gjk::nearest(part.anchor() - shift, F64_ROUNDING * self.size(), |direction| {
-            let on_part = part.support(-direction);
-            Difference { offset: body.support(direction) + shift - on_part, on_part }
-        })
+        gjk::nearest(
+            part.anchor() - shift,
+            F64_ROUNDING * self.size(),
+            #[inline(always)]
+            |direction| {
+                let on_part = part.support(-direction);
+                Difference { offset: body.support(direction) + shift - on_part, on_part }
+            },
+        )
     }
 
     /// On the body and on the part. If the cores overlap, one point of both.
@@ -165,15 +180,19 @@ impl<'a> ConvexPair<'a> {
         }
     }
 
-    /// Whether the cores are within `radii + tolerance` of each other.
-    pub fn touches(&self, radii: f64, tolerance: f64) -> bool {
-        let (reach, mut gap) = (radii + tolerance, f64::NEG_INFINITY);
-        let is_near = self.all_axes(|axis| {
-            gap = gap.max(axis.gap);
-            gap <= reach
-        });
+    /// Whether the cores are within `reach` of each other.
+    pub fn is_within(&self, reach: f64) -> bool {
+        let mut do_overlap = true;
+        let is_near = self.all_gaps(
+            #[inline(always)]
+            |axis, [ahead, behind], _| {
+                let gap = greater(ahead, behind);
+                do_overlap &= gap <= 0.0;
+                gap <= 0.0 && reach >= 0.0 || gap <= reach * axis.length()
+            },
+        );
         is_near
-            && (gap <= 0.0 && self.has_every_axis()
+            && (do_overlap && self.has_every_axis()
                 || self.nearest(DVec3::ZERO).offset.length() <= reach)
     }
 
@@ -212,17 +231,20 @@ impl<'a> ConvexPair<'a> {
     /// A face of the part is preferred, and then the axis that opposes the motion most.
     pub fn entry(&self, direction: DVec3, tolerance: f64) -> Option<(SeparatingAxis, usize)> {
         let (mut tied, mut gap) = (ArrayVec::<SeparatingAxis, 8>::new(), f64::NEG_INFINITY);
-        self.all_axes(|axis| {
-            if axis.gap > gap {
-                gap = axis.gap;
+        self.all_gaps(|axis, [ahead, behind], is_face_of_part| {
+            let per_length = axis.length_recip();
+            let (own, sign) = if ahead > behind { (ahead, 1.0) } else { (behind, -1.0) };
+            // Both sides of a flat core can tie, and then the one that is approached counts.
+            let is_flat = (ahead - behind).abs() * per_length <= tolerance;
+            let sign = if is_flat { -axis.dot(direction).signum() } else { sign };
+            if own * per_length >= gap - tolerance {
+                let (normal, own) = (axis * sign / axis.length(), own * per_length);
+                gap = greater(own, gap);
                 tied.retain(|old| old.gap >= gap - tolerance);
-            }
-            let is_new = || tied.iter().all(|old| old.normal.dot(axis.normal) < SAME_NORMAL_COSINE);
-            if axis.gap >= gap - tolerance
-                && axis.normal.dot(direction) < -PARALLEL_ANGLE
-                && is_new()
-            {
-                _ = tied.try_push(axis);
+                let is_new = tied.iter().all(|old| old.normal.dot(normal) < SAME_NORMAL_COSINE);
+                if is_new && normal.dot(direction) < -PARALLEL_ANGLE {
+                    _ = tied.try_push(SeparatingAxis { normal, gap: own, is_face_of_part });
+                }
             }
             true
         });
@@ -236,15 +258,21 @@ impl<'a> ConvexPair<'a> {
     pub fn time_of_impact(&self, direction: DVec3, reach: f64, limit: f64) -> Option<f64> {
         // On each axis, gap − closing · travel ≤ reach.
         let (mut enter, mut leave) = (0.0, limit);
-        let is_met = self.all_axes(|axis| {
-            let (excess, closing) = (axis.gap - reach, -axis.normal.dot(direction));
-            if closing > 0.0 && excess > enter * closing {
-                enter = excess / closing;
-            } else if closing < 0.0 && excess / closing < leave {
-                leave = excess / closing;
-            }
-            enter <= leave && (closing != 0.0 || excess <= 0.0)
-        });
+        let is_met = self.all_gaps(
+            #[inline(always)]
+            |axis, [ahead, behind], _| {
+                let (rate, reach) =
+                    (axis.dot(direction), if reach == 0.0 { 0.0 } else { reach * axis.length() });
+                if rate == 0.0 {
+                    return greater(ahead, behind) <= reach;
+                }
+                let [closing, opening] =
+                    select_unpredictable(rate < 0.0, [ahead, behind], [behind, ahead]);
+                let times = DVec2::new(closing - reach, reach - opening) / rate.abs();
+                (enter, leave) = (greater(times.x, enter), -greater(-times.y, -leave));
+                enter <= leave
+            },
+        );
         if !is_met || reach < 0.0 || reach == 0.0 && self.has_every_axis() {
             return is_met.then_some(enter);
         }
@@ -264,6 +292,12 @@ impl<'a> ConvexPair<'a> {
         }
         Some(enter)
     }
+}
+
+/// Quicker than `f64::max`, which also handles NaN.
+#[inline(always)]
+fn greater(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
 }
 
 impl SeparatingAxis {

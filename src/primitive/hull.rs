@@ -28,6 +28,15 @@ impl<'a> Hull<'a> {
         Posed { polytope, matrix, origin, space }
     }
 
+    #[inline(never)]
+    pub(super) fn face_towards(&self, direction: DVec3) -> Option<DVec3> {
+        let mut best = None::<DVec3>;
+        self.core().visit_normals(self.space, |normal| {
+            best = best.filter(|best| (best - normal).dot(direction) >= 0.0).or(Some(normal));
+        });
+        best
+    }
+
     pub(super) fn against(&self, segment: [DVec3; 2]) -> ConvexPair<'a> {
         ConvexPair::new(Core::Segment(segment), Core::Polytope(self.posed()), self.space)
     }
@@ -85,10 +94,12 @@ impl Primitive for Hull<'_> {
         self.radius == 0.0 && space == Space::Spatial && self.posed().is_wire()
     }
 
+    #[inline(never)]
     fn anchor(&self) -> DVec3 {
         self.posed().centre()
     }
 
+    #[inline(never)]
     fn magnitude(&self) -> f64 {
         self.posed().magnitude() + self.radius
     }

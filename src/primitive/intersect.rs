@@ -76,7 +76,7 @@ impl Part<'_> {
     #[inline(never)]
     fn intersect_pair(&self, body: &WorldBody, tolerance: f64) -> Option<Shared> {
         let (pair, radii) = (self.pair(body), body.radius + self.radius());
-        if !pair.touches(radii, tolerance) {
+        if !self.is_within(body, radii + tolerance) {
             return None;
         }
         let is_deep = pair.distance() - radii < -tolerance;

@@ -183,7 +183,7 @@ impl Posed<'_> {
 
     /// The matrix that maps normals, and the determinant.
     #[inline(always)]
-    fn cofactor(&self) -> (DMat3, f64) {
+    pub fn cofactor(&self) -> (DMat3, f64) {
         let DMat3 { x_axis: x, y_axis: y, z_axis: z } = self.matrix;
         let z = if self.space == Space::Planar { DVec3::Z } else { z };
         let cofactor = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
@@ -204,32 +204,31 @@ impl Posed<'_> {
         self.polytope.is_some_and(|polytope| polytope.corners.len() < 3)
     }
 
-    /// Whether `test` holds for each face's normal and the [`range`](Self::range) along it. Normals
-    /// have any length, even zero. Where a face has no opposite, the range starts at minus infinity.
+    /// A box has one for each pair of opposite faces.
     #[inline(always)]
-    pub fn all_slabs(&self, mut test: impl FnMut(DVec3, [f64; 2]) -> bool) -> bool {
-        let (cofactor, determinant) = self.cofactor();
-        let count = self.polytope.map_or(self.space.axes(), |polytope| polytope.faces.len());
-        for face in 0..count {
-            let (normal, range) = match self.polytope {
-                None => (cofactor.col(face), self.range(cofactor.col(face))),
-                Some(polytope) => {
-                    let (local, corner) = polytope.faces[face];
-                    let normal = cofactor * local * 1f64.copysign(determinant);
-                    match polytope.is_full && determinant != 0.0 {
-                        true => {
-                            let top = normal.dot(self.place(polytope.corner(corner)));
-                            (normal, [f64::NEG_INFINITY, top])
-                        }
-                        false => (normal, self.range(normal)),
-                    }
-                }
-            };
-            if !test(normal, range) {
-                return false;
+    pub fn face_count(&self) -> usize {
+        self.polytope.map_or(self.space.axes(), |polytope| polytope.faces.len())
+    }
+
+    /// A face's normal, of any length or even zero, and the [`range`](Self::range) along it. Where a
+    /// face has no opposite, the range starts at minus infinity.
+    #[inline(always)]
+    pub fn slab(&self, (cofactor, determinant): (DMat3, f64), face: usize) -> (DVec3, [f64; 2]) {
+        let normal = match self.polytope {
+            None => cofactor.col(face),
+            Some(polytope) => cofactor * polytope.faces[face].0 * 1f64.copysign(determinant),
+        };
+        let range = match self.polytope {
+            None if determinant != 0.0 => {
+                let middle = normal.dot(self.origin);
+                [middle - determinant.abs(), middle + determinant.abs()]
             }
-        }
-        true
+            Some(polytope) if polytope.is_full && determinant != 0.0 => {
+                [f64::NEG_INFINITY, normal.dot(self.place(polytope.corner(polytope.faces[face].1)))]
+            }
+            _ => self.range(normal),
+        };
+        (normal, range)
     }
 
     /// How many edges [`edge`](Self::edge) has. A box has one for each direction.

@@ -1,6 +1,6 @@
 //! A ray against a convex hull.
 
-use super::{Crossing, FastRay, Hull, Part, Ray, RayHit, WorldBody};
+use super::{Core, Crossing, FastRay, Hull, Part, Ray, RayHit, WorldBody};
 use crate::tolerance::F64_ROUNDING;
 use bevy::math::{DVec3, Vec3};
 
@@ -28,10 +28,12 @@ impl Clipped {
         let all = [f64::NEG_INFINITY, f64::INFINITY];
         let mut clipped = Self { normal: DVec3::ZERO, enter: all[0], outer: all, inner: all };
         let mut enter_error = 0.0;
-        posed.moved(-ray.origin).all_slabs(
+        Core::Polytope(posed.moved(-ray.origin)).all_slabs(
+            posed.space,
             #[inline(always)]
             |normal, [low, high]| {
-                let (rate, error) = (normal.dot(ray.direction), tolerance * normal.length());
+                let (rate, error) =
+                    (normal.dot(ray.direction), tolerance * normal.abs().element_sum());
                 if rate == 0.0 {
                     let depth = high.min(-low);
                     clipped.outer[1] = if depth < -error { all[0] } else { clipped.outer[1] };

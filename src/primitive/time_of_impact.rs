@@ -70,10 +70,21 @@ impl Part<'_> {
         limit: f64,
     ) -> Option<f64> {
         if body.hull.is_some() {
-            return self.pair(body).time_of_impact(direction, reach, limit);
+            return self.time_of_impact_of_hull(body, direction, reach, limit);
         }
         let cast = Cast { axis: body.axis, direction, reach, limit };
         with_primitive!(self, |it| it.time_of_impact(cast)).filter(|&travel| travel <= limit)
+    }
+
+    #[inline(never)]
+    fn time_of_impact_of_hull(
+        &self,
+        body: &WorldBody,
+        direction: DVec3,
+        reach: f64,
+        limit: f64,
+    ) -> Option<f64> {
+        self.pair(body).time_of_impact(direction, reach, limit)
     }
 }
 

@@ -49,12 +49,14 @@ struct Sweep<'a> {
     length: f64,
     /// For a body that starts in contact: the separation, below zero, that it must reach to hit a part.
     least_depth: Option<f64>,
+    /// Whether a hull passes what it only grazes. Few do, so the first search does not test that.
+    passes_grazes: bool,
 }
 
 impl<'a> Sweep<'a> {
     fn new(body: &'a WorldBody<'a>, motion: DVec3) -> Self {
         let (direction, length) = motion.normalize_and_length();
-        Self { body, direction, length, least_depth: None }
+        Self { body, direction, length, least_depth: None, passes_grazes: true }
     }
 
     /// How close to a part the body starts, if it starts in contact.
@@ -71,7 +73,7 @@ impl<'a> Sweep<'a> {
     /// A touch at the very end of the motion counts, within the margin.
     #[inline]
     fn travel(&self, part: &Part, limit: f64) -> Option<f64> {
-        let Self { body, direction, length, least_depth } = *self;
+        let Self { body, direction, length, least_depth, passes_grazes } = *self;
         if let Some(depth) = least_depth {
             part.obstructs(body, direction, depth, length + 4.0 * self.skin(part))?;
         }
@@ -81,7 +83,8 @@ impl<'a> Sweep<'a> {
             let met = impact(reach, limit + tolerance)
                 .or_else(|| (length == 0.0 && part.touches(body)).then_some(0.0))?;
             let rounding = POSITION_ROUNDING * (body.magnitude() + met) + tolerance;
-            (met == 0.0 || !self.grazes(part, 2.0 * rounding)).then_some(met.min(length))?
+            (met == 0.0 || !passes_grazes || !self.grazes(part, 2.0 * rounding))
+                .then_some(met.min(length))?
         } else {
             let grazed = impact(reach + tolerance, limit)?;
             let has_margin = tolerance > NEGLIGIBLE_MARGIN * reach;
@@ -135,9 +138,12 @@ impl Search<'_> {
                 sweep.travel(part, limit)
             })
         };
-        let first = find(sweep)?;
+        let mut first = find(Sweep { passes_grazes: false, ..sweep })?;
         if !sweep.may_start_in_contact(&first) {
             return Some(hit_on(&first));
+        }
+        if body.core_radius() > 0.0 && first.travel > 0.0 {
+            first = find(sweep)?;
         }
         let (skin, mut tightest) = (sweep.skin(&first.candidate.part), None);
         self.visit_near_contacts(body, skin, direction, |near| {

@@ -13,6 +13,7 @@ impl<'a> Search<'a> {
     /// At the seam of two tiles, the body enters the second by its top and its buried side at once,
     /// but the first only by its top. So of the parts that it touches, the one with the fewest ways in
     /// counts. `None` if the body does not approach the part.
+    #[inline(never)]
     pub(super) fn exposed_entry(
         self,
         candidate: Candidate<'a>,
@@ -44,6 +45,7 @@ impl<'a> Search<'a> {
 
     /// The contact of a body that overlaps a part. If the shortest way out leads into a neighbour, it
     /// is through the nearest face of the part that does not, and that the body's centre is in front of.
+    #[inline(never)]
     pub fn exposed_contact(
         &self,
         Candidate { part, filter, .. }: &Candidate,

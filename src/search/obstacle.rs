@@ -110,7 +110,7 @@ impl<'a> Search<'a> {
         mut visit: impl FnMut(NearContact<'a>),
     ) {
         self.visit_near(body, separation, |near, limit| {
-            let is_far = || !near.part.pair(body).touches(near.part.reach(body) + separation, 0.0);
+            let is_far = || !near.part.is_within(body, near.part.reach(body) + separation);
             if body.hull.is_some() && is_far() {
                 return limit;
             }

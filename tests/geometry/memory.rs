@@ -288,7 +288,7 @@ fn a_box_body_allocates_nothing_where_a_ball_does_not() {
     let (mut game, mut dice) = (busy_scene(), Dice::new(0));
     (0..30).for_each(|_| _ = game.spawn((Convex::cuboid(1.0, 2.0, 1.0), dice.pose(9.0, false))));
     let mut grid = TileGrid::new(UVec3::splat(9), Vec3::ONE);
-    (0..9).for_each(|i| _ = grid.set(UVec3::splat(i), Tile::FULL));
+    (0..9).for_each(|i| grid.set(UVec3::splat(i), Tile::FULL));
     game.spawn(grid);
     game.ask(|geometry| {
         let mut free_slides = 0;

@@ -31,7 +31,7 @@ pub(super) fn of_systems(
     let marker_access = IntoSystem::into_system(marker_writer).initialize(world);
     let role = |&key: &SystemKey| {
         let system = &mut graph.systems[key];
-        let mut role = if system.is_exclusive() {
+        let mut role = if is_exclusive(system) {
             // Its access is unknown. It can hold a query only if it is piped from several systems.
             Role { writes: true, reads: system.default_system_sets().len() > 1 }
         } else {
@@ -64,6 +64,12 @@ fn shape_reader(world: &mut World) -> ScheduleSystem {
     });
     let system = |_: Query<FilteredEntityRef, Allow<Disabled>>| {};
     Box::new((query,).build_state(world).build_system(system))
+}
+
+fn is_exclusive(system: &SystemWithAccess) -> bool {
+    #[cfg(bevy_0_20)]
+    let system = system.access();
+    system.is_exclusive()
 }
 
 /// One of our systems, and a place beside it for another.

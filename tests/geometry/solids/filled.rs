@@ -53,7 +53,7 @@ fn a_body_in_a_block_is_pushed_to_the_nearest_free_place() {
             for cell in cells(size) {
                 let pose = Transform::from_translation((cell.as_vec3() + 0.5) * CELL);
                 match kind {
-                    "tiles" => _ = grid.set(cell, Tile::FULL),
+                    "tiles" => grid.set(cell, Tile::FULL),
                     "solids" => {
                         let tile = game.spawn_tile(CELL, pose);
                         game.entity(tile).insert(Solid);

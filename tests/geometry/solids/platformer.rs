@@ -40,7 +40,7 @@ fn a_corner_one_pixel_high_stops_it() {
         let mut grid = game.edit::<TileGrid>(map);
         let sliver =
             grid.add_tile(Convex::hull(cells(UVec3::splat(2)).map(|it| it.as_vec3() * top)));
-        (0..3).for_each(|z| _ = grid.set(uvec3(3, 1, z), sliver));
+        (0..3).for_each(|z| grid.set(uvec3(3, 1, z), sliver));
         for speed in [0.5, 3.0, 40.0] {
             let (end, stands) = stroll(&mut game, vec3(20.0, 24.0, 0.0), speed, 60)[59];
             assert_at(end, vec3(42.0, 24.0, 0.0));

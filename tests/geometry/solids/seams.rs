@@ -20,7 +20,7 @@ fn on_each_floor(check: impl Fn(&GeometryQuery, &str, bool)) {
                 let centre = flatten(is_planar, origin + (cell.as_vec3() + 0.5) * CELL);
                 let pose = Transform::from_translation(centre);
                 match kind {
-                    "tiles" => _ = grid.set(cell, Tile::FULL),
+                    "tiles" => grid.set(cell, Tile::FULL),
                     "boxes" => _ = game.spawn((Convex::cuboid(CELL, CELL, CELL), pose)),
                     _ => {
                         let tile = game.spawn_tile(CELL, pose);
