@@ -69,6 +69,15 @@ fn fingerprint(plugin: GeometryProbePlugin, has_few_instances: bool, detour: boo
             #[cfg(feature = "mesh")]
             4 => entity.insert((MeshShape, Mesh3d(mesh.clone()))),
             5..30 => entity.insert(Probe::default()),
+            30..40 if !has_few_instances => entity.insert(Convex::cuboid(2.0, 1.0, 3.0)),
+            40..45 if !has_few_instances => {
+                entity.insert(Convex::hull([(); 6].map(|()| point(rng, 2.0))))
+            }
+            45 if !has_few_instances => {
+                let mut grid = TileGrid::new(uvec3(9, 7, 2), Vec3::ONE);
+                (0..126).step_by(4).for_each(|part| grid.set(grid.cell_of(part), Tile::FULL));
+                entity.insert(grid)
+            }
             _ => entity.insert(
                 Segment::new(Vec3::ZERO, point(rng, 1.5).round())
                     .with_radius((i % 3 / 2) as f32 * 0.3),
@@ -146,6 +155,12 @@ fn fingerprint(plugin: GeometryProbePlugin, has_few_instances: bool, detour: boo
         note(&(
             geometry.move_and_slide(body, at, motion, ALL),
             geometry.walk(body, at, motion, Gait::new(0.3), ALL),
+        ));
+        let cuboid = Cuboid::new(1.0, 2.0, 1.0);
+        note(&(
+            geometry.overlaps(cuboid, at, ALL),
+            geometry.sweep_all(cuboid, at, motion, ALL),
+            geometry.walk(cuboid, at, motion, Gait::new(0.3), ALL),
         ));
         note(&geometry.visible_area(at.xy(), 20.0, FieldOfView::Circle, ALL).outline());
     }

@@ -52,7 +52,10 @@ fn grid_app<const N: usize>(grid: TileGrid) -> (App, Entity) {
 fn against_avian<const N: usize>(course: &Course<N>, avian: &impl Slider) {
     course.rays("Ray of 50 m in tiles", avian, Goal::Faster(3.0));
     course.slides("Box `move_and_slide` in tiles", avian, Goal::Faster(3.0));
-    course.sweeps("Box `sweep` in tiles", avian, Goal::None);
+    // In 3D, avian's sweeps miss too many of the voxels to be compared.
+    if N == 2 {
+        course.sweeps("Box `sweep` in tiles", avian, Goal::None);
+    }
 }
 
 fn flat_caves(size: UVec2) {

@@ -143,6 +143,8 @@ fn bounce(search: Search, state: &mut Option<BounceState>) -> Option<Hit> {
     }
     let candidate = exposed(search, obstacle.candidate, centre, direction);
     let normal = reflecting_normal(&candidate.part, centre, direction)?;
+    let edge = Contact { normal, ..obstacle.contact };
+    let normal = search.exposed_face(&candidate.part, edge, direction).unwrap_or(normal);
     let leg = last.distance(obstacle.contact.point).min(ray.length);
     let hit = Hit::at_contact(
         &candidate,
@@ -192,19 +194,11 @@ fn exposed<'a>(
 fn reflecting_normal(part: &Part, ball: DVec3, direction: DVec3) -> Option<DVec3> {
     // A face uses its own normal up to its edges, so that the joints of a flat wall do not scatter
     // rays.
-    let contact = || part.contact(&WorldBody::point(ball), direction).normal;
     let normal = match part.face_normal() {
         Some(face) if face.dot(direction).abs() > PARALLEL_ANGLE => {
             face * face.dot(ball - part.anchor()).signum()
         }
-        None if part.is_hull() && !part.is_rounded() => {
-            let normal = contact();
-            let opposes = |normal: &DVec3| normal.dot(direction) < -PARALLEL_ANGLE;
-            part.face_towards(normal)
-                .filter(|face| opposes(face) && opposes(&normal))
-                .unwrap_or(normal)
-        }
-        _ => contact(),
+        _ => part.contact(&WorldBody::point(ball), direction).normal,
     };
     (normal.dot(direction) < -PARALLEL_ANGLE).then_some(normal)
 }

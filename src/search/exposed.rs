@@ -4,7 +4,7 @@ use super::{Rank, Search};
 use crate::bvh::STOP;
 use crate::index::Candidate;
 use crate::primitive::{Contact, Part, WorldBody};
-use crate::tolerance::LEAST_PROGRESS;
+use crate::tolerance::{LEAST_PROGRESS, PARALLEL_ANGLE, SAME_NORMAL_COSINE};
 use bevy::math::DVec3;
 
 impl<'a> Search<'a> {
@@ -72,6 +72,32 @@ impl<'a> Search<'a> {
             true
         });
         best.map_or(shortest, |best| Contact { distance: best.distance - body.radius, ..best })
+    }
+
+    /// For a contact on a sharp hull, the nearest face there that opposes `direction`. At an edge, one
+    /// that is not buried is preferred.
+    pub fn exposed_face(&self, part: &Part, contact: Contact, direction: DVec3) -> Option<DVec3> {
+        let mut best = None;
+        if part.is_hull() && !part.is_rounded() {
+            part.core().visit_normals(part.space, |normal| {
+                let alignment = normal.dot(contact.normal);
+                let is_at_contact = || {
+                    part.core().range(normal)[1] - normal.dot(contact.point)
+                        <= part.tolerance(&WorldBody::point(contact.point))
+                };
+                if normal.dot(direction) < -PARALLEL_ANGLE
+                    && alignment > LEAST_PROGRESS
+                    && is_at_contact()
+                {
+                    let is_exposed = alignment >= SAME_NORMAL_COSINE
+                        || !self.is_buried(part, &Contact { normal, ..contact });
+                    if best.is_none_or(|(merit, _)| (is_exposed, alignment) > merit) {
+                        best = Some(((is_exposed, alignment), normal));
+                    }
+                }
+            });
+        }
+        best.map(|(_, normal)| normal)
     }
 
     /// Whether the part goes on as another, just beyond a contact: as a solid, or in the same plane.

@@ -95,7 +95,12 @@ impl Judge {
         if let Some(hit) = hit {
             let end = start.moved(travel);
             let ahead = end.ahead_of(self.part(hit, &end)?, hit.normal.as_dvec3());
-            ensure!(distance == 0.0 || ahead >= -4.0 * depth, "normal is {ahead} off: {hit:?}");
+            // A wire or an edge-on face has no normal towards a ray, and gives the ray's way back.
+            let is_way_back = hit.normal.abs_diff_eq(-motion.normalize(), 1e-6);
+            ensure!(
+                distance == 0.0 || is_way_back || ahead >= -4.0 * depth,
+                "normal is {ahead} off: {hit:?}"
+            );
         }
         let swept = start.swept(travel);
         let passed = parts.find(|part| distance > 0.0 && !swept.clears(part, -depth));
