@@ -49,6 +49,8 @@ pub(crate) struct Search<'a> {
     pub sees_interiors: bool,
     /// Whether some parts stop a query from only one side.
     is_one_sided: bool,
+    /// Whether `OneWay` counts. For a pointer it does not.
+    pub heeds_one_way: bool,
     pub trace: Option<&'a QueryTrace>,
 }
 
@@ -149,6 +151,7 @@ impl<'a> Search<'a> {
             includes_zones: filter.zones == Some(true),
             sees_interiors: false,
             is_one_sided: filter.is_front_only || !scene.one_ways.is_empty(),
+            heeds_one_way: true,
             trace: None,
         }
     }

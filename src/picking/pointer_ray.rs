@@ -226,6 +226,8 @@ pub(crate) fn hits_ahead(
     ray: Ray3d,
     filter: &Filter,
 ) -> impl Iterator<Item = Hit> + use<> {
-    let hits = Search::new(index, filter).cast_ray_all(ray, f32::INFINITY);
+    let mut search = Search::new(index, filter);
+    search.heeds_one_way = false;
+    let hits = search.cast_ray_all(ray, f32::INFINITY);
     hits.into_iter().filter(|hit| hit.distance > 0.0)
 }

@@ -7,7 +7,7 @@ use super::GeometryQuery;
 use crate::index::Candidate;
 use crate::math::{AnyDirection, AnyRay, Vector};
 use crate::primitive::{Contact, Part, Ray, WorldBody};
-use crate::search::{Best, Filter, Hit, Rank, RayInput, Search};
+use crate::search::{Best, Filter, Hit, Obstacle, Rank, RayInput, Search};
 use crate::tolerance::PARALLEL_ANGLE;
 use bevy::{math::DVec3, prelude::*};
 use core::marker::PhantomData;
@@ -124,6 +124,10 @@ fn bounce(search: Search, state: &mut Option<BounceState>) -> Option<Hit> {
             Start::Inside => true,
             Start::On if part.face_normal().is_some() => false,
             _ if travel > 0.0 && part.is_parallel_to_endless(&ray) => false,
+            // A ball that is leaving an edge can never reach the face behind it.
+            _ if travel == 0.0 && part.contact(&ball, direction).normal.dot(direction) >= 0.0 => {
+                false
+            }
             _ => reflecting_normal(part, ray.at(travel), direction).is_some(),
         };
         stops.then_some(travel)
@@ -141,7 +145,7 @@ fn bounce(search: Search, state: &mut Option<BounceState>) -> Option<Hit> {
             ..Hit::at_contact(&obstacle.candidate, &obstacle.contact, 0.0)
         });
     }
-    let candidate = exposed(search, obstacle.candidate, centre, direction);
+    let candidate = exposed(search, &obstacle, centre, direction);
     let normal = reflecting_normal(&candidate.part, centre, direction)?;
     let edge = Contact { normal, ..obstacle.contact };
     let normal = search.exposed_face(&candidate.part, edge, direction).unwrap_or(normal);
@@ -168,15 +172,15 @@ fn bounce(search: Search, state: &mut Option<BounceState>) -> Option<Hit> {
     Some(hit)
 }
 
-/// The part that reflects a ball. In place of an edge-on wall under a floor, it is that floor.
+/// The part that reflects a ball. At the top edge of a wall under a floor, it is that floor.
 fn exposed<'a>(
     search: Search<'a>,
-    met: Candidate<'a>,
+    obstacle: &Obstacle<'a>,
     ball: DVec3,
     direction: DVec3,
 ) -> Candidate<'a> {
-    let mut best = Best::NONE;
-    if met.part.face_normal().is_some_and(|face| face.dot(direction).abs() <= PARALLEL_ANGLE) {
+    let (met, mut best) = (obstacle.candidate, Best::NONE);
+    if met.part.face_normal().is_some() && !obstacle.is_on_face() {
         let body = WorldBody::point(ball);
         search.visit_near_contacts(&body, met.part.reach(&body), direction, |near| {
             let other = near.obstacle.candidate;

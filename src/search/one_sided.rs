@@ -49,6 +49,9 @@ impl<'a> Search<'a> {
 
     /// For a mesh, that of the nearest `OneWay` up to its owner.
     fn one_way_up(&self, candidate: &Candidate) -> Option<DVec3> {
+        if !self.heeds_one_way {
+            return None;
+        }
         for entity in self.parents.upwards(candidate.entity()) {
             match self.scene.one_ways.get(&entity) {
                 Some(&up) => return Some(up),

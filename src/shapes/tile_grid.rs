@@ -105,6 +105,14 @@ impl TileGrid {
         }
     }
 
+    /// The same grid with another number of cells. It keeps the tiles that still fit.
+    #[must_use]
+    pub fn resized<C: Cell>(&self, cells: C) -> Self {
+        let mut resized = Self { cells: Self::new(cells, Vec3::ONE).cells, ..self.clone() };
+        self.cells.visit_occupied(|cell, tile| resized.cells.set(cell, tile));
+        resized
+    }
+
     /// How many cells there are on each axis. A 2D grid has 1 on z.
     #[inline]
     pub fn size(&self) -> UVec3 {

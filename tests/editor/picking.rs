@@ -45,6 +45,13 @@ fn a_shape_without_pickable_blocks_nothing() {
 }
 
 #[test]
+fn a_one_way_shape_is_picked_from_any_side() {
+    let mut rig = Rig::spatial();
+    let block = rig.spawn((Convex::cuboid(4.0, 4.0, 1.0), OneWay::default(), Pickable::default()));
+    assert_eq!(hovered_entity(&mut rig, at(0.3, 0.1), Vec2::ZERO), Some(block));
+}
+
+#[test]
 fn a_mesh_answers_through_the_pickable_above_it() {
     let mut rig = Rig::spatial();
     let cube = rig.world_mut().resource_mut::<Assets<Mesh>>().add(Cuboid::default());

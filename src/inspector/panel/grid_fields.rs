@@ -5,11 +5,9 @@ use bevy::reflect::GetPath;
 use bevy_egui::egui::{self, Ui};
 
 use super::widgets::{self, Units, row, section, table};
-use crate::bvh::{HalfSpaceCull, SimdTarget, dispatch, traverse_grid};
 use crate::inspector::selection::InspectorSelection;
 use crate::inspector::{actions, history};
 use crate::shapes::{MAX_ADDED_TILES, MAX_CELLS, MAX_SIDE};
-use crate::space::Space;
 use crate::{Tile, TileGrid};
 
 pub(super) fn show(world: &mut World, ui: &mut Ui, entity: Entity, units: Units) {
@@ -53,7 +51,7 @@ fn size_fields(ui: &mut Ui, grid: &TileGrid, units: Units) -> Option<TileGrid> {
             if size.max_element() > MAX_SIDE || size.as_u64vec3().element_product() > MAX_CELLS {
                 widgets::warning(ui, "That is too many cells.");
             } else if ui.button("Resize").clicked() {
-                edited = Some(resized(grid, size));
+                edited = Some(grid.resized(size));
                 ui.data_mut(|data| data.insert_temp(id, (size, size)));
             }
         });
@@ -98,20 +96,4 @@ fn tile_buttons(ui: &mut Ui, grid: &TileGrid, cell: UVec3) -> Option<TileGrid> {
         edited.get_or_insert_with(|| grid.clone()).set(cell, tile);
     }
     edited
-}
-
-/// Keeps the tiles that still fit. It visits only the occupied cells.
-fn resized(grid: &TileGrid, size: UVec3) -> TileGrid {
-    let mut resized = grid.clone();
-    resized.cells = TileGrid::new(size, Vec3::ONE).cells;
-    if grid.size().min_element() > 0 && !grid.cells.is_too_large() {
-        let copy: &mut dyn FnMut(UVec3, f32) -> f32 = &mut |cell, limit| {
-            resized.set(cell, grid.get(cell));
-            limit
-        };
-        let (cells, everything) = ((&grid.cells, Vec3::ONE), &HalfSpaceCull(default()));
-        let target = SimdTarget::new(Space::Spatial);
-        dispatch!(target, |simd, D| traverse_grid::<_, D>(simd, cells, everything, 0.0, copy));
-    }
-    resized
 }

@@ -144,6 +144,32 @@ impl Cells {
         }
     }
 
+    fn chunk_size(&self) -> UVec3 {
+        if self.axes() == 2 { uvec3(64, 64, 1) } else { UVec3::splat(16) }
+    }
+
+    /// It skips empty chunks.
+    pub fn visit_occupied(&self, mut visit: impl FnMut(UVec3, u8)) {
+        let below =
+            |UVec3 { x, y, z }| (0..x * y * z).map(move |i| uvec3(i % x, i / x % y, i / x / y));
+        if self.blocks.is_empty() {
+            return;
+        }
+        let size = self.chunk_size();
+        let chunks = below((self.size + size - 1) / size).map(|chunk| chunk * size);
+        let is_stored = |&corner: &UVec3| {
+            self.locate(corner).is_some_and(|(block, code)| self.chunk(block, code).is_some())
+        };
+        for cell in
+            chunks.filter(is_stored).flat_map(|corner| below(size).map(move |it| corner + it))
+        {
+            match self.get(cell) {
+                0 => {}
+                tile => visit(cell, tile),
+            }
+        }
+    }
+
     /// Cells are numbered by x, then y, then z.
     #[inline]
     pub fn number_of(&self, UVec3 { x, y, z }: UVec3) -> u32 {
@@ -201,7 +227,7 @@ struct Runs {
 impl From<Cells> for Runs {
     fn from(cells: Cells) -> Self {
         let (mut runs, mut number) = (Vec::<(u32, u8)>::new(), 0);
-        let chunk_side = if cells.axes() == 2 { 64 } else { 16 };
+        let chunk_side = cells.chunk_size().x;
         while number < cells.count() {
             let cell = cells.cell_of(number);
             let is_skipped =
