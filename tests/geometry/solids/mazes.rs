@@ -44,8 +44,10 @@ fn roam(game: &mut Game, walls: &[Set], size: f32, bodies: u64, start: impl Fn(&
                     let reach = leg[0].length().max(leg[1].length()).max(at.length());
                     let depth = 2.0 * f64::from(0.65 * f32::EPSILON * reach + inner / 8192.0);
                     for wall in near(&swept) {
+                        // A path that cuts a corner by `depth` on each axis is deeper on the diagonal.
                         assert!(
-                            swept.clears(wall, -depth),
+                            swept.clears(wall, -depth * 3f64.sqrt())
+                                && body.set_at(leg[1]).clears(wall, -depth),
                             "seed {seed}: {body:?} from {at:?} by {motion:?} is {} from {wall:?} \
                              on {leg:?}: {slide:?}",
                             swept.gap(wall)
