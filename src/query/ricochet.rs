@@ -7,10 +7,11 @@ use super::GeometryQuery;
 use crate::index::Candidate;
 use crate::math::{AnyDirection, AnyRay, Vector};
 use crate::primitive::{Contact, Part, Ray, WorldBody};
-use crate::search::{Best, Filter, Hit, Obstacle, Rank, RayInput, Search};
+use crate::search::{Filter, Hit, Obstacle, Rank, RayInput, Search};
 use crate::tolerance::PARALLEL_ANGLE;
 use bevy::{math::DVec3, prelude::*};
 use core::marker::PhantomData;
+use smallvec::SmallVec;
 
 impl GeometryQuery<'_> {
     /// The hits of a ray that every shape reflects. Each `distance` is the total so far, and
@@ -179,19 +180,20 @@ fn exposed<'a>(
     ball: DVec3,
     direction: DVec3,
 ) -> Candidate<'a> {
-    let (met, mut best) = (obstacle.candidate, Best::NONE);
+    let (met, mut near) = (obstacle.candidate, SmallVec::<[Candidate; 8]>::new());
     if met.part.face_normal().is_some() && !obstacle.is_on_face() {
         let body = WorldBody::point(ball);
-        search.visit_near_contacts(&body, met.part.reach(&body), direction, |near| {
-            let other = near.obstacle.candidate;
-            if other.part.buries(&met.part, direction)
-                && reflecting_normal(&other.part, ball, direction).is_some()
-            {
-                best.offer(Rank::of(&other, 0.0), || other);
-            }
-        });
+        let reach = met.part.reach(&body);
+        search.visit_near_contacts(&body, reach, direction, |it| near.push(it.obstacle.candidate));
     }
-    best.item.unwrap_or(met)
+    let is_buried =
+        |it: &Candidate| near.iter().any(|other| other.part.buries(&it.part, direction));
+    let is_facing = |it: &Candidate| {
+        it.part.face_normal().is_some_and(|face| face.dot(direction).abs() > PARALLEL_ANGLE)
+            && reflecting_normal(&it.part, ball, direction).is_some()
+    };
+    let others = near.iter().filter(|it| is_buried(&met) && is_facing(it) && !is_buried(it));
+    others.min_by_key(|it| Rank::of(it, 0.0)).copied().unwrap_or(met)
 }
 
 /// The normal that reflects a ball that is within reach of a part. `None` if the ball is leaving.
