@@ -155,9 +155,10 @@ impl Judge {
             {
                 let shape = self.shapes.iter().find(|shape| shape.entity == hit.entity).unwrap();
                 // A tile's way out is never through its neighbour, so it may not be the least.
-                // A capsule that crosses a wall or a triangle leaves through its face.
+                // A capsule that crosses a wall, a triangle or an axis leaves at right angles to it.
                 let is_least = shape.grid.is_some()
-                    || matches!(body.form, Form::Capsule) && !matches!(shape.kind, Kind::Single(_))
+                    || matches!(body.form, Form::Capsule)
+                        && !matches!(shape.kind, Kind::Single(form) if !matches!(form, Form::Capsule))
                     || (f64::from(hit.depth) + set.gap(part)).abs() <= self.tolerance;
                 let freed = set.moved((hit.normal * hit.depth).as_dvec3()).gap(part);
                 ensure!(
