@@ -5,7 +5,7 @@
 
 use super::gjk::{self, Difference};
 use super::{Contact, Core};
-use crate::math::closest::lowest_point;
+use crate::math::closest::{lowest_point, on_segment};
 use crate::space::Space;
 use crate::tolerance::{
     DEGENERATE_SINE_SQUARED, F64_ROUNDING, LEAST_DIRECTED_DISTANCE, PARALLEL_ANGLE,
@@ -221,9 +221,19 @@ impl<'a> ConvexPair<'a> {
     }
 
     /// The contact that the cores have when the body has been moved clear along `axis`.
-    pub fn contact_along(&self, SeparatingAxis { normal, gap, .. }: SeparatingAxis) -> Contact {
-        let point = self.nearest(normal * (-gap).max(0.0)).on_part + self.origin;
-        Contact { distance: gap, point, normal }
+    pub fn contact_along(
+        &self,
+        SeparatingAxis { normal, gap, is_face_of_part }: SeparatingAxis,
+    ) -> Contact {
+        let on_part = match self.part {
+            // In 2D, either a corner of the body meets the wall, or an end of the wall meets the body.
+            Core::Segment(wall) if self.space == Space::Planar => match is_face_of_part {
+                true => on_segment(wall, self.body.support(-normal)),
+                false => self.part.support(normal),
+            },
+            _ => self.nearest(normal * (-gap).max(0.0)).on_part,
+        };
+        Contact { distance: gap, point: on_part + self.origin, normal }
     }
 
     /// For cores that touch: the axis by which a body moving along `direction` enters the part, and
