@@ -17,11 +17,13 @@ MARKS = {
 
 def read_rows(tables):
     """For each kind of work that has a peer, its marks and their ratios."""
-    rows = {}
-    for kind, table in zip(MARKS, tables, strict=True):
-        for line in Path(table).read_text().splitlines():
-            work, _, _, peer, _, ratio, _ = (cell.strip() for cell in line[1:-1].split("|"))
-            if peer.startswith(PEERS) and ratio.endswith("×"):
+    rows, (real, generated) = {}, (Path(table).read_text() for table in tables)
+    for kind, table in zip(MARKS, (real, generated)):
+        for line in table.splitlines():
+            work, scene, _, peer, _, ratio, _ = (cell.strip() for cell in line[1:-1].split("|"))
+            # Some generated scenes are in both runs.
+            is_repeat = table is real and f"| {scene} |" in generated
+            if peer.startswith(PEERS) and ratio.endswith("×") and not is_repeat:
                 work = work.replace("`", "").replace("circle", "2D").replace(", ball", ", 3D").replace("capsule", "3D")
                 rows.setdefault(f"{work} · {peer.split()[0].rstrip(',')}", []).append((kind, float(ratio[:-1])))
     return rows
