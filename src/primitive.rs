@@ -185,6 +185,14 @@ impl Part<'_> {
         }
     }
 
+    /// The mean of the core's corners. A plane gives its own point.
+    pub fn middle(&self) -> DVec3 {
+        match self.corners() {
+            [] => self.anchor(),
+            corners => corners.iter().sum::<DVec3>() / corners.len() as f64,
+        }
+    }
+
     /// The core, if that is a segment.
     #[inline(always)]
     pub fn axis(&self) -> Option<[DVec3; 2]> {

@@ -15,7 +15,7 @@ mod reload;
 mod save;
 mod state;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bevy::prelude::*;
 use bevy::window::ExitSystems;
@@ -61,9 +61,7 @@ pub fn save_scene(
     world: &mut World,
     path: impl AsRef<Path>,
 ) -> Result<SceneSummary, SceneFileError> {
-    follow_settings(world);
-    let path = resolve(world, path.as_ref());
-    let root = root_showing(world, &path).or(world.resource::<Levels>().open);
+    let (root, path) = level_for(world, path.as_ref());
     let draft = draft(world, root, &path)?;
     save(world, draft, false)
 }
@@ -81,8 +79,13 @@ pub fn load_scene(
     world: &mut World,
     path: impl AsRef<Path>,
 ) -> Result<SceneSummary, SceneFileError> {
-    follow_settings(world);
-    let path = resolve(world, path.as_ref());
-    let root = root_showing(world, &path).or(world.resource::<Levels>().open);
+    let (root, path) = level_for(world, path.as_ref());
     load(world, root, &path)
+}
+
+/// The root of the level that shows the file, or else of the open one, and the file's full path.
+fn level_for(world: &mut World, path: &Path) -> (Option<Entity>, PathBuf) {
+    follow_settings(world);
+    let path = resolve(world, path);
+    (root_showing(world, &path).or(world.resource::<Levels>().open), path)
 }

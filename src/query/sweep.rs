@@ -180,10 +180,8 @@ impl Search<'_> {
         self.visit_shapes(Kinds::All, &path, (length as f32).next_up(), &mut |shape, limit| {
             let mut first = Best::NONE;
             self.visit_parts_of(shape, &path, limit, |candidate, limit| {
-                let stops = |&travel: &f64| {
-                    !self.may_pass(candidate)
-                        || self.stops_body(candidate, placed, Some(direction), travel)
-                };
+                let stops =
+                    |&travel: &f64| self.stops_body(candidate, placed, Some(direction), travel);
                 let Some(travel) = sweep.travel(&candidate.part, length).filter(stops) else {
                     return limit;
                 };

@@ -162,7 +162,7 @@ impl VisibleArea {
                 }
                 let may_pass = search.may_pass(candidate);
                 if distance <= candidate.part.tolerance(eye) {
-                    if may_pass && !search.stops_body(candidate, eye, None, 0.0) {
+                    if !search.stops_body(candidate, eye, None, 0.0) {
                         return limit;
                     }
                     is_eye_covered = true;

@@ -32,7 +32,7 @@ impl<'a> Search<'a> {
                     && (axis.gap - own.gap).abs() <= tolerance
                     && candidate.part.pair(body).gap(axis.normal) >= own.gap - tolerance
                     && (ways, Some(Rank::of(other, 0.0))) < best.0
-                    && (!self.may_pass(other) || self.stops_body(other, body, Some(direction), 0.0))
+                    && self.stops_body(other, body, Some(direction), 0.0)
                 {
                     best = ((ways, Some(Rank::of(other, 0.0))), *other, axis);
                 }
@@ -102,14 +102,8 @@ impl<'a> Search<'a> {
 
     /// Whether the part goes on as another, just beyond a contact: as a solid, or in the same plane.
     fn is_buried(&self, part: &Part, Contact { point, normal, .. }: &Contact) -> bool {
-        let corners = part.corners();
-        let middle = if corners.is_empty() {
-            part.anchor()
-        } else {
-            corners.iter().sum::<DVec3>() / corners.len() as f64
-        };
         // The probe is moved off the edges of the face, where it would only touch a neighbour.
-        let inwards = (middle - point) * LEAST_PROGRESS;
+        let inwards = (part.middle() - point) * LEAST_PROGRESS;
         let step = inwards.length() + 4.0 * part.tolerance(&WorldBody::point(*point));
         let probe =
             WorldBody::point(point + inwards.reject_from_normalized(*normal) + normal * step);

@@ -53,9 +53,7 @@ impl<'a> Search<'a> {
         let path = SweepVolume::of(body, direction, clearance.max(0.0));
         self.visit_parts(&path, (length as f32).next_up(), |candidate, limit| {
             let Some(travel) = travel(&candidate.part, reach) else { return limit };
-            if self.may_pass(candidate)
-                && !self.stops_body(candidate, body, Some(direction), travel)
-            {
+            if !self.stops_body(candidate, body, Some(direction), travel) {
                 return limit;
             }
             if first.offer(Rank::of(candidate, travel), || (*candidate, travel)) {
@@ -116,9 +114,7 @@ impl<'a> Search<'a> {
             }
             let contact = near.part.contact(body, hint);
             let left = near.part.separation(body, contact.distance);
-            if left <= separation
-                && (!self.may_pass(near) || self.stops_body(near, body, None, 0.0))
-            {
+            if left <= separation && self.stops_body(near, body, None, 0.0) {
                 let obstacle = Obstacle { candidate: *near, travel: 0.0, contact };
                 visit(NearContact { separation: left, obstacle });
             }

@@ -28,8 +28,19 @@ impl<'a> Search<'a> {
 
     /// Whether a part stops a body that meets it after `travel`. With no `direction`, whether it
     /// holds a body that rests against it.
-    #[inline(never)]
+    #[inline(always)]
     pub fn stops_body(
+        &self,
+        candidate: &Candidate,
+        body: &WorldBody,
+        direction: Option<DVec3>,
+        travel: f64,
+    ) -> bool {
+        !self.may_pass(candidate) || self.is_on_stopping_side(candidate, body, direction, travel)
+    }
+
+    #[inline(never)]
+    fn is_on_stopping_side(
         &self,
         candidate: &Candidate,
         body: &WorldBody,
@@ -85,7 +96,7 @@ impl<'a> Search<'a> {
     fn is_covered(&self, Candidate { filter, part, .. }: &Candidate, up: DVec3) -> bool {
         let (corners, surface) = (part.corners(), self.scene.instance(key(filter.entity)));
         surface.filter(|_| !corners.is_empty()).is_some_and(|surface| {
-            let middle = corners.iter().sum::<DVec3>() / corners.len() as f64;
+            let middle = part.middle();
             let lift = LEAST_PROGRESS * middle.distance(corners[0]) + 4.0 * part.margin;
             self.contains(Shape::Instance(surface), middle + up * lift)
         })

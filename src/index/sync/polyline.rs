@@ -13,9 +13,8 @@ impl ShapeComponent for Polyline {
             work.batches,
             || {},
             |source, filter, pose, space| {
-                let old = scene.instances.get(key(filter.entity)).map(|old| old.geometry);
-                let geometry = match old {
-                    Some(Geometry::Polyline(_)) if !source.is_edited => old,
+                let geometry = match scene.instance(key(filter.entity)).map(|old| &old.geometry) {
+                    Some(old @ Geometry::Polyline(_)) if !source.is_edited => Some(old.clone()),
                     _ => build(source.shape, space)?,
                 };
                 let filter = filter.with(FilterData::SOLID, source.solid);
