@@ -21,9 +21,9 @@ pub use filter::Filter;
 pub use hit::{Hit, Side};
 pub(crate) use input::{LocalBody, RayInput, check_range};
 pub(crate) use obstacle::{NearContact, Obstacle};
-pub(crate) use trace::QueryTrace;
 #[cfg(feature = "gizmos")]
 pub(crate) use trace::TracedQuery;
+pub(crate) use trace::{Answer, QueryTrace, Request, TraceSlot};
 pub(crate) use volume::*;
 
 use crate::bvh::{RayStream, dispatch};

@@ -4,7 +4,7 @@ use super::clip::clip;
 use super::mover::{Mover, Response};
 use crate::math::{AnyDirection, Vector};
 use crate::query::GeometryQuery;
-use crate::search::{Filter, Hit, Search};
+use crate::search::{Answer, Filter, Hit, Request, Search};
 use crate::shapes::Body;
 use crate::space::Space;
 use bevy::prelude::*;
@@ -36,16 +36,19 @@ impl Slide {
         Self { position, contacts: Vec::new(), corners: Vec::new() }
     }
 
-    pub(super) fn of(mover: Mover, body: &Body, start: Vec3) -> Self {
+    pub(super) fn of(mover: Mover, start: Vec3) -> Self {
         let is_planar = mover.search.scene.space() == Space::Planar;
         let keep_depth = |point: Vec3| if is_planar { point.with_z(start.z) } else { point };
         let (position, mut corners) = (keep_depth(mover.position.as_vec3()), mover.corners);
         corners.iter_mut().for_each(|corner| *corner = keep_depth(*corner));
         corners.pop_if(|last| *last == position);
-        mover
-            .search
-            .record(Some(body), &mover.contacts, || [&[start], &corners[..], &[position]].concat());
         Self { position, contacts: mover.contacts, corners }
+    }
+
+    /// For [`Search::record`].
+    pub(super) fn answer(&self, start: Vec3) -> Answer {
+        let points = [&[start], &self.corners[..], &[self.position]].concat();
+        Answer { points, ..Answer::hits(&self.contacts) }
     }
 
     pub(super) fn lower<V: Vector>(self) -> Slide<V> {
@@ -81,6 +84,7 @@ impl GeometryQuery<'_> {
     /// }
     /// # bevy::ecs::system::assert_is_system(glide);
     /// ```
+    #[track_caller]
     pub fn move_and_slide<'f, V: Vector>(
         &self,
         body: impl Into<Body>,
@@ -88,8 +92,11 @@ impl GeometryQuery<'_> {
         motion: V,
         filter: impl Into<Filter<'f>>,
     ) -> Slide<V> {
-        move_and_slide(self.search::<V>(&filter.into()), &body.into(), at.lift(), motion.lift())
-            .lower()
+        let (filter, body, at, motion) = (filter.into(), body.into(), at.lift(), motion.lift());
+        let search = self.search::<V>(&filter);
+        let slide = move_and_slide(search, &body, at, motion);
+        search.record(|| (Request::Slide { body, at, motion }, slide.answer(at)));
+        slide.lower()
     }
 }
 
@@ -100,5 +107,5 @@ fn move_and_slide(search: Search, body: &Body, at: Vec3, motion: Vec3) -> Slide 
         return Slide::unmoved(at);
     };
     mover.perform(motion, |mover| mover.slide(motion, |_, _| Response::Slide));
-    Slide::of(mover, body, at)
+    Slide::of(mover, at)
 }

@@ -3,7 +3,7 @@
 use super::{Slide, mover::Mover, step::Walker};
 use crate::math::{AnyDirection, Vector};
 use crate::query::GeometryQuery;
-use crate::search::{Filter, Hit, Search};
+use crate::search::{Answer, Filter, Hit, Request, Search};
 use crate::shapes::Body;
 use crate::tolerance::LEAST_PROGRESS;
 use bevy::prelude::*;
@@ -91,6 +91,7 @@ impl GeometryQuery<'_> {
     /// }
     /// # bevy::ecs::system::assert_is_system(stroll);
     /// ```
+    #[track_caller]
     pub fn walk<'f, V: Vector>(
         &self,
         body: impl Into<Body>,
@@ -101,8 +102,11 @@ impl GeometryQuery<'_> {
     ) -> Walk<V> {
         let Gait { up, max_slope, step_height, snap_distance } = gait;
         let gait = Gait { up: up.lift(), max_slope, step_height, snap_distance };
-        let Walk { slide, ground, up } =
-            walk(self.search::<V>(&filter.into()), &body.into(), at.lift(), motion.lift(), gait);
+        let (filter, body, at, motion) = (filter.into(), body.into(), at.lift(), motion.lift());
+        let search = self.search::<V>(&filter);
+        let Walk { slide, ground, up } = walk(search, &body, at, motion, gait);
+        search
+            .record(|| (Request::Walk { body, at, motion }, Answer { ground, ..slide.answer(at) }));
         Walk { slide: slide.lower(), ground: ground.map(Hit::lower), up }
     }
 }
@@ -113,7 +117,7 @@ fn walk(search: Search, body: &Body, at: Vec3, motion: Vec3, gait: Gait) -> Walk
         let (mut mover, motion) = (Mover::new(search, &local, at)?, search.motion(motion)?);
         let walker = Walker::new(search, gait)?;
         let ground = mover.perform(motion, |mover| walker.walk(mover, motion));
-        Some(Walk { slide: Slide::of(mover, body, at), ground, up: gait.up })
+        Some(Walk { slide: Slide::of(mover, at), ground, up: gait.up })
     };
     walked().unwrap_or_else(|| Walk { slide: Slide::unmoved(at), ground: None, up: Dir3::Y })
 }

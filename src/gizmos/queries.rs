@@ -9,7 +9,7 @@ use super::pen::{Mark, Pen, Stroke};
 use super::{CameraViews, GeometryGizmos};
 use crate::index::GeometryIndex;
 use crate::primitive::Core;
-use crate::search::{QueryTrace, Search, TracedQuery};
+use crate::search::{Hit, QueryTrace, Search, TracedQuery};
 use crate::stopwatch::{Stage, Stopwatch};
 
 /// Beyond this count, the oldest queries are dropped, whatever `query_linger` is.
@@ -40,13 +40,15 @@ enum Clock {
 }
 
 impl Recent {
-    fn collect(&mut self, trace: &QueryTrace, clock: Clock, time: &Time<Real>) {
-        self.0.extend(trace.drain().into_iter().map(|query| ShownQuery {
-            query,
-            made: time.elapsed(),
-            clock,
-            superseded: false,
-        }));
+    fn collect(&mut self, trace: &mut QueryTrace, clock: Clock, time: &Time<Real>) {
+        self.0.extend(
+            trace.drain().into_values().flat_map(|calls| calls.queries).map(|query| ShownQuery {
+                query,
+                made: time.elapsed(),
+                clock,
+                superseded: false,
+            }),
+        );
     }
 
     fn supersede(&mut self, clock: Clock) {
@@ -65,13 +67,13 @@ impl Recent {
     }
 }
 
-fn begin_tick(trace: Res<QueryTrace>, time: Res<Time<Real>>, mut recent: ResMut<Recent>) {
-    recent.collect(&trace, Clock::Frame, &time);
+fn begin_tick(mut trace: ResMut<QueryTrace>, time: Res<Time<Real>>, mut recent: ResMut<Recent>) {
+    recent.collect(&mut trace, Clock::Frame, &time);
     recent.supersede(Clock::Tick);
 }
 
-fn end_tick(trace: Res<QueryTrace>, time: Res<Time<Real>>, mut recent: ResMut<Recent>) {
-    recent.collect(&trace, Clock::Tick, &time);
+fn end_tick(mut trace: ResMut<QueryTrace>, time: Res<Time<Real>>, mut recent: ResMut<Recent>) {
+    recent.collect(&mut trace, Clock::Tick, &time);
 }
 
 pub(super) fn draw(
@@ -89,7 +91,7 @@ pub(super) fn draw(
         return;
     }
     let _timing = stopwatch.start(Stage::Draw);
-    recent.collect(&trace, Clock::Frame, &time);
+    recent.collect(&mut trace, Clock::Frame, &time);
     trace.set_recording(wanted);
     if !wanted {
         *recent = Recent::default();
@@ -112,15 +114,17 @@ fn draw_query(
 ) {
     let color = config.colors.query.with_alpha(opacity);
     let hit_color = config.colors.hit.with_alpha(opacity);
-    for leg in query.path.windows(2) {
+    let filter = default();
+    let search = Search::new(index, &filter);
+    let path = query.path(&search);
+    for leg in path.windows(2) {
         // A ray that hit nothing is very long, and must be clipped to be drawn accurately.
         if let Some((_, ends)) = pen.views.seen([leg[0], leg[1]], 0.0) {
             pen.line(ends, Stroke::Solid(color));
         }
     }
-    let filter = default();
-    if let Some(body) = query.body.as_ref().and_then(|it| Search::new(index, &filter).body(it))
-        && let (Some(from), Some(to)) = (query.path.first(), query.path.last())
+    if let Some(body) = query.body().and_then(|it| search.body(it))
+        && let (Some(from), Some(to)) = (path.first(), path.last())
     {
         for (at, stroke) in [(from, Stroke::Dashed(color)), (to, Stroke::Solid(color))] {
             let body = body.at(at.as_dvec3());
@@ -132,7 +136,7 @@ fn draw_query(
             }
         }
     }
-    for &(point, normal) in &query.hits {
+    for &Hit { point, normal, .. } in &query.answer.hits {
         pen.mark(Mark::Triangle, point, 1.0, hit_color);
         if let Some(radius) = pen.mark_radius(point) {
             pen.arrow([point, point + 5.0 * radius * normal], hit_color);

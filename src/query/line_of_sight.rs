@@ -5,20 +5,26 @@ use crate::bvh::STOP;
 use crate::index::Candidate;
 use crate::math::Vector;
 use crate::primitive::Ray;
-use crate::search::{Filter, RayVolume, Search, Visitor, check_range};
+use crate::search::{Answer, Filter, Hit, RayVolume, Request, Search, Visitor, check_range};
 use bevy::prelude::*;
 
 impl GeometryQuery<'_> {
     /// Whether nothing touches the straight line between two points, its ends included. Leave the
     /// shapes of the watcher and the watched out with the filter.
     #[inline]
+    #[track_caller]
     pub fn line_of_sight<'f, V: Vector>(
         &self,
         from: V,
         to: V,
         filter: impl Into<Filter<'f>>,
     ) -> bool {
-        self.search::<V>(&filter.into()).line_of_sight(&[from.lift().into(), to.lift().into()])
+        let (filter, from, to) = (filter.into(), from.lift(), to.lift());
+        let search = self.search::<V>(&filter);
+        let is_clear = search.line_of_sight(&[from.into(), to.into()]);
+        search
+            .record(|| (Request::LineOfSight { from, to }, Answer::hit(search.blocker(from, to))));
+        is_clear
     }
 }
 
@@ -54,9 +60,11 @@ impl Search<'_> {
         let (volume, limit) =
             (RayVolume::along(from, any.ray.direction.as_vec3a()), any.ray.length as f32);
         self.run(&mut any, |_, _| Some((volume, limit)));
-        if self.trace.is_some() {
-            self.record_ray(&any.ray, any.ray.length, self.first_on(&any.ray).as_slice());
-        }
         any.is_clear
+    }
+
+    /// The first thing that is in the way.
+    pub(crate) fn blocker(&self, from: Vec3, to: Vec3) -> Option<Hit> {
+        self.first_on(&Ray::between(self.point(from)?, self.point(to)?))
     }
 }

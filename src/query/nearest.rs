@@ -4,13 +4,16 @@ use super::GeometryQuery;
 use crate::index::Candidate;
 use crate::math::Vector;
 use crate::primitive::WorldBody;
-use crate::search::{Best, Filter, Hit, KBest, Kinds, PointVolume, Search, Visitor, check_range};
+use crate::search::{
+    Answer, Best, Filter, Hit, KBest, Kinds, PointVolume, Request, Search, Visitor, check_range,
+};
 use bevy::{math::DVec3, prelude::*};
 
 impl GeometryQuery<'_> {
     /// The nearest point on any shape's surface. Inside a solid, that is the point
     /// itself, at distance 0, with the way out in `normal` and `depth`.
     #[inline(always)]
+    #[track_caller]
     pub fn nearest<'f, V: Vector>(
         &self,
         point: V,
@@ -18,11 +21,18 @@ impl GeometryQuery<'_> {
         filter: impl Into<Filter<'f>>,
     ) -> Option<Hit<V>> {
         let mut nearest = Nearest { point: point.lift().into(), best: Best::NONE };
-        nearest.find(&self.search::<V>(&filter.into()).with_zones(), max_distance);
+        let filter = filter.into();
+        let search = self.search::<V>(&filter).with_zones();
+        nearest.find(&search, max_distance);
+        search.record(|| {
+            let request = Request::Nearest { point: point.lift(), k: 1, max_distance };
+            (request, Answer::hit(nearest.best.item))
+        });
         nearest.best.item.map(Hit::lower)
     }
 
     /// The nearest point on each of the `k` nearest shapes, nearest first.
+    #[track_caller]
     pub fn nearest_k<'f, V: Vector>(
         &self,
         point: V,
@@ -32,7 +42,10 @@ impl GeometryQuery<'_> {
     ) -> Vec<Hit<V>> {
         let filter = filter.into();
         let search = self.search::<V>(&filter).with_zones();
-        Hit::lower_all(search.nearest_k(point.lift(), k, max_distance))
+        let point = point.lift();
+        let hits = search.nearest_k(point, k, max_distance);
+        search.record(|| (Request::Nearest { point, k, max_distance }, Answer::hits(&hits)));
+        Hit::lower_all(hits)
     }
 }
 

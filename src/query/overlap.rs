@@ -5,45 +5,58 @@ use crate::bvh::STOP;
 use crate::index::{Candidate, key};
 use crate::math::Vector;
 use crate::primitive::{Contact, WorldBody};
-use crate::search::{BodyVolume, Filter, Hit, Kinds, PointVolume, Search, SweepVolume, Volume};
+use crate::search::{
+    Answer, BodyVolume, Filter, Hit, Kinds, PointVolume, Request, Search, SweepVolume, Volume,
+};
 use crate::shapes::Body;
 use bevy::{math::DVec3, prelude::*};
 
 impl GeometryQuery<'_> {
     /// The solids, closed meshes and, in 2D, closed polylines that a point is in or on, by entity index.
+    #[track_caller]
     pub fn containing<'f, V: Vector>(
         &self,
         point: V,
         filter: impl Into<Filter<'f>>,
     ) -> Vec<Entity> {
-        self.search::<V>(&filter.into()).with_zones().containing(point.lift())
+        let (filter, point) = (filter.into(), point.lift());
+        let search = self.search::<V>(&filter).with_zones();
+        let entities = search.containing(point);
+        search.record(|| (Request::Containing { point }, Answer::entities(&entities)));
+        entities
     }
 
     /// Every part that `body`, placed at `at`, touches or overlaps, deepest first. A closed
     /// [`Zone`](crate::prelude::Zone) or [`Solid`](crate::prelude::Solid) that it is wholly inside counts
     /// too, with the way out through the nearest part.
+    #[track_caller]
     pub fn overlaps<'f, V: Vector>(
         &self,
         body: impl Into<Body>,
         at: V,
         filter: impl Into<Filter<'f>>,
     ) -> Vec<Hit<V>> {
-        let hits = self.search::<V>(&filter.into()).with_zones().overlaps(&body.into(), at.lift());
-        Hit::lower_all(hits.unwrap_or_default())
+        let (filter, body, at) = (filter.into(), body.into(), at.lift());
+        let search = self.search::<V>(&filter).with_zones();
+        let hits = search.overlaps(&body, at).unwrap_or_default();
+        search.record(|| (Request::Overlaps { body, at }, Answer::hits(&hits)));
+        Hit::lower_all(hits)
     }
 
     /// The entities of [`overlaps`](Self::overlaps), each once, by entity index. It is quicker, as it
     /// computes no contacts.
+    #[track_caller]
     pub fn overlapping<'f, V: Vector>(
         &self,
         body: impl Into<Body>,
         at: V,
         filter: impl Into<Filter<'f>>,
     ) -> Vec<Entity> {
-        self.search::<V>(&filter.into())
-            .with_zones()
-            .overlapping(&body.into(), at.lift())
-            .unwrap_or_default()
+        let (filter, body, at) = (filter.into(), body.into(), at.lift());
+        let search = self.search::<V>(&filter).with_zones();
+        let entities = search.overlapping(&body, at).unwrap_or_default();
+        search.record(|| (Request::Overlapping { body, at }, Answer::entities(&entities)));
+        entities
     }
 }
 
@@ -81,7 +94,6 @@ impl Search<'_> {
         let mut entities =
             around!(placed, |volume, reach| self.overlapping_in(placed, volume, reach));
         entities.sort_unstable_by_key(|&entity| key(entity));
-        self.record(Some(body), &[], || vec![at]);
         Some(entities)
     }
 
@@ -107,7 +119,6 @@ impl Search<'_> {
         let placed = &local.at(self.point(at)?);
         let mut hits = around!(placed, |volume, reach| self.overlaps_in(placed, volume, reach));
         hits.sort_unstable_by(|a, b| b.depth.total_cmp(&a.depth).then(a.rank().cmp(&b.rank())));
-        self.record(Some(body), &hits, || vec![at]);
         Some(hits)
     }
 

@@ -6,7 +6,9 @@ use super::GeometryQuery;
 use crate::index::Candidate;
 use crate::math::{AnyRay, Vector};
 use crate::primitive::{Crossing, FastRay, Ray, WorldBody};
-use crate::search::{Best, Filter, Hit, RayInput, RayVolume, Search, Side, Visitor};
+use crate::search::{
+    Answer, Best, Filter, Hit, RayInput, RayVolume, Request, Search, Side, Visitor,
+};
 use bevy::prelude::*;
 
 impl GeometryQuery<'_> {
@@ -14,26 +16,34 @@ impl GeometryQuery<'_> {
     /// inside a solid, hits it at distance 0. On a seam between tiles, it hits their
     /// surface and not a wall between them.
     #[inline(always)]
+    #[track_caller]
     pub fn cast_ray<'f, R: AnyRay>(
         &self,
         ray: R,
         max_distance: f32,
         filter: impl Into<Filter<'f>>,
     ) -> Option<Hit<R::Vector>> {
-        self.search::<R::Vector>(&filter.into()).cast_ray(ray, max_distance)
+        let filter = filter.into();
+        let search = self.search::<R::Vector>(&filter);
+        let hit = search.cast_ray(ray, max_distance);
+        search.record(|| (Request::CastRay { ray: ray.lift(), max_distance }, Answer::hit(hit)));
+        hit
     }
 
     /// Every part that a ray touches, nearest first. A solid is hit once, where the ray
     /// enters; a ray through an edge hits the parts on both sides of it.
+    #[track_caller]
     pub fn cast_ray_all<'f, R: AnyRay>(
         &self,
         ray: R,
         max_distance: f32,
         filter: impl Into<Filter<'f>>,
     ) -> Vec<Hit<R::Vector>> {
-        Hit::lower_all(
-            self.search::<R::Vector>(&filter.into()).cast_ray_all(ray.lift(), max_distance),
-        )
+        let (filter, ray) = (filter.into(), ray.lift());
+        let search = self.search::<R::Vector>(&filter);
+        let hits = search.cast_ray_all(ray, max_distance);
+        search.record(|| (Request::CastRayAll { ray, max_distance }, Answer::hits(&hits)));
+        Hit::lower_all(hits)
     }
 }
 
@@ -125,19 +135,15 @@ impl FirstHit<RayInput> {
 
     #[inline(always)]
     pub fn finish<V: Vector>(&mut self, search: &Search) -> Option<Hit<V>> {
-        if self.may_be_on_seam | search.trace.is_some() {
-            self.resolve_and_record(search);
+        if self.may_be_on_seam {
+            self.resolve_seam_out_of_line(search);
         }
         self.best.item.map(Hit::lower)
     }
 
     #[cold]
-    fn resolve_and_record(&mut self, search: &Search) {
+    fn resolve_seam_out_of_line(&mut self, search: &Search) {
         self.resolve_seam(search);
-        if let Some(ray) = self.ray.ray_in(search.scene.space()) {
-            let stop = self.best.item.map_or(self.ray.max_distance, |hit| hit.distance);
-            search.record_ray(&ray, stop.into(), self.best.item.as_slice());
-        }
     }
 }
 
@@ -208,7 +214,6 @@ impl Search<'_> {
         });
         hits.sort_unstable_by_key(Hit::rank);
         self.put_exposed_first(&ray, &mut hits, on_edges);
-        self.record_ray(&ray, max_distance.into(), &hits);
         hits
     }
 }

@@ -4,7 +4,7 @@ use super::{GeometryQuery, ray::FirstHit};
 use crate::bvh::{RayStream, STOP, STREAM_SIZE, set_bits};
 use crate::math::AnyRay;
 use crate::parallel;
-use crate::search::{Filter, Hit, RayInput, Search};
+use crate::search::{Answer, Filter, Hit, RayInput, Request, Search};
 use bevy::prelude::*;
 
 /// Fewer rays than this are not worth waking another thread.
@@ -15,6 +15,7 @@ const LEAST_BATCH: usize = 64;
 impl GeometryQuery<'_> {
     /// Replaces `hits` with exactly what [`cast_ray`](Self::cast_ray) gives for each ray, in order.
     /// It is faster for hundreds of rays, and shares thousands across Bevy's task pool.
+    #[track_caller]
     pub fn cast_rays<'f, R: AnyRay>(
         &self,
         rays: &[R],
@@ -50,10 +51,13 @@ impl GeometryQuery<'_> {
                 }
             }
         });
+        search.record_each(rays.iter().zip(&*hits).map(|(ray, &hit)| {
+            (Request::CastRay { ray: ray.lift(), max_distance }, Answer::hit(hit))
+        }));
     }
 }
 
-/// Returns a bit for each ray that has a hit or must be traced. Bits avoid a branch for each ray.
+/// Returns a bit for each ray that has a hit. Bits avoid a branch for each ray.
 #[inline(never)]
 fn cast_stream(
     search: &Search,
@@ -72,9 +76,9 @@ fn cast_stream(
         #[inline(always)]
         |first| first.ray.volume(),
     );
-    let (mut due, is_traced) = ([0; STREAM_SIZE / 64], search.trace.is_some());
+    let mut due = [0; STREAM_SIZE / 64];
     for (word, firsts) in due.iter_mut().zip(firsts.chunks(64)) {
-        let is_due = firsts.iter().map(|first| first.best.item.is_some() | is_traced);
+        let is_due = firsts.iter().map(|first| first.best.item.is_some());
         *word = is_due.rev().fold(0, |word, is_due| word << 1 | u64::from(is_due));
     }
     due

@@ -7,7 +7,7 @@ use super::GeometryQuery;
 use crate::index::Candidate;
 use crate::math::{AnyDirection, AnyRay, Vector};
 use crate::primitive::{Contact, Part, Ray, WorldBody};
-use crate::search::{Filter, Hit, Obstacle, Rank, RayInput, Search};
+use crate::search::{Answer, Filter, Hit, Obstacle, Rank, RayInput, Request, Search, TraceSlot};
 use crate::tolerance::PARALLEL_ANGLE;
 use bevy::{math::DVec3, prelude::*};
 use core::marker::PhantomData;
@@ -29,6 +29,7 @@ impl GeometryQuery<'_> {
     /// }
     /// # bevy::ecs::system::assert_is_system(beam);
     /// ```
+    #[track_caller]
     pub fn ricochet<'a, R: AnyRay>(
         &'a self,
         ray: R,
@@ -36,9 +37,14 @@ impl GeometryQuery<'_> {
         filter: impl Into<Filter<'a>>,
     ) -> Ricochet<'a, R::Vector> {
         let filter = filter.into();
-        let space = self.search::<R::Vector>(&filter).scene.space();
-        let state = RayInput::new(ray.lift(), max_distance).ray_in(space).map(BounceState::new);
-        Ricochet { geometry: self, filter, state, vector: PhantomData }
+        let (search, ray) = (self.search::<R::Vector>(&filter), ray.lift());
+        let space = search.scene.space();
+        let state = RayInput::new(ray, max_distance).ray_in(space).map(BounceState::new);
+        let slot = search.record(|| {
+            let points = vec![space.project(ray.origin)];
+            (Request::Ricochet { ray, max_distance }, Answer { points, ..default() })
+        });
+        Ricochet { geometry: self, filter, state, slot, vector: PhantomData }
     }
 }
 
@@ -48,6 +54,7 @@ pub struct Ricochet<'a, V = Vec3> {
     geometry: &'a GeometryQuery<'a>,
     filter: Filter<'a>,
     state: Option<BounceState>,
+    slot: Option<TraceSlot>,
     vector: PhantomData<V>,
 }
 
@@ -68,7 +75,13 @@ impl<V: Vector> Iterator for Ricochet<'_, V> {
     type Item = Hit<V>;
 
     fn next(&mut self) -> Option<Hit<V>> {
-        bounce(self.geometry.search::<V>(&self.filter), &mut self.state).map(Hit::lower)
+        let search = self.geometry.search::<V>(&self.filter);
+        let hit = bounce(search, &mut self.state);
+        if let Some(slot) = self.slot {
+            let onward = self.onward().map(|(direction, length)| (direction.lift(), length));
+            search.record_bounce(slot, hit, onward);
+        }
+        hit.map(Hit::lower)
     }
 }
 
@@ -134,7 +147,6 @@ fn bounce(search: Search, state: &mut Option<BounceState>) -> Option<Hit> {
         stops.then_some(travel)
     });
     let Some(obstacle) = obstacle else {
-        search.record_ray(&ray, ray.reported_length(), &[]);
         *state = Some(BounceState { ray, last, travelled, idle_bounces });
         return None;
     };
@@ -156,7 +168,6 @@ fn bounce(search: Search, state: &mut Option<BounceState>) -> Option<Hit> {
         &Contact { normal, distance: 0.0, ..obstacle.contact },
         travelled + leg,
     );
-    search.record(None, &[hit], || vec![last.as_vec3(), hit.point]);
 
     let idle_bounces = if obstacle.travel > part.reach(&ball) { 0 } else { idle_bounces + 1 };
     *state = (idle_bounces < MAX_IDLE_BOUNCES).then(|| BounceState {

@@ -3,7 +3,9 @@
 use super::GeometryQuery;
 use crate::math::Vector;
 use crate::primitive::{Contact, Part, WorldBody};
-use crate::search::{Best, Filter, Hit, Kinds, NearContact, Obstacle, Rank, Search, SweepVolume};
+use crate::search::{
+    Answer, Best, Filter, Hit, Kinds, NearContact, Obstacle, Rank, Request, Search, SweepVolume,
+};
 use crate::shapes::Body;
 use crate::tolerance::{NEGLIGIBLE_MARGIN, POSITION_ROUNDING};
 use bevy::{math::DVec3, prelude::*};
@@ -16,6 +18,7 @@ impl GeometryQuery<'_> {
     /// only starts in contact, as it does after moving to an earlier hit, may move away or along.
     /// A box passes through a gap of exactly its own size.
     #[inline]
+    #[track_caller]
     pub fn sweep<'f, V: Vector>(
         &self,
         body: impl Into<Body>,
@@ -23,12 +26,15 @@ impl GeometryQuery<'_> {
         motion: V,
         filter: impl Into<Filter<'f>>,
     ) -> Option<Hit<V>> {
-        self.search::<V>(&filter.into())
-            .sweep(&body.into(), at.lift(), motion.lift())
-            .map(Hit::lower)
+        let (filter, body, at, motion) = (filter.into(), body.into(), at.lift(), motion.lift());
+        let search = self.search::<V>(&filter);
+        let hit = search.sweep(&body, at, motion);
+        search.record(|| (Request::Sweep { body, at, motion }, Answer::hit(hit)));
+        hit.map(Hit::lower)
     }
 
     /// The first touch of each entity on the way, as [`sweep`](Self::sweep) gives it, nearest first.
+    #[track_caller]
     pub fn sweep_all<'f, V: Vector>(
         &self,
         body: impl Into<Body>,
@@ -36,9 +42,11 @@ impl GeometryQuery<'_> {
         motion: V,
         filter: impl Into<Filter<'f>>,
     ) -> Vec<Hit<V>> {
-        let hits =
-            self.search::<V>(&filter.into()).sweep_all(&body.into(), at.lift(), motion.lift());
-        Hit::lower_all(hits.unwrap_or_default())
+        let (filter, body, at, motion) = (filter.into(), body.into(), at.lift(), motion.lift());
+        let search = self.search::<V>(&filter);
+        let hits = search.sweep_all(&body, at, motion).unwrap_or_default();
+        search.record(|| (Request::SweepAll { body, at, motion }, Answer::hits(&hits)));
+        Hit::lower_all(hits)
     }
 }
 
@@ -124,11 +132,7 @@ impl Search<'_> {
     #[inline(never)]
     fn sweep(self, body: &Body, at: Vec3, motion: Vec3) -> Option<Hit> {
         let (local, motion) = (self.body(body)?, self.motion(motion)?);
-        let hit = self.first_touch(Sweep::new(&local.at(self.point(at)?), motion));
-        let travelled = |hit: Hit| motion.normalize_or_zero() * f64::from(hit.distance);
-        let path = || vec![at, at + hit.map_or(motion, travelled).as_vec3()];
-        self.record(Some(body), hit.as_slice(), path);
-        hit
+        self.first_touch(Sweep::new(&local.at(self.point(at)?), motion))
     }
 
     fn first_touch(self, sweep: Sweep) -> Option<Hit> {
@@ -203,7 +207,6 @@ impl Search<'_> {
         hits.sort_by_key(|hit| hit.entity);
         hits.dedup_by_key(|hit| hit.entity);
         hits.sort_unstable_by_key(Hit::rank);
-        self.record(Some(body), &hits, || vec![at, at + motion.as_vec3()]);
         Some(hits)
     }
 }

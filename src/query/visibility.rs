@@ -7,7 +7,7 @@ mod occlusion;
 use super::GeometryQuery;
 use crate::bvh::{Aabb, STOP};
 use crate::primitive::{AnyPrimitive, Capsule, InfinitePlane, Part, Ray, WorldBody};
-use crate::search::{BodyVolume, Filter, KBest, OcclusionVolume, Rank, Search};
+use crate::search::{Answer, BodyVolume, Filter, KBest, OcclusionVolume, Rank, Request, Search};
 use crate::space::Space;
 use crate::tolerance::{CULL_GROWTH, MAX_COORDINATE};
 use bevy::{math::DVec2, prelude::*};
@@ -264,6 +264,7 @@ impl GeometryQuery<'_> {
     /// }
     /// # bevy::ecs::system::assert_is_system(guard);
     /// ```
+    #[track_caller]
     pub fn visible_area<'f>(
         &self,
         eye: Vec2,
@@ -271,7 +272,17 @@ impl GeometryQuery<'_> {
         field: FieldOfView,
         filter: impl Into<Filter<'f>>,
     ) -> VisibleArea {
-        visible_area(self.search::<Vec2>(&filter.into()), eye, range, field)
+        let filter = filter.into();
+        let search = self.search::<Vec2>(&filter);
+        let area = visible_area(search, eye, range, field);
+        search.record(|| {
+            let cone = match field {
+                FieldOfView::Circle => None,
+                FieldOfView::Cone { facing, half_angle } => Some((facing, half_angle)),
+            };
+            (Request::VisibleArea { eye, range, cone }, Answer::outline(&area.outline))
+        });
+        area
     }
 }
 

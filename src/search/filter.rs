@@ -83,6 +83,13 @@ impl<'a> Filter<'a> {
         Self { is_front_only: true, ..self }
     }
 
+    /// A copy that borrows nothing, and whether that dropped a predicate.
+    pub(super) fn detached(&self) -> (Filter<'static>, bool) {
+        let Self { layers, zones, is_front_only, ignored, also_ignored, predicate } = self.clone();
+        let copy = Filter { layers, zones, is_front_only, ignored, also_ignored, predicate: None };
+        (copy, predicate.is_some())
+    }
+
     /// Tests all but the layers and the zones.
     #[inline(always)]
     pub(super) fn admits(&self, entity: Entity, parents: &ParentMap) -> bool {

@@ -106,3 +106,11 @@ impl Hit {
         Rank::new(self.distance.into(), self.entity, self.part)
     }
 }
+
+impl<V: Vector> Hit<V> {
+    pub(crate) fn lift(self) -> Hit {
+        let Self { entity, owner, part, point, normal, distance, depth, side, t, weights } = self;
+        let (point, normal) = (point.lift(), normal.lift());
+        Hit { entity, owner, part, point, normal, distance, depth, side, t, weights }
+    }
+}
