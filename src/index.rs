@@ -23,10 +23,11 @@ pub(crate) use key_set::KeySet;
 pub(crate) use parent_map::ParentMap;
 pub(crate) use scene::{Scene, WorldPlane};
 pub(crate) use segment::WorldSegment;
-pub(crate) use sync::SHAPE_KINDS;
 pub use sync::sync_geometry;
+pub(crate) use sync::{SHAPE_KINDS, TickRange, Ticks};
 
 use crate::{GeometrySystems, bvh::PartLeaf, primitive::Part, shapes::Layers, space::Space};
+use bevy::ecs::{schedule::ScheduleConfigs, system::ScheduleSystem};
 use bevy::prelude::*;
 
 pub(crate) fn plugin(app: &mut App, space: Space) {
@@ -38,9 +39,13 @@ pub(crate) fn plugin(app: &mut App, space: Space) {
     })
     .init_resource::<sync::ChangeTracker>()
     .init_resource::<Unmeasured>()
-    .add_systems(PostStartup, sync::sync.in_set(GeometrySystems::Sync))
-    .add_systems(PostUpdate, sync::sync.in_set(GeometrySystems::Sync));
+    .add_systems(PostStartup, sync_step())
+    .add_systems(PostUpdate, sync_step());
     freshness::plugin(app);
+}
+
+pub(crate) fn sync_step() -> ScheduleConfigs<ScheduleSystem> {
+    sync::sync.in_set(GeometrySystems::Sync)
 }
 
 /// Everything that queries know about the world, as of the last sync.

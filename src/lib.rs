@@ -112,6 +112,7 @@ mod tests;
 #[doc = include_str!("../docs/guide.md")]
 mod manual {}
 
+use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy::prelude::*;
 use space::Space;
 
@@ -137,7 +138,7 @@ pub mod prelude {
         query::{FieldOfView, GeometryQuery, Ricochet, VisibleArea},
         search::{Filter, Hit, Side},
         shapes::{
-            Body, Convex, Feet, Foot, Layers, Linking, OneWay, Plane, PlaneProjection,
+            Body, Convex, Feet, Foot, Layers, Linking, Meets, OneWay, Plane, PlaneProjection,
             PlaneProjections, Polyline, Probe, Segment, Solid, Tile, TileGrid, Zone,
         },
     };
@@ -150,18 +151,36 @@ pub use shapes::{AnyRotation, Cell};
 #[derive(Clone, Copy, Debug, Default)]
 pub struct GeometryProbePlugin {
     space: Space,
+    schedule: Option<InternedScheduleLabel>,
 }
 
 impl GeometryProbePlugin {
     /// For 2D, where z is draw order and is ignored.
     pub fn planar() -> Self {
-        Self { space: Space::Planar }
+        Self { space: Space::Planar, schedule: None }
+    }
+
+    /// Measures in this schedule and in no other. With a fixed one, the results and the events are
+    /// the same tick for tick at any frame rate.
+    ///
+    /// By default, all is measured in `PostStartup` and `PostUpdate`, and intersections also in
+    /// `FixedLast`.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_geometry_probe::prelude::*;
+    /// App::new().add_plugins(GeometryProbePlugin::planar().in_schedule(FixedPostUpdate));
+    /// ```
+    #[must_use]
+    pub fn in_schedule(self, schedule: impl ScheduleLabel) -> Self {
+        Self { schedule: Some(schedule.intern()), ..self }
     }
 }
 
 impl Plugin for GeometryProbePlugin {
     fn build(&self, app: &mut App) {
         app.register_type::<Layers>()
+            .register_type::<Meets>()
             .register_type::<Zone>()
             .register_type::<Solid>()
             .register_type::<GeometrySettings>()
@@ -169,11 +188,14 @@ impl Plugin for GeometryProbePlugin {
 
         let steps =
             || (GeometrySystems::Sync, GeometrySystems::Measure, GeometrySystems::Draw).chain();
-        app.configure_sets(PostStartup, steps())
-            .configure_sets(PostUpdate, steps().after(TransformSystems::Propagate));
+        let chosen = self.schedule.unwrap_or(FixedLast.intern());
+        for schedule in [PostStartup.intern(), PostUpdate.intern(), chosen] {
+            app.configure_sets(schedule, steps());
+        }
+        app.configure_sets(PostUpdate, steps().after(TransformSystems::Propagate));
 
         index::plugin(app, self.space);
-        measure::plugin(app);
+        measure::plugin(app, self.schedule);
         attach_what_is_supported(app);
         #[cfg(feature = "inspector")]
         app.add_plugins(inspector::InspectorPlugin);
@@ -201,7 +223,8 @@ fn attach_what_is_supported(app: &mut App) {
 }
 
 /// The plugin's steps, which run in this order in `PostStartup` and, after transforms have
-/// propagated, in `PostUpdate`. Queries need no ordering against them.
+/// propagated, in `PostUpdate`. The first two also run in `FixedLast`, or else in the schedule given
+/// to [`in_schedule`](GeometryProbePlugin::in_schedule). Queries need no ordering against them.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum GeometrySystems {
     /// Takes in what has changed.

@@ -11,7 +11,7 @@ mod tile_grid;
 pub(crate) use body::BodyShape;
 pub use body::{AnyRotation, Body};
 pub use convex::Convex;
-pub use layers::Layers;
+pub use layers::{Layers, Meets};
 pub use polyline::{Linking, Polyline};
 pub use probe::{Feet, Foot, PlaneProjection, PlaneProjections, Probe};
 pub use segment::Segment;

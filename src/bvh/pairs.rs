@@ -4,7 +4,8 @@ use super::cull::{Faces, faces_around, load_boxes, three};
 use super::leaf::SegmentLanes;
 use super::simd::{Mask, load, load_bits, prefetch};
 use super::{
-    BodyCull, Boxes, Bvh, Child, Corners, Cull, LANES, SimdTarget, dispatch, on_layers, set_bits,
+    BodyCull, Boxes, Bvh, Child, Corners, Cull, LANES, SimdTarget, dispatch, lanes, on_layers,
+    set_bits,
 };
 use crate::tolerance::CULL_SLACK;
 use bevy::math::Vec3A;
@@ -25,21 +26,22 @@ const ROUND: usize = 32;
 pub(crate) type LeafLane = (usize, usize);
 
 impl<L: SegmentLanes> Bvh<L> {
-    /// Calls `found` with each pair on `layers` that may meet and has an `active` member in one of
-    /// `leaves`, until it returns false. Over all leaves, each such pair comes once.
+    /// Calls `found` with each pair that may meet and has an `active` member in one of `leaves`, until
+    /// it returns false. Over all leaves, each such pair comes once. `wanted` gives the layers that each
+    /// lane of a leaf looks for. A pair may be left out unless each of the two wants the other.
     pub fn pairs(
         &self,
         target: SimdTarget,
         leaves: &[u32],
-        layers: u32,
+        wanted: impl Fn(usize) -> [u32; LANES],
         active: impl Fn(usize) -> u32,
         found: impl FnMut(LeafLane, LeafLane) -> bool,
     ) {
         if L::IS_PLANAR {
             return dispatch!(target, |simd| self
-                .pairs_in::<_, 2>(simd, leaves, layers, active, found));
+                .pairs_in::<_, 2>(simd, leaves, wanted, active, found));
         }
-        dispatch!(target, |simd, D| self.pairs_in::<_, D>(simd, leaves, layers, active, found))
+        dispatch!(target, |simd, D| self.pairs_in::<_, D>(simd, leaves, wanted, active, found))
     }
 
     #[inline(always)]
@@ -47,7 +49,7 @@ impl<L: SegmentLanes> Bvh<L> {
         &self,
         simd: S,
         leaves: &[u32],
-        layers: u32,
+        wanted: impl Fn(usize) -> [u32; LANES],
         active: impl Fn(usize) -> u32,
         mut found: impl FnMut(LeafLane, LeafLane) -> bool,
     ) {
@@ -56,20 +58,18 @@ impl<L: SegmentLanes> Bvh<L> {
         for round in leaves.chunks(ROUND) {
             queries.clear();
             for &leaf in round {
-                queries.push(self.queries(simd, leaf as usize, layers, active(leaf as usize)));
+                let leaf = leaf as usize;
+                queries.extend(self.queries(simd, leaf, wanted(leaf), active(leaf)));
             }
             // Of two active segments, the one in the earlier leaf and lane reports the pair.
             let is_wanted = |here: usize, there: usize| (there >= here) | (active(there) != 0xff);
-            let leaf_pairs =
-                self.neighbours::<S, D>(simd, &mut queries, layers, &mut near, is_wanted);
+            let leaf_pairs = self.neighbours::<S, D>(simd, &mut queries, &mut near, is_wanted);
             for (place, &[query_index, there]) in leaf_pairs.iter().enumerate() {
                 if let Some(&[_, later]) = leaf_pairs.get(place + 8).filter(|_| self.is_large()) {
                     prefetch(&self.leaves[later as usize]);
                 }
                 let (queries, there) = (&queries[query_index as usize], there as usize);
-                for bit in
-                    set_bits(self.between::<S, D>(simd, queries, there, layers, active(there)))
-                {
+                for bit in set_bits(self.between::<S, D>(simd, queries, there, active(there))) {
                     if !found((queries.leaf, bit / LANES), (there, bit % LANES)) {
                         return;
                     }
@@ -78,15 +78,35 @@ impl<L: SegmentLanes> Bvh<L> {
         }
     }
 
+    /// `None` if no active lane wants anything.
     #[inline(always)]
-    fn queries<S: Simd>(&self, simd: S, index: usize, layers: u32, active: u32) -> QueryLeaf {
+    fn queries<S: Simd>(
+        &self,
+        simd: S,
+        index: usize,
+        wanted: [u32; LANES],
+        active: u32,
+    ) -> Option<QueryLeaf> {
         let leaf = &self.leaves[index];
-        let query_index = leaf.lanes_on(simd, layers) & Mask::from_bits(simd, active);
-        let reach = query_index.select(load(simd, &leaf.reach()), f32::NEG_INFINITY);
+        let searching =
+            leaf.lanes_on(simd, !0) & on_layers(simd, &wanted, !0) & Mask::from_bits(simd, active);
+        let any_wanted = lanes(searching.bits()).fold(0, |all, lane| all | wanted[lane]);
+        if any_wanted == 0 {
+            return None;
+        }
+        let reach = searching.select(load(simd, &leaf.reach()), f32::NEG_INFINITY);
         let faces = faces_around(simd, leaf.ends(), reach);
         let boxes = Boxes(three!(|axis| [*faces[axis][0], *faces[axis][1]]));
         let around = three!(|axis| [faces[axis][0].reduce_min(), faces[axis][1].reduce_max()]);
-        QueryLeaf { leaf: index, boxes, around, nodes_opened: 0, culls: Vec::new() }
+        Some(QueryLeaf {
+            leaf: index,
+            boxes,
+            around,
+            wanted,
+            any_wanted,
+            nodes_opened: 0,
+            culls: Vec::new(),
+        })
     }
 
     /// A byte for each lane of the query leaf, with a bit for each lane of leaf `there` that it may
@@ -97,7 +117,6 @@ impl<L: SegmentLanes> Bvh<L> {
         simd: S,
         queries: &QueryLeaf,
         there: usize,
-        layers: u32,
         active_there: u32,
     ) -> u64 {
         let (leaf, other) = (&self.leaves[queries.leaf], &self.leaves[there]);
@@ -107,7 +126,11 @@ impl<L: SegmentLanes> Bvh<L> {
         for lane in 0..LANES {
             let query =
                 three!(|axis| [queries.boxes.0[axis][0][lane], queries.boxes.0[axis][1][lane]]);
-            pairs |= u64::from(overlapping::<S, D>(query, &other_faces).bits()) << (8 * lane);
+            let mut near = overlapping::<S, D>(query, &other_faces);
+            if L::LAYERED {
+                near = near & other.lanes_on(simd, queries.wanted[lane]);
+            }
+            pairs |= u64::from(near.bits()) << (8 * lane);
         }
         let earlier = match there.cmp(&queries.leaf) {
             Ordering::Less => u64::MAX,
@@ -116,7 +139,7 @@ impl<L: SegmentLanes> Bvh<L> {
         };
         let every_byte = |bits: u32| u64::from(bits) * 0x0101_0101_0101_0101;
         pairs &=
-            every_byte(other.lanes_on(simd, layers).bits()) & !(every_byte(active_there) & earlier);
+            every_byte(other.lanes_on(simd, !0).bits()) & !(every_byte(active_there) & earlier);
 
         if D == 2 && pairs.count_ones() > FEW_PAIRS {
             for (lane, &reach) in leaf.reach().iter().enumerate() {
@@ -136,7 +159,6 @@ impl<L: SegmentLanes> Bvh<L> {
         &self,
         simd: S,
         queries: &mut [QueryLeaf],
-        layers: u32,
         near: &'a mut Neighbours,
         is_wanted: impl Fn(usize, usize) -> bool,
     ) -> &'a [[u32; 2]] {
@@ -165,7 +187,7 @@ impl<L: SegmentLanes> Bvh<L> {
                 touching = touching & Mask::from_bits(simd, near);
             }
             if L::LAYERED {
-                touching = touching & on_layers(simd, &node.layers, layers);
+                touching = touching & on_layers(simd, &node.layers, query.any_wanted);
             }
             let children = load_bits(simd, &node.children);
             let is_leaf = Mask::equal(children & Child::LEAF, Child::LEAF);
@@ -190,6 +212,9 @@ struct QueryLeaf {
     boxes: Boxes,
     /// The low and high face, on each axis, of the box around them all.
     around: [[f32; 2]; 3],
+    /// The layers that each lane looks for, and those that any active lane does.
+    wanted: [u32; LANES],
+    any_wanted: u32,
     nodes_opened: u32,
     /// Made when first needed.
     culls: Vec<BodyCull>,

@@ -35,6 +35,13 @@ impl KeySet {
         self.bits.contains(key)
     }
 
+    pub fn add_all(&mut self, other: &Self) {
+        if !other.is_empty() {
+            self.bits.union_with(&other.bits);
+            self.len = self.bits.count_ones(..);
+        }
+    }
+
     /// In order.
     pub fn iter(&self) -> impl Iterator<Item = usize> {
         self.bits.ones().take(self.len)

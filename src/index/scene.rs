@@ -3,7 +3,7 @@
 use super::{Candidate, FilterData, Instance, KeySet, segment::SegmentLeaf};
 use crate::bvh::{Aabb, DynamicBvh, SimdTarget, Updates};
 use crate::primitive::{AnyPrimitive, InfinitePlane, Part};
-use crate::shapes::Convex;
+use crate::shapes::Layers;
 use crate::space::Space;
 use crate::tolerance::CULL_SLACK;
 use bevy::{ecs::entity::EntityHashMap, math::DVec3, platform::collections::HashMap, prelude::*};
@@ -62,6 +62,8 @@ pub(crate) struct Scene {
     pub probes: EntityHashMap<Vec3>,
     /// The unit `up` of each entity that has `OneWay`.
     pub one_ways: EntityHashMap<DVec3>,
+    /// By key, the `Meets` on each entity itself.
+    pub meets: Vec<Option<Layers>>,
 }
 
 impl Scene {
@@ -75,6 +77,7 @@ impl Scene {
             planes: default(),
             probes: default(),
             one_ways: default(),
+            meets: default(),
         }
     }
 
@@ -94,10 +97,6 @@ impl Scene {
 
     pub fn has_filled_surfaces(&self) -> bool {
         !self.filled_keys.is_empty()
-    }
-
-    pub fn convex_count(&self) -> usize {
-        self.count_instances::<Convex>()
     }
 
     /// The key of every shape.

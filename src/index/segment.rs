@@ -66,6 +66,11 @@ pub(crate) struct SegmentData {
 
 impl SegmentLeaf {
     #[inline(always)]
+    pub fn entity(&self, lane: usize) -> Entity {
+        self.data.entities[lane]
+    }
+
+    #[inline(always)]
     fn get_in<const D: usize>(&self, lane: usize) -> WorldSegment {
         let ([start, end], margin) = (self.ends.get_in::<D>(lane), self.data.margins[lane]);
         let filter =

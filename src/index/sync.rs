@@ -4,6 +4,7 @@ mod batch;
 mod changes;
 mod context;
 mod convex;
+mod meets;
 #[cfg(feature = "mesh")]
 mod mesh;
 mod one_way;
@@ -18,6 +19,7 @@ mod transform_cache;
 
 pub(super) use changes::{ChangeTracker, watched_components};
 pub(crate) use shape_list::SHAPE_KINDS;
+pub(crate) use ticks::{TickRange, Ticks};
 
 use super::{Fault, GeometryIndex, Scene, Unmeasured, key};
 use crate::stopwatch::{Stage, Stopwatch};
@@ -63,6 +65,7 @@ pub(super) struct Synchronizer<'w, 's> {
     hierarchy: transform_cache::Hierarchy<'w, 's>,
     names: Query<'w, 's, &'static Name>,
     shapes: AllShapes<'w, 's>,
+    meets: meets::MeetsQuery<'w, 's>,
     stopwatch: Stopwatch<'w>,
 }
 
@@ -83,8 +86,8 @@ impl Synchronizer<'_, '_> {
         let mut context =
             SyncContext { target, hierarchy, names, parents, skipped, displaced: Vec::new() };
         self.shapes.sync(&mut context, (tracker, scene, changed));
-        // A probe ignores its descendants, and a shape can join or leave them without moving.
-        if core::mem::take(&mut parents.is_rearranged) {
+        // Without moving, a shape can get another `Meets`, or join or leave a probe's descendants.
+        if meets::sync(&self.meets, tracker, scene) | core::mem::take(&mut parents.is_rearranged) {
             let shapes = tracker.invalidated_keys.iter().filter(|&key| scene.contains(key));
             shapes.for_each(|key| _ = changed.shapes.insert(key));
         }

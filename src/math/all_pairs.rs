@@ -1,7 +1,9 @@
 //! Every intersection in a set of segments.
 
 use super::{SegmentIntersection, intersect::intersect_finite};
-use crate::bvh::{BRUTE_FORCE_LIMIT, Bvh, SimdTarget, Simplices, brute_force_pairs, dispatch};
+use crate::bvh::{
+    BRUTE_FORCE_LIMIT, Bvh, LANES, SimdTarget, Simplices, brute_force_pairs, dispatch,
+};
 use crate::space::Space;
 use crate::tolerance::MAX_COORDINATE;
 use bevy::math::Vec2;
@@ -41,7 +43,7 @@ pub fn all_intersections(segments: &[[Vec2; 2]]) -> Vec<([u32; 2], SegmentInters
     tree.pairs(
         target,
         &leaves,
-        !0,
+        |_| [!0; LANES],
         |_| 0xff,
         |here, there| {
             let (a, b) = (part(here), part(there));

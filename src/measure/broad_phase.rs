@@ -1,12 +1,10 @@
 //! The broad phase: finds the pairs that involve a changed shape, and has each tested.
 
-use super::{
-    GeometrySettings, Intersection, convex_pairs,
-    narrow_phase::{NarrowPhase, widened},
-};
+use super::narrow_phase::{NarrowPhase, widened};
+use super::{Intersection, instance_pairs, pair_rule::Role, profiles::Profiles};
 use crate::bvh::{Aabb, LANES, Proxy, ProxyLeaf, STOP};
-use crate::index::{FilterData, key, with_surface};
 use crate::index::{GeometryIndex, Instance, KeySet, Scene, WorldPlane, WorldSegment};
+use crate::index::{key, with_surface};
 use crate::search::{BodyVolume, HalfSpaceVolume, Kinds, Search, Shape, Volume};
 use crate::{
     math::closest,
@@ -24,21 +22,16 @@ const INSTANCES_PER_TASK: usize = 256;
 /// The intersections of the `changed` shapes, in no order. It stops once there are too many.
 /// One thread runs `alongside` meanwhile.
 pub(super) fn find(
-    index: &GeometryIndex,
-    settings: GeometrySettings,
+    shapes @ (index, profiles): (&GeometryIndex, &Profiles),
+    max: usize,
     changed: &KeySet,
     alongside: impl FnOnce() + Send,
 ) -> Vec<Intersection> {
-    let GeometrySettings { tracked, max_intersections } = settings;
-    if tracked == Layers::NONE {
-        alongside();
-        return Vec::new();
-    }
     let (filter, count, lanes) =
-        (tracked.into(), AtomicUsize::new(0), &changed_lanes(&index.scene, changed));
+        (Layers::ALL.into(), AtomicUsize::new(0), &changed_lanes(&index.scene, changed));
     let search = Search::new(index, &filter).with_zones();
-    let broad = BroadPhase { search, scene: &index.scene, tracked, changed, lanes };
-    let narrow = || NarrowPhase::new(search, max_intersections, &count);
+    let broad = BroadPhase { index, profiles, search, scene: &index.scene, changed, lanes };
+    let narrow = || NarrowPhase::new(search, profiles, max, &count);
 
     let mut leaves =
         Vec::from_iter((0..lanes.len()).filter(|&leaf| lanes[leaf] != 0).map(|it| it as u32));
@@ -48,29 +41,26 @@ pub(super) fn find(
             broad.changed_segments(some, &mut narrow);
             narrow.found
         });
-    let has_convexes = index.scene.convex_count() > 0;
-    if has_convexes {
-        let instances = changed.iter().filter_map(|key| index.scene.instance(key));
-        let mut instances = Vec::from_iter(instances.filter(|it| it.filter.is_on(tracked)));
-        found.extend(parallel::map_chunks(&mut instances, INSTANCES_PER_TASK, |_, some| {
-            let mut narrow = narrow();
-            for instance in some {
-                convex_pairs::test_instance(
-                    search,
-                    tracked,
-                    instance,
-                    |key| changed.contains(key),
-                    &mut narrow,
-                );
-            }
-            narrow.found
-        }));
+    let mut instances = Vec::new();
+    if index.scene.instances.len() > 0 {
+        instances.extend(changed.iter().filter_map(|key| index.scene.instance(key)));
     }
+    found.extend(parallel::map_chunks(&mut instances, INSTANCES_PER_TASK, |_, some| {
+        let mut narrow = narrow();
+        for instance in some {
+            broad.changed_instance(instance, &mut narrow);
+            instance_pairs::test_instance(
+                shapes,
+                instance,
+                |key| changed.contains(key),
+                &mut narrow,
+            );
+        }
+        narrow.found
+    }));
     let mut narrow = narrow();
-    broad.changed_planes_and_instances(&mut narrow);
-    if has_convexes {
-        convex_pairs::test_planes(search, tracked, changed, &mut narrow);
-    }
+    broad.changed_planes(&mut narrow);
+    instance_pairs::test_planes(shapes, changed, &mut narrow);
     found.push(narrow.found);
     found.concat()
 }
@@ -90,9 +80,10 @@ fn changed_lanes(Scene { segments, .. }: &Scene, changed: &KeySet) -> Vec<u8> {
 }
 
 struct BroadPhase<'a> {
+    index: &'a GeometryIndex,
+    profiles: &'a Profiles,
     search: Search<'a>,
     scene: &'a Scene,
-    tracked: Layers,
     changed: &'a KeySet,
     lanes: &'a [u8],
 }
@@ -108,15 +99,30 @@ impl BroadPhase<'_> {
             let (a, b) = if a.key() < b.key() { (a, b) } else { (b, a) };
             narrow.test_part(&a, &b.candidate(target.space), 0.0) != STOP
         };
-        segments.bvh().pairs(*target, leaves, self.tracked.0, |leaf| self.lanes[leaf].into(), test);
+        // An unused lane gets any value, which the search ignores.
+        let wanted = |leaf: usize| {
+            let own = |lane| key(bvh.leaves()[leaf].entity(lane));
+            core::array::from_fn(|lane| self.profiles.wanted(own(lane), &[Role::Segment]).0)
+        };
+        segments.bvh().pairs(*target, leaves, wanted, |leaf| self.lanes[leaf].into(), test);
         if instances.len() > 0 {
             for segment in leaves.iter().flat_map(|&leaf| self.changed_in(leaf)) {
-                let (volume, limit) = (BodyVolume::of(&widened(&segment)), narrow.limit(0.0));
-                let mut test = |shape: Shape, limit| narrow.test_shape(&segment, shape, limit);
-                self.search.visit_shapes(Kinds::Instances, &volume, limit, &mut test);
+                let wanted = self.profiles.wanted(segment.key(), Role::NOT_SEGMENT);
+                if wanted != Layers::NONE {
+                    let (volume, limit) = (BodyVolume::of(&widened(&segment)), narrow.limit(0.0));
+                    let mut test = |shape: Shape, limit| narrow.test_shape(&segment, shape, limit);
+                    Search::new(self.index, &wanted.into()).with_zones().visit_shapes(
+                        Kinds::Instances,
+                        &volume,
+                        limit,
+                        &mut test,
+                    );
+                }
             }
         }
-        let planes = Vec::from_iter(planes.values().filter(|it| it.filter.is_on(self.tracked)));
+        let meets_segments = |own| self.profiles.wanted(own, &[Role::Segment]) != Layers::NONE;
+        let planes = planes.iter().filter(|(key, _)| meets_segments(**key));
+        let planes = Vec::from_iter(planes.map(|(_, plane)| plane));
         if !planes.is_empty() && !leaves.is_empty() {
             let boxed = leaves.iter().map(|&leaf| (leaf, bvh.leaves()[leaf as usize].bounds()));
             self.cut_by(&Vec::from_iter(boxed), &planes, narrow);
@@ -127,7 +133,7 @@ impl BroadPhase<'_> {
         let leaf = &self.scene.segments.bvh().leaves()[index as usize];
         let changed =
             (0..leaf.len()).filter(move |lane| self.lanes[index as usize] >> lane & 1 == 1);
-        changed.map(|lane| leaf.get(lane)).filter(|segment| segment.filter.is_on(self.tracked))
+        changed.map(|lane| leaf.get(lane))
     }
 
     /// Planes have no box to put in a tree. But leaves that are close in the list are close in space,
@@ -151,47 +157,56 @@ impl BroadPhase<'_> {
         }
     }
 
-    /// Tests the changed planes and instances against the segments that have not changed.
-    fn changed_planes_and_instances(&self, narrow: &mut NarrowPhase) {
-        let Scene { segments, instances, planes, .. } = self.scene;
-        let mut test = |shape: Shape, near: Vec<usize>| {
-            let unchanged = near.into_iter().filter(|&key| !self.changed.contains(key));
-            unchanged
-                .filter_map(|key| segments.get(key))
-                .all(|it| narrow.test_shape(&it, shape, 0.0) != STOP)
-        };
-        let is_due = |shape: FilterData| {
-            segments.len() > 0
-                && shape.is_on(self.tracked)
-                && self.changed.contains(key(shape.entity))
-        };
-        for plane in planes.values().filter(|plane| is_due(plane.filter)) {
-            let sides = plane.slab_within(segments.bvh().bounds());
-            let near = self.segments_in(&HalfSpaceVolume::new(&sides), usize::MAX);
-            test(Shape::Single(&plane.candidate(self.scene.space())), near);
+    /// Tests the changed planes against the segments that have not changed.
+    fn changed_planes(&self, narrow: &mut NarrowPhase) {
+        for (&key, plane) in
+            self.scene.planes.iter().filter(|(key, _)| self.changed.contains(**key))
+        {
+            let wanted = self.profiles.wanted(key, &[Role::Segment]);
+            if wanted != Layers::NONE {
+                let sides = plane.slab_within(self.scene.segments.bvh().bounds());
+                let near = self.segments_in(&HalfSpaceVolume::new(&sides), wanted, usize::MAX);
+                self.test_unchanged(
+                    near,
+                    Shape::Single(&plane.candidate(self.scene.space())),
+                    narrow,
+                );
+            }
         }
-        if instances.len() > 0 {
-            let changed = self.changed.iter().filter_map(|key| self.scene.instance(key));
-            for instance in changed.filter(|instance| is_due(instance.filter)) {
-                test(Shape::Instance(instance), self.segments_near(instance));
+    }
+
+    /// The same for a changed instance.
+    fn changed_instance(&self, instance: &Instance, narrow: &mut NarrowPhase) {
+        let wanted = self.profiles.wanted(instance.key(), &[Role::Segment]);
+        if wanted != Layers::NONE {
+            let near = self.segments_near(instance, wanted);
+            self.test_unchanged(near, Shape::Instance(instance), narrow);
+        }
+    }
+
+    fn test_unchanged(&self, segments: Vec<usize>, shape: Shape, narrow: &mut NarrowPhase) {
+        let unchanged = segments.into_iter().filter(|&key| !self.changed.contains(key));
+        for segment in unchanged.filter_map(|key| self.scene.segments.get(key)) {
+            if narrow.test_shape(&segment, shape, 0.0) == STOP {
+                break;
             }
         }
     }
 
     /// The segments in the instance's box or, if they outnumber its parts, those near each part.
-    fn segments_near(&self, instance: &Instance) -> Vec<usize> {
+    fn segments_near(&self, instance: &Instance, layers: Layers) -> Vec<usize> {
         let leaf_count =
             with_surface!(instance.geometry, |surface| Some(surface.bvh.leaves().len()), else None);
         // A zone or a solid also holds segments that are near none of its parts.
         let is_hollow = !instance.filter.is_zone() && !instance.filter.is_filled();
         let max = leaf_count.filter(|_| is_hollow).map_or(usize::MAX, |count| LANES * count);
-        let mut near = self.segments_in(&HalfSpaceVolume::bounds(instance.bounds()), max);
+        let mut near = self.segments_in(&HalfSpaceVolume::bounds(instance.bounds()), layers, max);
         if near.len() > max {
             near.clear();
             let (shape, everywhere) = (Shape::Instance(instance), HalfSpaceVolume::new(&[]));
             self.search.visit_parts_of(shape, &everywhere, 0.0, |candidate, limit| {
                 let volume = BodyVolume::of(&bounding_capsule(&candidate.part));
-                near.extend(self.segments_in(&volume, usize::MAX));
+                near.extend(self.segments_in(&volume, layers, usize::MAX));
                 limit
             });
             near.sort_unstable();
@@ -200,13 +215,18 @@ impl BroadPhase<'_> {
         near
     }
 
-    /// The keys of the tracked segments in a volume. It stops when there are over `max`.
-    fn segments_in(&self, volume: &impl Volume, max: usize) -> Vec<usize> {
+    /// The keys of the segments on some layers in a volume. It stops when there are over `max`.
+    fn segments_in(&self, volume: &impl Volume, layers: Layers, max: usize) -> Vec<usize> {
         let mut keys = Vec::new();
-        self.search.visit_shapes(Kinds::Segments, volume, 0.0, &mut |segment, limit| {
-            keys.push(key(segment.entity()));
-            if keys.len() > max { STOP } else { limit }
-        });
+        Search::new(self.index, &layers.into()).with_zones().visit_shapes(
+            Kinds::Segments,
+            volume,
+            0.0,
+            &mut |segment, limit| {
+                keys.push(key(segment.entity()));
+                if keys.len() > max { STOP } else { limit }
+            },
+        );
         keys
     }
 }

@@ -6,12 +6,12 @@ use crate::primitive::IntersectionKind;
 use bevy::prelude::*;
 use smallvec::SmallVec;
 
-/// Where a [`Segment`](crate::prelude::Segment) or a [`Convex`](crate::prelude::Convex) meets one part
-/// of another shape, in world space.
+/// Where one part of a shape meets one part of another, in world space.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 #[non_exhaustive]
 pub struct Intersection {
-    /// The first is a `Segment`, or else a `Convex`. Of two alike, it is the one with the lower entity index.
+    /// The first is a `Segment`, or else a `Convex`, or else a `Polyline` with `Zone` or `Meets`. Of two
+    /// alike, it is the one with the lower entity index.
     pub entities: [Entity; 2],
     /// If the second is a mesh, the entity with its `MeshShape`. Otherwise the second itself.
     pub owner: Entity,
@@ -44,18 +44,25 @@ impl Intersection {
 
     /// A sort key that groups by pair of entities, whatever their order in the pair.
     #[inline]
-    pub(super) fn order(&self) -> (u64, u32) {
+    pub(super) fn order(&self) -> (u64, u64) {
         let [low, high] = self.keys();
-        ((low as u64) << 32 | high as u64, self.parts[1])
+        (
+            (low as u64) << 32 | high as u64,
+            u64::from(self.parts[0]) << 32 | u64::from(self.parts[1]),
+        )
     }
 }
 
 /// An intersection's [`order`](Intersection::order), and where it is kept.
-pub(super) type Ordered = ((u64, u32), u32);
+pub(super) type Ordered = ((u64, u64), u32);
 
-/// Every place where a `Segment` or a `Convex` meets another shape, each once.
+/// Every place where two tracked shapes meet, each once.
 ///
-/// It is measured in `PostStartup` and `PostUpdate`, and is marked changed only when it differs.
+/// A pair is tracked if each [`Meets`](crate::Meets) the other's layers, and one of them is a `Segment`,
+/// a `Convex`, or a `Polyline` with `Zone` or `Meets`.
+///
+/// It is measured after each fixed tick and each frame, or only
+/// [in one schedule](crate::GeometryProbePlugin::in_schedule). It is marked changed only when it differs.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -81,7 +88,7 @@ pub struct Intersections {
 }
 
 impl Intersections {
-    /// All of them, in order of the pair's lower entity index, then its higher, then the part.
+    /// All of them, in order of the pair's lower entity index, then its higher, then the parts.
     pub fn iter(&self) -> impl Iterator<Item = &Intersection> {
         self.keys.iter().flat_map(|key| {
             let mut found: SmallVec<[_; 8]> =

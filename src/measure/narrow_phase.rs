@@ -1,12 +1,12 @@
-//! The narrow phase: tests a segment or a convex shape against one other shape, and collects their intersections.
+//! The narrow phase: tests a pair of shapes, if it is tracked, and collects its intersections.
 
-use super::Intersection;
-use crate::bvh::STOP;
-use crate::index::{Candidate, Instance, WorldSegment};
+use super::{Intersection, profiles::Profiles};
+use crate::bvh::{Proxy, STOP};
+use crate::index::{Candidate, Instance, WorldPlane, WorldSegment};
 use crate::primitive::{
     AnyPrimitive, BodyHull, IntersectionKind, PartIntersection, Ray, WorldBody,
 };
-use crate::search::{Search, Shape, SweepVolume};
+use crate::search::{HalfSpaceVolume, Search, Shape, SweepVolume};
 use bevy::{ecs::entity::Entity, math::DVec3};
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -15,6 +15,7 @@ const COUNT_STEP: usize = 1024;
 
 pub(super) struct NarrowPhase<'a> {
     search: Search<'a>,
+    profiles: &'a Profiles,
     max: usize,
     /// About how many all threads have found.
     count: &'a AtomicUsize,
@@ -23,8 +24,13 @@ pub(super) struct NarrowPhase<'a> {
 }
 
 impl<'a> NarrowPhase<'a> {
-    pub fn new(search: Search<'a>, max: usize, count: &'a AtomicUsize) -> Self {
-        Self { search, max, count, counted: 0, found: Vec::new() }
+    pub fn new(
+        search: Search<'a>,
+        profiles: &'a Profiles,
+        max: usize,
+        count: &'a AtomicUsize,
+    ) -> Self {
+        Self { search, profiles, max, count, counted: 0, found: Vec::new() }
     }
 
     /// `limit`, or `STOP` if too many have been found. The tests return this too.
@@ -39,28 +45,92 @@ impl<'a> NarrowPhase<'a> {
 
     #[inline]
     pub fn test_part(&mut self, segment: &WorldSegment, other: &Candidate, limit: f32) -> f32 {
-        self.test(&First::segment(segment), other, limit)
+        let is_tracked = self.profiles.are_tracked([segment.filter.entity, other.entity()]);
+        if is_tracked { self.test(&First::segment(segment), other, limit) } else { limit }
     }
 
     pub fn test_shape(&mut self, segment: &WorldSegment, shape: Shape, limit: f32) -> f32 {
-        let body = widened(segment);
-        let ray = Ray::between(body.axis[0], body.axis[1]);
-        let volume = SweepVolume::of(&WorldBody::point(ray.origin), ray.direction, body.radius);
-        self.test_all(&First::segment(segment), shape, &volume, (ray.length as f32).next_up());
+        if self.profiles.are_tracked([segment.filter.entity, shape.entity()]) {
+            let (first, before) = (First::segment(segment), self.found.len());
+            self.test_capsule(&first, shape);
+            self.test_inside(&first, shape, before);
+        }
         self.limit(limit)
     }
 
-    pub fn test_convex(&mut self, convex: &Instance, shape: Shape, limit: f32) -> f32 {
-        let Some(Candidate { part, .. }) = convex.convex(self.search.scene.space()) else {
-            return limit;
-        };
-        let AnyPrimitive::Hull(own) = part.primitive else { return limit };
+    /// `own` is the first of the pair: a `Convex` or a polyline.
+    pub fn test_instance(&mut self, own: &Instance, shape: Shape, limit: f32) -> f32 {
+        if self.profiles.are_tracked([own.filter.entity, shape.entity()]) {
+            match own.convex(self.search.scene.space()) {
+                Some(convex) => self.test_convex(&convex, shape),
+                None => self.test_polyline(own, shape),
+            }
+        }
+        self.limit(limit)
+    }
+
+    fn test_capsule(&mut self, first: &First, shape: Shape) {
+        let (ray, search) = (Ray::between(first.body.axis[0], first.body.axis[1]), self.search);
+        let reach = first.body.radius + first.margin;
+        let volume = SweepVolume::of(&WorldBody::point(ray.origin), ray.direction, reach);
+        let length = (ray.length as f32).next_up();
+        search.visit_parts_of(shape, &volume, length, |part, limit| self.test(first, part, limit));
+    }
+
+    fn test_convex(&mut self, convex @ Candidate { part, .. }: &Candidate, shape: Shape) {
+        let AnyPrimitive::Hull(own) = part.primitive else { return };
         let hull = BodyHull::new(own.posed());
         let body =
             WorldBody { hull: Some(&hull), ..WorldBody::capsule([part.anchor(); 2], own.radius) };
-        let first = First { entity: convex.filter.entity, body, margin: part.margin };
-        self.test_all(&first, shape, &SweepVolume::of(&body, DVec3::X, part.margin), 0.0);
-        self.limit(limit)
+        let first = First { entity: convex.entity(), number: 0, body, margin: part.margin };
+        let (search, before) = (self.search, self.found.len());
+        let volume = SweepVolume::of(&body, DVec3::X, part.margin);
+        search.visit_parts_of(shape, &volume, 0.0, |part, limit| self.test(&first, part, limit));
+        self.test_inside(&first, shape, before);
+    }
+
+    /// Each wall is tested as a thin segment is. If none meets the shape, either may be inside the other.
+    fn test_polyline(&mut self, own: &Instance, shape: Shape) {
+        let (search, before, polyline) = (self.search, self.found.len(), Shape::Instance(own));
+        let near_shape = match shape {
+            Shape::Instance(other) => HalfSpaceVolume::bounds(other.bounds()),
+            Shape::Single(&Candidate { filter, part, .. }) => {
+                let AnyPrimitive::Plane(plane) = part.primitive else { return };
+                let plane = WorldPlane { filter, plane, margin: part.margin };
+                HalfSpaceVolume::new(&plane.slab_within(own.bounds()))
+            }
+        };
+        search.visit_parts_of(polyline, &near_shape, 0.0, |wall, limit| {
+            if let Some(first) = First::wall(wall) {
+                self.test_capsule(&first, shape);
+            }
+            self.limit(limit)
+        });
+        let Shape::Instance(other) = shape else { return };
+        for (inner, outer) in [(own, other), (other, own)] {
+            if self.found.len() == before
+                && let Some(point) = self.corner_inside(inner, outer)
+            {
+                self.add_inside(own.filter.entity, other, [point; 2]);
+            }
+        }
+    }
+
+    /// A corner of the first part of `inner` that is in `outer`. Parts need not be joined, so any may be.
+    fn corner_inside(&self, inner: &Instance, outer: &Instance) -> Option<DVec3> {
+        if !has_inside(outer) {
+            return None;
+        }
+        let (near, mut first) = (HalfSpaceVolume::bounds(outer.bounds()), None);
+        self.search.visit_parts_of(Shape::Instance(inner), &near, 0.0, |candidate, limit| {
+            if first.is_none_or(|(number, _)| candidate.number < number)
+                && self.search.contains(Shape::Instance(outer), candidate.part.anchor())
+            {
+                first = Some((candidate.number, candidate.part.anchor()));
+            }
+            limit
+        });
+        first.map(|(_, corner)| corner)
     }
 
     #[inline(always)]
@@ -69,7 +139,7 @@ impl<'a> NarrowPhase<'a> {
         self.found.extend(found.map(|PartIntersection { kind, stretch, t }| Intersection {
             entities: [first.entity, other.entity()],
             owner: other.owner,
-            parts: [0, other.number],
+            parts: [first.number, other.number],
             kind,
             point: stretch[0].as_vec3(),
             end: stretch[1].as_vec3(),
@@ -78,31 +148,39 @@ impl<'a> NarrowPhase<'a> {
         self.limit(limit)
     }
 
-    /// Tests the parts of a shape that are in a volume, and then its inside.
-    fn test_all(&mut self, first: &First, shape: Shape, volume: &SweepVolume, length: f32) {
-        let (search, before) = (self.search, self.found.len());
-        search.visit_parts_of(shape, volume, length, |part, limit| self.test(first, part, limit));
-        if let Shape::Instance(Instance { filter, owner, .. }) = shape
-            && (filter.is_zone() || filter.is_filled())
+    /// Tests a shape's inside, unless more than `before` have been found by testing its parts.
+    fn test_inside(&mut self, first: &First, shape: Shape, before: usize) {
+        if let Shape::Instance(instance) = shape
+            && has_inside(instance)
             && self.found.len() == before
-            && search.contains(shape, first.body.centre())
+            && self.search.contains(shape, first.body.centre())
         {
-            self.found.push(Intersection {
-                entities: [first.entity, filter.entity],
-                owner: *owner,
-                parts: [0, 0],
-                kind: IntersectionKind::Overlap,
-                point: first.body.axis[0].as_vec3(),
-                end: first.body.axis[1].as_vec3(),
-                t: [0.0, 0.0],
-            });
+            self.add_inside(first.entity, instance, first.body.axis);
         }
+    }
+
+    fn add_inside(&mut self, first: Entity, second: &Instance, stretch: [DVec3; 2]) {
+        self.found.push(Intersection {
+            entities: [first, second.filter.entity],
+            owner: second.owner,
+            parts: [0, 0],
+            kind: IntersectionKind::Overlap,
+            point: stretch[0].as_vec3(),
+            end: stretch[1].as_vec3(),
+            t: [0.0, 0.0],
+        });
     }
 }
 
-/// The first shape of a pair.
+/// Whether what is inside it meets it, if it is closed.
+fn has_inside(Instance { filter, .. }: &Instance) -> bool {
+    filter.is_zone() || filter.is_filled()
+}
+
+/// One part of the first shape of a pair.
 struct First<'a> {
     entity: Entity,
+    number: u32,
     body: WorldBody<'a>,
     margin: f64,
 }
@@ -110,7 +188,13 @@ struct First<'a> {
 impl First<'_> {
     #[inline(always)]
     fn segment(segment: &WorldSegment) -> Self {
-        Self { entity: segment.filter.entity, body: segment.body(), margin: segment.margin.into() }
+        let WorldSegment { filter, margin, .. } = *segment;
+        Self { entity: filter.entity, number: 0, body: segment.body(), margin: margin.into() }
+    }
+
+    fn wall(wall @ &Candidate { number, part, .. }: &Candidate) -> Option<Self> {
+        let body = WorldBody::capsule(part.axis()?, 0.0);
+        Some(Self { entity: wall.entity(), number, body, margin: part.margin })
     }
 }
 

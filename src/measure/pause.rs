@@ -2,11 +2,11 @@
 //!
 //! Counting very many intersections at once would stall a frame, so it is spread over many frames.
 
-use super::{
-    GeometrySettings, convex_pairs,
-    narrow_phase::{NarrowPhase, widened},
-};
-use crate::index::{GeometryIndex, key};
+use super::instance_pairs;
+use super::narrow_phase::{NarrowPhase, widened};
+use super::pair_rule::Role;
+use super::profiles::Profiles;
+use crate::index::GeometryIndex;
 use crate::search::{BodyVolume, Kinds, Search};
 use bevy::utils::default;
 
@@ -30,25 +30,24 @@ struct Count {
 }
 
 impl Pause {
-    pub fn is_over(&mut self, index: &GeometryIndex, settings: GeometrySettings) -> bool {
+    pub fn is_over(&mut self, (index, profiles): (&GeometryIndex, &Profiles), max: usize) -> bool {
         let begin = || core::mem::take(&mut self.has_changed).then(Count::default);
         let Some(Count { next_key, mut total }) = self.count.take().or_else(begin) else {
             return false;
         };
-        let work = settings
-            .max_intersections
-            .saturating_add(index.scene.segments.len() + index.scene.convex_count());
+        let work = max.saturating_add(index.scene.segments.len() + index.scene.instances.len());
         let mut budget = LEAST_PER_FRAME + work / FRAMES_PER_COUNT;
         let keys =
             next_key..index.scene.segments.key_limit().max(index.scene.instances.key_limit());
-        for key in keys.filter(|&key| index.scene.contains(key)) {
+        for key in keys.filter(|&key| profiles.get(key).is_some_and(|it| it.role != Role::Passive))
+        {
             if budget == 0 {
                 self.count = Some(Count { next_key: key, total });
                 return false;
             }
-            let found = count_led_by(index, settings, key);
+            let found = count_led_by((index, profiles), max, key);
             total += found;
-            if total > settings.max_intersections {
+            if total > max {
                 return false;
             }
             budget = budget.saturating_sub(1 + found);
@@ -58,27 +57,18 @@ impl Pause {
 }
 
 /// How many intersections have the shape with this key as their first entity.
-fn count_led_by(index: &GeometryIndex, settings: GeometrySettings, own: usize) -> usize {
-    let (segments, filter, count) = (&index.scene.segments, settings.tracked.into(), default());
+fn count_led_by((index, profiles): (&GeometryIndex, &Profiles), max: usize, own: usize) -> usize {
+    let (filter, count) = (profiles.wanted(own, Role::ALL).into(), default());
     let search = Search::new(index, &filter).with_zones();
-    let mut narrow = NarrowPhase::new(search, settings.max_intersections, &count);
-    if let Some(segment) = segments.get(own).filter(|it| it.filter.is_on(settings.tracked)) {
-        search.visit_shapes(
-            Kinds::All,
-            &BodyVolume::of(&widened(&segment)),
-            0.0,
-            &mut |shape, limit| {
-                let is_second =
-                    key(shape.entity()) > own || segments.locate(key(shape.entity())).is_none();
-                if is_second { narrow.test_shape(&segment, shape, limit) } else { limit }
-            },
-        );
-    } else if let Some(instance) = index
-        .scene
-        .instance(own)
-        .filter(|it| it.geometry.is_convex() && it.filter.is_on(settings.tracked))
-    {
-        convex_pairs::test_instance(search, settings.tracked, instance, |_| true, &mut narrow);
+    let mut narrow = NarrowPhase::new(search, profiles, max, &count);
+    if let Some(segment) = index.scene.segments.get(own) {
+        let volume = BodyVolume::of(&widened(&segment));
+        search.visit_shapes(Kinds::All, &volume, 0.0, &mut |shape, limit| {
+            let is_second = profiles.are_in_order([segment.filter.entity, shape.entity()]);
+            if is_second { narrow.test_shape(&segment, shape, limit) } else { limit }
+        });
+    } else if let Some(instance) = index.scene.instance(own) {
+        instance_pairs::test_instance((index, profiles), instance, |_| true, &mut narrow);
     }
     narrow.found.len()
 }

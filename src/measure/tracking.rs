@@ -1,17 +1,21 @@
 //! Keeps `Intersections` up to date.
 
+use super::easing::Easing;
 use super::events::{Events, OwnerContacts};
 use super::intersections::Ordered;
+use super::pair_rule::IndexedShape;
 use super::pause::Pause;
+use super::profiles::Profiles;
 use super::{GeometrySettings, Intersection, Intersections, broad_phase};
 use crate::bvh::prefetch;
-use crate::index::{GeometryIndex, KeySet};
+use crate::index::{GeometryIndex, KeySet, key};
 use crate::shapes::Layers;
 use bevy::{ecs::system::SystemParam, prelude::*};
 
 #[derive(Resource, Default)]
 pub(super) struct TrackingState {
-    settings: Option<GeometrySettings>,
+    /// The settings in use, and the shapes as they see them.
+    current: Option<(GeometrySettings, Profiles)>,
     pause: Option<Pause>,
     owners: OwnerContacts,
 }
@@ -21,30 +25,66 @@ pub(super) struct Tracker<'w, 's> {
     settings: Res<'w, GeometrySettings>,
     state: ResMut<'w, TrackingState>,
     intersections: ResMut<'w, Intersections>,
+    easing: Easing<'w, 's>,
     commands: Commands<'w, 's>,
 }
 
+/// What has just ended. A schedule that the game chose counts as a frame.
+#[derive(Clone, Copy)]
+pub(super) enum Moment {
+    Tick,
+    Frame,
+}
+
 impl Tracker<'_, '_> {
-    pub fn update(&mut self, index: &GeometryIndex, changed: &KeySet) {
-        let (settings, TrackingState { settings: last_settings, pause, owners }) =
+    pub fn update(&mut self, index: &GeometryIndex, changed: &KeySet, moment: Moment) {
+        let (settings, TrackingState { current, pause, owners }) =
             (*self.settings, &mut *self.state);
-        let starts_over = last_settings.replace(settings) != Some(settings)
-            || pause.as_mut().is_some_and(|pause| {
-                pause.has_changed |= !changed.is_empty();
-                pause.is_over(index, settings)
-            });
-        if !starts_over
-            && (changed.is_empty() || pause.is_some() || settings.tracked == Layers::NONE)
-        {
+        current.take_if(|(last, _)| *last != settings);
+        let is_unchanged = current.is_some();
+        if is_unchanged && settings.tracked == Layers::NONE {
             return;
+        }
+        let everything = || KeySet::from_iter(index.scene.keys().chain(changed.iter()));
+        let mut all = (!is_unchanged).then(everything);
+        let (_, profiles) =
+            current.get_or_insert_with(|| (settings, Profiles::new(settings.tracked)));
+        let arrivals = profiles.update(index, all.as_ref().unwrap_or(changed));
+        let scope = match moment {
+            Moment::Tick => self.easing.after_tick(index, changed),
+            Moment::Frame => self.easing.after_frame(index, changed, &arrivals),
+        };
+        if let Some(pause) = pause.as_mut().filter(|_| is_unchanged) {
+            pause.has_changed |= !changed.is_empty();
+            if !pause.is_over((index, profiles), settings.max_intersections) {
+                return;
+            }
+            all = Some(everything());
         }
 
         let store = self.intersections.bypass_change_detection();
-        let everything =
-            starts_over.then(|| KeySet::from_iter(index.scene.keys().chain(changed.iter())));
-        let (changed, mut stale) = (everything.as_ref().unwrap_or(changed), Vec::new());
+        let scope = scope.filter(|_| all.is_none());
+        let due = all.as_ref().or(scope.as_ref().map(|scope| &scope.due)).unwrap_or(changed);
+        if due.is_empty() && all.is_none() {
+            return;
+        }
+        let mut stale = Vec::new();
+        let list_stale = || stale = store.involving(due);
         let mut found =
-            broad_phase::find(index, settings, changed, || stale = store.involving(changed));
+            broad_phase::find((index, profiles), settings.max_intersections, due, list_stale);
+        // A search that has stopped early has found too many, whichever of them are held.
+        if let Some(scope) =
+            scope.as_ref().filter(|it| it.holds_any() && found.len() <= settings.max_intersections)
+        {
+            let exists = |entity| {
+                IndexedShape::at(index, key(entity)).is_some_and(|it| it.filter.entity == entity)
+            };
+            found.retain(|found| !scope.holds(found.entities));
+            stale.retain(|&(_, slot)| {
+                let pair = store.get(slot).entities;
+                !(scope.holds(pair) && pair.into_iter().all(exists))
+            });
+        }
         let is_crowded = store.len() - stale.len() + found.len() > settings.max_intersections;
         if is_crowded {
             if pause.is_none() {
@@ -66,7 +106,7 @@ impl Tracker<'_, '_> {
 fn report_crowd(most: usize, Intersection { entities: [a, b], point, .. }: &Intersection) {
     error!(
         "Shapes meet in over {most} places, so Intersections is paused until there are fewer. Look for many shapes \
-         spawned at one point, such as {a} and {b} at {point}; or narrow GeometrySettings::tracked, or raise its max_intersections.",
+         spawned at one point, such as {a} and {b} at {point}; or give them Meets, or raise GeometrySettings::max_intersections.",
     );
 }
 
@@ -87,7 +127,7 @@ fn reconcile(
     found: &[Intersection],
 ) -> Difference {
     let mut fresh: Vec<_> = found.iter().map(Intersection::order).zip(0u32..).collect();
-    fresh.sort_unstable_by_key(|&((pair, part), _)| u128::from(pair) << 32 | u128::from(part));
+    fresh.sort_unstable_by_key(|&((pair, parts), _)| u128::from(pair) << 64 | u128::from(parts));
     let (mut fresh, mut difference) = (&fresh[..], Difference::default());
 
     while let Some(pair) =

@@ -1,4 +1,4 @@
-//! Which shapes a query or a probe looks at.
+//! Which shapes a query or a probe looks at, and which are tracked against each other.
 
 use bevy::prelude::*;
 use core::ops::{BitAnd, BitOr, Not};
@@ -17,6 +17,32 @@ use core::ops::{BitAnd, BitOr, Not};
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_geometry_probe"]
 pub struct Layers(pub u32);
+
+/// The layers that this shape is tracked against, for `Intersections` and its events. A shape without
+/// it meets all. A pair is tracked only if each meets one of the other's layers. Queries ignore it.
+///
+/// On a [`Polyline`](super::Polyline), it also asks for intersections with other polylines, planes,
+/// grids and meshes. In a scene of meshes, the one nearest above a mesh counts.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_geometry_probe::prelude::*;
+/// # let mut world = World::new();
+/// const ENEMIES: Layers = Layers::layer(1);
+/// const BULLETS: Layers = Layers::layer(2);
+/// // Bullets do not meet each other, so a thousand at one muzzle are cheap.
+/// world.spawn((Segment::ball(2.0), BULLETS, Meets(ENEMIES)));
+/// ```
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_geometry_probe"]
+pub struct Meets(pub Layers);
+
+impl Default for Meets {
+    fn default() -> Self {
+        Self(Layers::ALL)
+    }
+}
 
 impl Layers {
     /// Every layer.

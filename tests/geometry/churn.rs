@@ -70,7 +70,7 @@ impl Life {
             return self.reshape(entity);
         };
         let (dice, game) = (&mut self.dice, &mut self.game);
-        match dice.u32(0..16) {
+        match dice.u32(0..18) {
             0 | 1 => game.entity(entity).despawn(),
             2 | 3 => *game.edit::<Transform>(entity) = pose,
             4 | 5 => game.edit::<Transform>(entity).translation += dice.vec3(0.5),
@@ -98,7 +98,10 @@ impl Life {
             }
             10 => _ = game.entity(entity).remove::<ChildOf>(),
             11 => _ = game.entity(entity).insert(Layers(dice.u32(0..8))),
-            12 => _ = game.entity(entity).remove::<(Layers, Zone, Disabled)>(),
+            12 => _ = game.entity(entity).remove::<(Layers, Meets, Zone, Disabled)>(),
+            15 | 16 => {
+                _ = game.entity(entity).insert(Meets(Layers(dice.u32(0..8) | dice.u32(0..2))))
+            }
             13 => {
                 _ = game
                     .entity(entity)

@@ -18,11 +18,13 @@ impl Game {
         Self::within(App::new(), is_planar)
     }
 
-    pub fn within(mut app: App, is_planar: bool) -> Self {
-        app.add_plugins((
-            MinimalPlugins,
-            if is_planar { GeometryProbePlugin::planar() } else { default() },
-        ));
+    pub fn within(app: App, is_planar: bool) -> Self {
+        let plugin = if is_planar { GeometryProbePlugin::planar() } else { default() };
+        Self::with_plugin(app, is_planar, plugin)
+    }
+
+    pub fn with_plugin(mut app: App, is_planar: bool, plugin: GeometryProbePlugin) -> Self {
+        app.add_plugins((MinimalPlugins, plugin));
         #[cfg(feature = "mesh")]
         app.add_plugins(AssetPlugin { watch_for_changes_override: Some(false), ..default() })
             .init_asset::<Mesh>();

@@ -11,6 +11,7 @@ mod cases;
 mod churn;
 mod crowds;
 mod events;
+mod fixed_ticks;
 mod freshness;
 // The tests for Bevy 0.20 leave out the glTF loader, which takes minutes to build.
 #[cfg(all(feature = "mesh", not(bevy_0_20)))]
@@ -18,6 +19,7 @@ mod gltf;
 mod hierarchy;
 mod math;
 mod measuring;
+mod meets;
 mod memory;
 #[cfg(feature = "mesh")]
 mod meshes;

@@ -70,6 +70,10 @@ struct Script {
     candidates: Vec<Model>,
     is_measuring: bool,
     meshes: [Handle<Mesh>; 2],
+    is_in_tick: bool,
+    written_by_tick: HashSet<Entity>,
+    /// One of those has been written again since, so its pairs wait for the next tick.
+    has_eased: bool,
 }
 
 impl Script {
@@ -79,6 +83,11 @@ impl Script {
 
     fn any_ball(&mut self) -> Option<Entity> {
         self.dice.choice(self.now.balls.keys().copied())
+    }
+
+    fn note_write(&mut self, entity: Entity) {
+        self.written_by_tick.extend(self.is_in_tick.then_some(entity));
+        self.has_eased |= !self.is_in_tick && self.written_by_tick.contains(&entity);
     }
 
     fn edit(&mut self, change: impl FnOnce(&mut Model)) {
@@ -91,13 +100,16 @@ fn move_ball(mut script: ResMut<Script>, mut poses: Query<&mut Transform>) {
     if let Some(ball) = script.any_ball().filter(|_| script.dice.chance(0.3)) {
         let place = script.place();
         poses.get_mut(ball).unwrap().translation = place;
+        script.note_write(ball);
         script.edit(|model| _ = model.balls.insert(ball, place));
     }
 }
 
 /// Makes a sync read a mesh for one entity, before Bevy has announced it.
-fn touch_zone(script: Res<Script>, mut poses: Query<&mut Transform>) {
-    poses.get_mut(script.now.zones[0].0).unwrap().set_changed();
+fn touch_zone(mut script: ResMut<Script>, mut poses: Query<&mut Transform>) {
+    let zone = script.now.zones[0].0;
+    poses.get_mut(zone).unwrap().set_changed();
+    script.note_write(zone);
 }
 
 fn load_mesh(mut script: ResMut<Script>, mut assets: ResMut<Assets<Mesh>>) {
@@ -116,6 +128,7 @@ fn spawn_or_despawn(world: &mut World) {
             let place = script.place();
             let ball =
                 world.spawn((Segment::ball(BALL_RADIUS), Transform::from_translation(place))).id();
+            script.note_write(ball);
             script.edit(|model| _ = model.balls.insert(ball, place));
         }
         roll if roll < 4 + script.now.balls.len() / 3 => {
@@ -196,6 +209,10 @@ fn random_app(seed: u64) -> Game {
         PostUpdate,
         (begin.before(GeometrySystems::Sync), end.after_ignore_deferred(GeometrySystems::Measure)),
     );
+    game.add_systems(FixedFirst, |mut script: ResMut<Script>| {
+        (script.is_in_tick, script.written_by_tick, script.has_eased) = (true, default(), false);
+    })
+    .add_systems(FixedPostUpdate, |mut script: ResMut<Script>| script.is_in_tick = false);
     if dice.bool() {
         for label in schedules {
             game.edit_schedule(label, |it| _ = it.set_executor(SingleThreadedExecutor::new()));
@@ -203,7 +220,16 @@ fn random_app(seed: u64) -> Game {
     }
     let frame = Duration::from_millis(dice.pick(&[4, 16, 50]));
     game.insert_resource(TimeUpdateStrategy::ManualDuration(frame));
-    game.insert_resource(Script { dice, now, candidates: Vec::new(), is_measuring: false, meshes });
+    game.insert_resource(Script {
+        dice,
+        now,
+        candidates: Vec::new(),
+        is_measuring: false,
+        meshes,
+        is_in_tick: false,
+        written_by_tick: default(),
+        has_eased: false,
+    });
     game
 }
 
@@ -227,12 +253,16 @@ fn after_every_frame_all_measurements_are_those_of_brute_force() {
                 pairs: pairs.flat_map(|[a, b]| [[a, b], [b, a]]).collect(),
                 feet: feet.collect(),
             };
+            let agrees = |model: Measured| match script.has_eased {
+                true => model.feet == measured.feet,
+                false => model == measured,
+            };
             assert!(
-                script.candidates.iter().any(|model| model.measure() == measured),
+                script.candidates.iter().map(Model::measure).any(agrees),
                 "seed {seed}, frame {frame}: {measured:?} is none of {:?}",
                 script.candidates
             );
-            with_one_candidate += usize::from(script.candidates.len() == 1);
+            with_one_candidate += usize::from(script.candidates.len() == 1 && !script.has_eased);
         }
         starts += EventLog::of(&game).starts;
     }

@@ -22,6 +22,7 @@ pub struct Piece {
     pub part: u32,
     pub solid: Solid,
     pub layers: Layers,
+    pub meets: Option<Layers>,
     pub is_zone: bool,
     pub is_segment: bool,
     /// It is a wall of a closed outline in the plane, or a triangle.
@@ -88,6 +89,7 @@ pub fn pieces(game: &mut Game) -> Vec<Piece> {
                 part: part as u32,
                 solid: Solid { core, radius },
                 layers,
+                meets: nodes().find_map(|node| world.get::<Meets>(node)).map(|meets| meets.0),
                 is_zone,
                 is_segment,
             });

@@ -3,7 +3,7 @@
 use super::SHAPE_KINDS;
 use super::ticks::{TickRange, Ticks};
 use crate::index::{KeySet, ParentMap, key};
-use crate::shapes::{Layers, Solid, Zone};
+use crate::shapes::{Layers, Meets, Solid, Zone};
 use bevy::ecs::change_detection::Tick;
 use bevy::ecs::component::ComponentId;
 use bevy::ecs::entity_disabling::Disabled;
@@ -14,7 +14,8 @@ use bevy::prelude::*;
 
 /// The components that decide where a shape is and what it matches.
 pub(in crate::index) fn watched_components(world: &mut World) -> Vec<ComponentId> {
-    let shared = world.register_bundle::<(Transform, ChildOf, Disabled, Layers, Zone, Solid)>();
+    let shared =
+        world.register_bundle::<(Transform, ChildOf, Disabled, Layers, Meets, Zone, Solid)>();
     let mut watched = shared.explicit_components().to_vec();
     watched.extend(SHAPE_KINDS.iter().flat_map(|kind| (kind.watched)(world)));
     watched
@@ -58,6 +59,7 @@ pub(super) struct WorldChanges<'w, 's> {
     disabled: Ticks<'w, 's, Disabled>,
     zoned: Ticks<'w, 's, Zone>,
     filled: Ticks<'w, 's, Solid>,
+    meets: Ticks<'w, 's, Meets>,
 }
 
 impl ChangeTracker {
@@ -84,6 +86,7 @@ impl ChangeTracker {
         self.new_ticks.each_changed(&world.disabled, |entity| invalidated.push(entity));
         self.new_ticks.each_changed(&world.zoned, |entity| invalidated.push(entity));
         self.new_ticks.each_changed(&world.filled, |entity| invalidated.push(entity));
+        self.new_ticks.each_changed(&world.meets, |entity| invalidated.push(entity));
         is_complete
     }
 

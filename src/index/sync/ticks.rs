@@ -6,7 +6,7 @@ use bevy::prelude::*;
 
 /// A range of change ticks, which wrap around.
 #[derive(Clone, Copy)]
-pub(super) struct TickRange {
+pub(crate) struct TickRange {
     first: u32,
     span: u32,
 }
@@ -77,5 +77,5 @@ impl TickRange {
 }
 
 /// `Has<Disabled>` includes disabled entities, as `Allow` would, and still gives whole tables.
-pub(super) type Ticks<'w, 's, T, F = ()> =
+pub(crate) type Ticks<'w, 's, T, F = ()> =
     Query<'w, 's, (Entity, Ref<'static, T>, Has<Disabled>), F>;

@@ -290,28 +290,41 @@ impl Judge<'_> {
 pub fn measurements(game: &mut Game, tolerance: f64) {
     let pieces = super::pieces(game);
     let tracked = game.world().resource::<GeometrySettings>().tracked;
-    let mut found: HashMap<_, _> = game
-        .intersections()
-        .iter()
-        .map(|found| ((found.entities, found.parts[1]), *found))
-        .collect();
+    let mut found: HashMap<_, _> =
+        game.intersections().iter().map(|found| ((found.entities, found.parts), *found)).collect();
     assert_eq!(found.len(), game.intersections().len());
     let is_tracked = |piece: &&Piece| piece.layers.0 & tracked.0 != 0;
-    for first in pieces.iter().filter(is_tracked).filter(|piece| piece.is_segment) {
+    // Segments come first, and then the polylines that ask for it.
+    let rank = |piece: &Piece| match piece.solid.core {
+        _ if piece.is_segment => 0,
+        Core::Segment(_) if piece.is_zone || piece.meets.is_some() => 1,
+        _ => 2,
+    };
+    let meets = |a: &Piece, b: &Piece| a.meets.is_none_or(|meets| meets.0 & b.layers.0 != 0);
+    let holds = |outer: &Piece, inner: &Piece| {
+        let corner = |piece: &Piece| match piece.solid.core {
+            Core::Segment([corner, _]) | Core::Triangle([corner, ..]) => Some(corner),
+            Core::Plane(..) => None,
+        };
+        let own = pieces.iter().filter(|piece| piece.entity == inner.entity);
+        outer.is_zone && own.filter_map(corner).any(|it| encloses(&pieces, outer.entity, it))
+    };
+    for first in pieces.iter().filter(is_tracked).filter(|piece| rank(piece) < 2) {
         let Core::Segment(axis) = first.solid.core else { unreachable!() };
+        let place = |piece: &Piece| (rank(piece), piece.entity.index_u32());
         let comes_second = |other: &&Piece| {
-            other.entity != first.entity
-                && !(other.is_segment && other.entity.index_u32() < first.entity.index_u32())
+            place(first) < place(other) && meets(first, other) && meets(other, first)
         };
         for other in pieces.iter().filter(is_tracked).filter(comes_second) {
-            let listed = found.remove(&([first.entity, other.entity], other.part));
+            let parts = [first.part, other.part];
+            let listed = found.remove(&([first.entity, other.entity], parts));
             assert!(listed.is_none_or(|listed| listed.owner == other.owner));
-            let is_inside =
-                other.is_zone && other.part == 0 && encloses(&pieces, other.entity, axis[0]);
+            let is_inside = parts == [0, 0]
+                && (holds(other, first) || !first.is_segment && holds(first, other));
             let is_met = || {
                 game.intersections().of(first.entity).any(|found| found.entities[1] == other.entity)
             };
-            assert!(!is_inside || is_met(), "{first:?} is in {other:?}");
+            assert!(!is_inside || is_met(), "one of {first:?} and {other:?} is in the other");
             if listed.is_none() && other.solid.at_least(axis, first.solid.radius) > 0.0 {
                 continue;
             }
@@ -329,11 +342,10 @@ pub fn measurements(game: &mut Game, tolerance: f64) {
                 None => assert!(gap > tolerance * 1e-4, "{first:?} meets {other:?}"),
             }
         }
-        let along: Vec<f32> = game
-            .intersections()
-            .of(first.entity)
-            .map(|found| found.t[usize::from(found.entities[1] == first.entity)])
-            .collect();
+        let along = Vec::from_iter(game.intersections().of(first.entity).map(|found| {
+            let own = usize::from(found.entities[1] == first.entity);
+            (found.parts[own], found.t[own])
+        }));
         assert!(along.is_sorted());
         assert_eq!(
             along.len(),
