@@ -2,7 +2,7 @@
 
 use crate::{
     boxes::Block,
-    contenders::{BODY, Contender, RAY_LENGTH},
+    contenders::{Contender, Form, RAY_LENGTH},
     inputs::Scene,
 };
 use bevy::prelude::*;
@@ -11,7 +11,7 @@ use core::{ffi::c_void, hint::black_box};
 
 pub struct Box2d {
     world: b2WorldId,
-    body: b2ShapeProxy,
+    bodies: [b2ShapeProxy; 3],
     filter: b2QueryFilter,
 }
 
@@ -41,8 +41,11 @@ impl Box2d {
     }
 
     fn new<T>(parts: &[T], add: impl Fn(b2BodyId, &b2ShapeDef, &T) -> b2ShapeId) -> Self {
-        let corners = [vec2(-0.5, -0.5), vec2(0.5, -0.5), vec2(0.5, 0.5), vec2(-0.5, 0.5)]
-            .map(|corner| theirs(corner.extend(0.0) * BODY));
+        let bodies = Form::ALL.map(Form::core::<2>).map(|(corners, radius)| {
+            let corners = Vec::from_iter(corners.into_iter().map(theirs));
+            // SAFETY: the count is that of the corners, which Box2D copies.
+            unsafe { b2MakeProxy(corners.as_ptr(), corners.len() as _, radius) }
+        });
         // SAFETY: each definition is Box2D's default, and each id comes from the call before.
         unsafe {
             let world = b2CreateWorld(&b2DefaultWorldDef());
@@ -53,8 +56,7 @@ impl Box2d {
                 assert_ne!(add(ground, &shape, part).index1, 0, "Box2D refused a shape");
             }
             b2World_RebuildStaticTree(world);
-            let body = b2MakeProxy(corners.as_ptr(), 4, 0.0);
-            Self { world, body, filter: b2DefaultQueryFilter() }
+            Self { world, bodies, filter: b2DefaultQueryFilter() }
         }
     }
 }
@@ -69,7 +71,7 @@ impl Contender for Box2d {
         result.hit.then_some(result.fraction * RAY_LENGTH)
     }
 
-    fn sweep(&self, at: Vec3, motion: Vec3) -> Option<f32> {
+    fn sweep(&self, form: Form, at: Vec3, motion: Vec3) -> Option<f32> {
         /// The fraction returned shortens the cast, so the last one reported is the least.
         unsafe extern "C" fn keep(
             _: b2ShapeId,
@@ -82,8 +84,8 @@ impl Contender for Box2d {
             unsafe { *first.cast() = Some(fraction) };
             fraction
         }
-        let (Self { world, body, filter }, mut first) = (self, None::<f32>);
-        let context = (&raw mut first).cast();
+        let (Self { world, bodies, filter }, mut first) = (self, None::<f32>);
+        let (body, context) = (&bodies[form as usize], (&raw mut first).cast());
         // SAFETY: the world is live, and `first` outlives the call.
         unsafe {
             b2World_CastShape(
@@ -99,17 +101,30 @@ impl Contender for Box2d {
         first.map(|fraction| fraction * motion.length())
     }
 
-    fn overlapping(&self, at: Vec3) -> usize {
+    fn overlapping(&self, form: Form, at: Vec3) -> usize {
         unsafe extern "C" fn keep(shape: b2ShapeId, found: *mut c_void) -> bool {
             // SAFETY: it points to `found` below.
             unsafe { (*found.cast::<Vec<b2ShapeId>>()).push(shape) };
             true
         }
-        let (Self { world, body, filter }, mut found) = (self, Vec::<b2ShapeId>::new());
-        let context = (&raw mut found).cast();
+        let (Self { world, bodies, filter }, mut found) = (self, Vec::<b2ShapeId>::new());
+        let (body, context) = (&bodies[form as usize], (&raw mut found).cast());
         // SAFETY: the world is live, and `found` outlives the call.
         unsafe { b2World_OverlapShape(*world, theirs(at), body, *filter, Some(keep), context) };
         black_box(found).len()
+    }
+
+    fn overlaps(&self, form: Form, at: Vec3) -> usize {
+        unsafe extern "C" fn keep(_: b2ShapeId, count: *mut c_void) -> bool {
+            // SAFETY: it points to `count` below.
+            unsafe { *count.cast::<usize>() += 1 };
+            true
+        }
+        let (Self { world, bodies, filter }, mut count) = (self, 0usize);
+        let (body, context) = (&bodies[form as usize], (&raw mut count).cast());
+        // SAFETY: the world is live, and `count` outlives the call.
+        unsafe { b2World_OverlapShape(*world, theirs(at), body, *filter, Some(keep), context) };
+        count
     }
 }
 

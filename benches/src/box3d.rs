@@ -2,7 +2,7 @@
 
 use crate::{
     boxes::Block,
-    contenders::{BODY, Contender, RAY_LENGTH},
+    contenders::{Contender, Form, RAY_LENGTH},
     inputs::Scene,
 };
 use bevy::prelude::*;
@@ -17,7 +17,7 @@ pub struct Box3d {
     world: b3WorldId,
     /// The world borrows it.
     mesh: Option<*mut b3MeshData>,
-    corners: [b3Vec3; 8],
+    bodies: [(Vec<b3Vec3>, f32); 3],
     filter: b3QueryFilter,
 }
 
@@ -64,10 +64,8 @@ impl Box3d {
     }
 
     fn new<T>(parts: &[T], add: impl Fn(b3BodyId, &b3ShapeDef, &T) -> b3ShapeId) -> Self {
-        let corners = core::array::from_fn(|i| {
-            let is_high = BVec3::from([1, 2, 4].map(|bit| i & bit != 0));
-            theirs(Vec3::select(is_high, BODY, -BODY) / 2.0)
-        });
+        let bodies = (Form::ALL.map(Form::core::<3>))
+            .map(|(corners, radius)| (corners.into_iter().map(theirs).collect(), radius));
         // SAFETY: each definition is Box3D's default, and each id comes from the call before.
         unsafe {
             let world = b3CreateWorld(&b3DefaultWorldDef());
@@ -78,12 +76,13 @@ impl Box3d {
                 assert_ne!(add(ground, &shape, part).index1, 0, "Box3D refused a shape");
             }
             b3World_RebuildStaticTree(world);
-            Self { world, mesh: None, corners, filter: b3DefaultQueryFilter() }
+            Self { world, mesh: None, bodies, filter: b3DefaultQueryFilter() }
         }
     }
 
-    fn body(&self) -> b3ShapeProxy {
-        b3ShapeProxy { points: self.corners.as_ptr(), count: 8, radius: 0.0 }
+    fn body(&self, form: Form) -> b3ShapeProxy {
+        let (corners, radius) = &self.bodies[form as usize];
+        b3ShapeProxy { points: corners.as_ptr(), count: corners.len() as c_int, radius: *radius }
     }
 }
 
@@ -97,7 +96,7 @@ impl Contender for Box3d {
         result.hit.then_some(result.fraction * RAY_LENGTH)
     }
 
-    fn sweep(&self, at: Vec3, motion: Vec3) -> Option<f32> {
+    fn sweep(&self, form: Form, at: Vec3, motion: Vec3) -> Option<f32> {
         /// The fraction returned shortens the cast, so the last one reported is the least.
         unsafe extern "C" fn keep(
             _: b3ShapeId,
@@ -113,7 +112,7 @@ impl Contender for Box3d {
             unsafe { *first.cast() = Some(fraction) };
             fraction
         }
-        let (&Self { world, filter, .. }, body, mut first) = (self, self.body(), None::<f32>);
+        let (&Self { world, filter, .. }, body, mut first) = (self, self.body(form), None::<f32>);
         let context = (&raw mut first).cast();
         // SAFETY: the world is live, and the corners and `first` outlive the call.
         unsafe {
@@ -122,7 +121,7 @@ impl Contender for Box3d {
         first.map(|fraction| fraction * motion.length())
     }
 
-    fn overlapping(&self, at: Vec3) -> usize {
+    fn overlapping(&self, form: Form, at: Vec3) -> usize {
         unsafe extern "C" fn keep(shape: b3ShapeId, found: *mut c_void) -> bool {
             // SAFETY: it points to `found` below.
             unsafe { (*found.cast::<Vec<b3ShapeId>>()).push(shape) };
@@ -132,7 +131,7 @@ impl Contender for Box3d {
         let context = (&raw mut found).cast();
         // SAFETY: the world is live, and the corners and `found` outlive the call.
         unsafe {
-            b3World_OverlapShape(world, theirs(at), &self.body(), filter, Some(keep), context)
+            b3World_OverlapShape(world, theirs(at), &self.body(form), filter, Some(keep), context)
         };
         black_box(found).len()
     }

@@ -2,7 +2,7 @@
 
 use crate::{
     apps,
-    contenders::{Avian2d, Avian3d, Course, Slider},
+    contenders::{Avian2d, Avian3d, Course, Form, Slider},
     inputs::{self, Inputs, Scene},
     table::Goal,
 };
@@ -30,23 +30,21 @@ pub fn run(inputs: &Inputs) {
 
 fn against_avian<const N: usize>(course: &Course<N>, avian: &impl Slider) {
     course.sweeps("Box `sweep`", avian, Goal::Faster(4.0));
-    course.overlaps("Box `overlapping`", avian, Goal::Faster(4.0));
+    course.overlapping("Box `overlapping`", avian, Goal::Faster(4.0));
     course.slides("Box `move_and_slide`", avian, Goal::None);
 }
 
 #[cfg(feature = "box2d")]
 fn against_c<const N: usize>(course: &Course<N>, peer: &impl Contender) {
     course.sweeps("Box `sweep`", peer, Goal::Faster(2.0));
-    course.overlaps("Box `overlapping`", peer, Goal::Faster(2.0));
+    course.overlapping("Box `overlapping`", peer, Goal::Faster(2.0));
     course.rays("Ray of 50 m", peer, Goal::Faster(3.0));
 }
 
 fn flat_level(scene: &Scene<2>) {
-    // The usual wall becomes 2 m long. Box2D refuses those under 5 mm.
-    let mut scene = scene.scaled(2.0 / scene.usual_wall());
-    scene.parts.retain(|[a, b]| a.distance(*b) > 0.01);
+    let scene = scene.in_metres();
     let mut app = apps::entities(&scene);
-    let course = Course::<2>::new(&scene.name, &mut app, scene.bounds());
+    let course = Course::<2>::new(&scene.name, &mut app, scene.bounds(), Form::Box);
     let wall = |[a, b]: &[Vec3; 2]| (Collider2d::segment(a.xy(), b.xy()), Transform::IDENTITY);
     Avian2d::with(scene.parts.iter().map(wall), |avian| against_avian(&course, avian));
     #[cfg(feature = "box2d")]
@@ -54,10 +52,10 @@ fn flat_level(scene: &Scene<2>) {
 }
 
 fn mesh_level(scene: &Scene<3>) {
-    let scene = scene.scaled(80.0 / scene.size());
+    let scene = scene.in_metres();
     let (mut app, (corners, indices)) = (apps::mesh(&scene), scene.indexed());
     // Box3D's rays hit only the fronts of triangles, though its bodies hit both sides.
-    let course = Course::<3>::new(&scene.name, &mut app, scene.bounds()).front_only();
+    let course = Course::<3>::new(&scene.name, &mut app, scene.bounds(), Form::Box).front_only();
     let mesh = (Collider3d::trimesh(corners, indices), Transform::IDENTITY);
     Avian3d::with([mesh], |avian| against_avian(&course, avian));
     #[cfg(feature = "box2d")]
@@ -65,7 +63,7 @@ fn mesh_level(scene: &Scene<3>) {
 }
 
 /// Turned boxes with sides of 0.5 to 2 m, one to a square or a cube of side 4 m, and their bounds.
-fn scattered<const N: usize>() -> (Vec<Block>, (Vec3, Vec3)) {
+pub fn scattered<const N: usize>() -> (Vec<Block>, (Vec3, Vec3)) {
     let (count, rng) = (20_000, &mut fastrand::Rng::with_seed(4));
     let reach = 2.0 * (count as f32).powf(1.0 / N as f32);
     let block = |_| {
@@ -82,7 +80,7 @@ fn among_rectangles() {
     let ((blocks, bounds), mut app) = (scattered::<2>(), apps::ours::<2>(Layers::NONE));
     let convex = |&(size, pose): &Block| (Convex::rectangle(size.x, size.y), pose);
     app.world_mut().spawn_batch(blocks.iter().map(convex));
-    let course = Course::<2>::new(SCATTERED, &mut app, bounds);
+    let course = Course::<2>::new(SCATTERED, &mut app, bounds, Form::Box);
     let collider = |&(size, pose): &Block| (Collider2d::rectangle(size.x, size.y), pose);
     Avian2d::with(blocks.iter().map(collider), |avian| against_avian(&course, avian));
     #[cfg(feature = "box2d")]
@@ -93,7 +91,7 @@ fn among_cuboids() {
     let ((blocks, bounds), mut app) = (scattered::<3>(), apps::ours::<3>(Layers::NONE));
     let convex = |&(size, pose): &Block| (Convex::cuboid(size.x, size.y, size.z), pose);
     app.world_mut().spawn_batch(blocks.iter().map(convex));
-    let course = Course::<3>::new(SCATTERED, &mut app, bounds);
+    let course = Course::<3>::new(SCATTERED, &mut app, bounds, Form::Box);
     let collider = |&(size, pose): &Block| (Collider3d::cuboid(size.x, size.y, size.z), pose);
     Avian3d::with(blocks.iter().map(collider), |avian| against_avian(&course, avian));
     #[cfg(feature = "box2d")]

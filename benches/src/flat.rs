@@ -52,8 +52,8 @@ pub fn queries(inputs: &Inputs) {
             &mut || seconds(|| entities.cast_rays(&rays, FAR, ALL, &mut hits)) / rays.len() as f64,
             &mut each(&rays, parry_ray),
         ]);
-        row("2D ray, polyline", &scene.name, on_polyline, ("parry2d", peer), Goal::Faster(3.0));
-        row("2D ray, entities", &scene.name, on_entities, ("parry2d", peer), Goal::Faster(3.0));
+        row("2D ray, polyline", &scene.name, on_polyline, ("parry2d", peer), Goal::Faster(4.5));
+        row("2D ray, entities", &scene.name, on_entities, ("parry2d", peer), Goal::Faster(4.5));
         row("2D rays in a batch", &scene.name, batch, ("parry2d", peer), Goal::None);
         let rays = &rays[..QUERIES / 2];
         let [ours, peer] = race([
@@ -83,6 +83,6 @@ pub fn all_pairs(inputs: &Inputs) {
             &mut each(&repeats, |()| math::all_intersections(&segments)),
             &mut each(&repeats, |()| sweep()),
         ]);
-        row("All pairs, with build", &scene.name, ours, ("geo", peer), Goal::Faster(2.0));
+        row("All pairs, with build", &scene.name, ours, ("geo", peer), Goal::Faster(4.0));
     }
 }

@@ -241,6 +241,21 @@ impl Scene<2> {
     pub fn usual_wall(&self) -> f32 {
         median(self.parts.iter().map(|[a, b]| a.distance(*b).into()).collect()) as f32
     }
+
+    /// In the units that the peers' tolerances assume. The usual wall becomes 2 m long, and the
+    /// shortest are dropped, as Box2D refuses them.
+    pub fn in_metres(&self) -> Self {
+        let mut scene = self.scaled(2.0 / self.usual_wall());
+        scene.parts.retain(|[a, b]| a.distance(*b) > 0.01);
+        scene
+    }
+}
+
+impl Scene<3> {
+    /// In the units that the peers' tolerances assume, as a level that is 80 m across.
+    pub fn in_metres(&self) -> Self {
+        self.scaled(80.0 / self.size())
+    }
 }
 
 pub fn flatten(ray: Ray3d) -> Ray2d {

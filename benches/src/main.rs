@@ -15,6 +15,7 @@ mod embree;
 mod flat;
 mod frames;
 mod inputs;
+mod levels;
 mod meshes;
 mod query_growth;
 mod scaling;
@@ -30,11 +31,12 @@ const USAGE: &str = "usage: geometry_benches [DATA_FOLDER] [--only SECTION,...] 
 
 type Section = (&'static str, fn(&inputs::Inputs));
 
-const SECTIONS: [Section; 16] = [
+const SECTIONS: [Section; 17] = [
     ("flat", flat::queries),
     ("pairs", flat::all_pairs),
     ("meshes", meshes::run),
-    ("instances", bodies::instances),
+    ("levels", levels::run),
+    ("instances", levels::instances),
     ("bodies", bodies::run),
     ("boxes", boxes::run),
     ("tiles", tiles::run),

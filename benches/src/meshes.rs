@@ -18,6 +18,7 @@ pub fn run(inputs: &Inputs) {
         let mut app = apps::mesh(scene);
         let ours = apps::geometry(&mut app);
         rays(scene, &ours);
+        against_embree(("Mesh", &scene.name), scene, &ours);
         nearest_and_build(scene, &ours);
     }
 }
@@ -44,17 +45,26 @@ fn rays(scene: &Scene<3>, ours: &GeometryQuery) {
     let distance = |ray| ours.cast_ray(ray, FAR, ALL).map(|hit| hit.distance);
     agree("obvhs", &rays, tolerance, 0.001, |ray| [distance(ray), obvhs(ray)]);
 
-    let mut hits = Vec::new();
+    let [time, peer] =
+        race([&mut each(&rays, |ray| ours.cast_ray(ray, FAR, ALL)), &mut each(&rays, obvhs)]);
+    row("Mesh ray", &scene.name, time, ("obvhs", peer), Goal::Faster(2.0));
+}
+
+/// Single rays and batches. Without Embree, the rows have only our time.
+pub fn against_embree((work, input): (&str, &str), scene: &Scene<3>, ours: &GeometryQuery) {
+    let (rays, mut hits) = (scene.rays(QUERIES), Vec::new());
+    let (single_work, batch_work) = (format!("{work} ray"), format!("{work} rays in a batch"));
     let mut single = each(&rays, |ray| ours.cast_ray(ray, FAR, ALL));
     let mut batch = || seconds(|| ours.cast_rays(&rays, FAR, ALL, &mut hits)) / rays.len() as f64;
-    let [one, many, peer] = race([&mut single, &mut batch, &mut each(&rays, obvhs)]);
-    row("Mesh ray", &scene.name, one, ("obvhs", peer), Goal::Faster(2.0));
-    if cfg!(not(feature = "embree")) {
-        row("Mesh rays in a batch", &scene.name, many, ("obvhs", peer), Goal::None);
+    #[cfg(not(feature = "embree"))]
+    {
+        crate::table::alone(&single_work, input, &mut single);
+        crate::table::alone(&batch_work, input, &mut batch);
     }
     #[cfg(feature = "embree")]
     {
-        let embree = crate::embree::Embree::new(scene);
+        let (embree, tolerance) = (crate::embree::Embree::new(scene), scene.size() * 1e-5);
+        let distance = |ray| ours.cast_ray(ray, FAR, ALL).map(|hit| hit.distance);
         let packets = rays.as_chunks::<16>().0;
         agree("Embree", &rays, tolerance, 0.001, |ray| [distance(ray), embree.ray(ray)]);
         agree("Embree's packets", packets, tolerance, 0.001, |packet| {
@@ -66,13 +76,13 @@ fn rays(scene: &Scene<3>, ours: &GeometryQuery) {
             &mut each(&rays, |ray| embree.ray(ray)),
             &mut each(packets, |packet| embree.packet(&packet)),
         ]);
-        row("Mesh ray", &scene.name, one, ("Embree robust", peer), Goal::Faster(1.0));
+        row(&single_work, input, one, ("Embree robust", peer), Goal::Faster(1.0));
         let better = if peer < packet / 16.0 {
             ("Embree robust", peer)
         } else {
             ("Embree robust packets", packet / 16.0)
         };
-        row("Mesh rays in a batch", &scene.name, many, better, Goal::Faster(1.5));
+        row(&batch_work, input, many, better, Goal::Faster(1.5));
     }
 }
 

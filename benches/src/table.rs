@@ -32,14 +32,15 @@ pub fn each<Q: Copy, T>(queries: &[Q], mut answer: impl FnMut(Q) -> T) -> impl F
     }
 }
 
-/// Panics if the two give different distances for over `allowed` of the queries. Peers leak now and then.
+/// Panics if the two give different distances for over `allowed` of the queries. Peers leak now
+/// and then. Returns the share on which they agree.
 pub fn agree<Q: Copy>(
     what: &str,
     queries: &[Q],
     tolerance: f32,
     allowed: f64,
     mut both: impl FnMut(Q) -> [Option<f32>; 2],
-) {
+) -> f64 {
     let differs = |answers: &[Option<f32>; 2]| match *answers {
         [Some(ours), Some(theirs)] => (ours - theirs).abs() > tolerance + 1e-3 * ours,
         [ours, theirs] => ours != theirs,
@@ -52,6 +53,7 @@ pub fn agree<Q: Copy>(
         queries.len(),
         &different[..different.len().min(30)]
     );
+    1.0 - different.len() as f64 / queries.len() as f64
 }
 
 pub fn time(seconds: f64) -> String {
@@ -97,4 +99,9 @@ pub fn row(work: &str, input: &str, ours: f64, (peer, theirs): (&str, f64), goal
 
 pub fn alone(work: &str, input: &str, mut ours: impl FnMut() -> f64) {
     println!("| {work} | {input} | {} | | | | |", time(race([&mut ours])[0]));
+}
+
+/// A row that tells how often we and a peer agree.
+pub fn share(work: &str, input: &str, peer: &str, share: f64) {
+    println!("| {work} | {input} | | {peer} | | {:.0}% | |", 100.0 * share);
 }

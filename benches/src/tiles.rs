@@ -2,7 +2,7 @@
 
 use crate::{
     apps,
-    contenders::{Avian2d, Avian3d, Course, Slider},
+    contenders::{Avian2d, Avian3d, Course, Form, Slider},
     inputs::Inputs,
     table::{Goal, each, race, row},
 };
@@ -64,7 +64,8 @@ fn flat_caves(size: UVec2) {
         grid.set(cell.xy(), Tile::FULL);
     }
     let (mut app, _) = grid_app::<2>(grid);
-    let course = Course::<2>::new(FLAT_CAVES, &mut app, (Vec3::ZERO, size.extend(0).as_vec3()));
+    let course =
+        Course::<2>::new(FLAT_CAVES, &mut app, (Vec3::ZERO, size.extend(0).as_vec3()), Form::Box);
     let full: Vec<IVec2> = full.iter().map(|cell| cell.xy().as_ivec2()).collect();
     let voxels = avian2d::prelude::Collider::voxels(Vec2::ONE, &full);
     Avian2d::with([(voxels, Transform::IDENTITY)], |avian| against_avian(&course, avian));
@@ -76,7 +77,7 @@ fn deep_caves(size: UVec3) {
         grid.set(cell, Tile::FULL);
     }
     let (mut app, _) = grid_app::<3>(grid);
-    let course = Course::<3>::new(DEEP_CAVES, &mut app, (Vec3::ZERO, size.as_vec3()));
+    let course = Course::<3>::new(DEEP_CAVES, &mut app, (Vec3::ZERO, size.as_vec3()), Form::Box);
     let full: Vec<IVec3> = full.into_iter().map(UVec3::as_ivec3).collect();
     let voxels = avian3d::prelude::Collider::voxels(Vec3::ONE, &full);
     Avian3d::with([(voxels, Transform::IDENTITY)], |avian| against_avian(&course, avian));
