@@ -20,17 +20,18 @@ mod tests;
 mod traverse;
 mod traverse_grid;
 mod traverse_nearest;
+mod traverse_unordered;
 
 pub(crate) use aabb::Aabb;
 pub(crate) use cull::{
-    BodyCull, Cull, HalfSpaceCull, OcclusionCull, PointCull, RayCull, SweepCull,
+    BodyCull, Cull, HalfSpaceCull, OcclusionCull, OverlapCull, PointCull, RayCull, SweepCull,
 };
 pub(crate) use dispatch::{SimdTarget, dispatch};
 pub(crate) use dynamic::{DynamicBvh, Proxy, ProxyLeaf, UpdateSlice, Updates};
 pub(crate) use fearless_simd::Simd;
 pub(crate) use leaf::{Capsules, Leaf, PartLeaf, Simplices};
 pub(crate) use pairs_brute_force::{BRUTE_FORCE_LIMIT, brute_force_pairs};
-pub(crate) use ray_stream::{RayStream, STREAM_SIZE};
+pub(crate) use ray_stream::{RayStream, STREAM_SIZE, StreamVisitor};
 pub(crate) use simd::{out_of_line, prefetch};
 pub(crate) use traverse::STOP;
 pub(crate) use traverse_grid::{Occupancy, traverse_grid};

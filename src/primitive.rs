@@ -12,12 +12,14 @@ mod convex_pair;
 mod gjk;
 mod hull;
 mod intersect;
+mod parallelogram;
 mod plane;
 mod polytope;
 mod ray;
 mod ray_hull;
 mod ray_segment;
 mod ray_triangle;
+mod separating_axes;
 mod time_of_impact;
 mod triangle;
 

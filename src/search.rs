@@ -12,6 +12,7 @@ mod input;
 mod obstacle;
 mod one_sided;
 mod solids;
+mod stream;
 mod trace;
 mod traversal;
 mod volume;
@@ -26,17 +27,12 @@ pub(crate) use trace::TracedQuery;
 pub(crate) use trace::{Answer, QueryTrace, Request, TraceSlot};
 pub(crate) use volume::*;
 
-use crate::bvh::{RayStream, dispatch};
-use crate::index::{
-    Candidate, FilterData, GeometryIndex, Instance, ParentMap, Scene, with_surface,
-};
+use crate::bvh::dispatch;
+use crate::index::{Candidate, FilterData, GeometryIndex, Instance, ParentMap, Scene};
 use crate::primitive::Ray;
 use crate::space::Space;
 use bevy::ecs::entity::Entity;
 use traversal::Traversal;
-
-/// With more instances than this, trying each for every ray of a stream is slower than their tree.
-const MAX_STREAMED_INSTANCES: usize = 4;
 
 /// A scene, seen through a filter.
 #[derive(Clone, Copy)]
@@ -227,38 +223,6 @@ impl<'a> Search<'a> {
         match shape {
             Shape::Single(candidate) => visit(candidate, limit),
             Shape::Instance(instance) => self.search_parts_of(instance, volume, limit, &mut visit),
-        }
-    }
-
-    /// Whether [`run_stream`](Self::run_stream) suits this scene.
-    #[inline]
-    pub fn can_stream(&self) -> bool {
-        let has_tree =
-            |it: &Instance| with_surface!(it.geometry, |_it| !it.filter.is_filled(), else false);
-        let instances = &self.scene.instances;
-        instances.len() <= MAX_STREAMED_INSTANCES
-            && instances.bvh().leaves().iter().flatten().all(has_tree)
-    }
-
-    /// [`run`](Self::run) for many rays at once, each with its visitor. `prepare` gives a limit.
-    #[inline(always)]
-    pub fn run_stream<V: Visitor<'a>>(
-        &self,
-        stream: &mut RayStream,
-        visitors: &mut [V],
-        prepare: impl Fn(&mut V, Space) -> f32,
-        volume: impl Fn(&V) -> RayVolume,
-    ) {
-        dispatch!(self.scene.target, |simd, D| {
-            for (visitor, limit) in visitors.iter_mut().zip(&mut stream.limits) {
-                *limit = prepare(visitor, Space::with_axes(D));
-            }
-            Traversal::<_, D>(simd, self).stream_scene(stream, visitors, volume);
-        });
-        if !self.scene.planes.is_empty() {
-            for (visitor, limit) in visitors.iter_mut().zip(stream.limits) {
-                self.search_planes(limit, visitor);
-            }
         }
     }
 

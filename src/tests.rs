@@ -1,19 +1,20 @@
 //! The same answer everywhere. These tests choose the SIMD level, which the public API cannot.
 
+mod culls;
 #[path = "../tests/geometry/data.rs"]
 #[allow(dead_code, reason = "the other test binary uses the rest")]
 mod data;
+mod fingerprint;
 
 use crate::index::{GeometryIndex, key};
-use crate::math;
 use crate::prelude::*;
 use crate::primitive::{Part, Ray, WorldBody};
+use crate::{math, prelude};
 use bevy::ecs::system::SystemState;
 use bevy::prelude::*;
 use bevy::tasks::{ComputeTaskPool, TaskPoolBuilder};
 use fastrand::Rng;
 use fearless_simd::Level;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::OnceLock;
 
 const ALL: Layers = Layers::ALL;
@@ -45,139 +46,6 @@ fn geometry(app: &mut App) -> GeometryQuery<'_> {
     SystemState::<GeometryQuery>::new(app.world_mut()).get(app.world()).unwrap()
 }
 
-fn point(rng: &mut Rng, reach: f32) -> Vec3 {
-    (vec3(rng.f32(), rng.f32(), rng.f32()) * 2.0 - 1.0) * reach
-}
-
-/// A hash of every digit of every answer about a seeded scene. With `detour`, the shapes reach
-/// their places by way of others, which leaves the trees in another state. With few
-/// instances, rays in a batch are cast together.
-fn fingerprint(plugin: GeometryProbePlugin, has_few_instances: bool, detour: bool) -> u64 {
-    let (mut app, rng) =
-        (app(plugin, crate::bvh::SimdTarget::new(default()).level), &mut Rng::with_seed(1));
-    #[cfg(feature = "mesh")]
-    let mesh = app.world_mut().get_resource_or_init::<Assets<Mesh>>().add(Torus::new(1.0, 2.0));
-    // Answers name entities, whose numbers must not depend on how many the plugin spawns.
-    while app.world_mut().spawn_empty().id().index_u32() < 1000 {}
-    let mut poses: Vec<(Entity, Transform)> = Vec::new();
-    for i in 0..6000 {
-        let mut entity = app.world_mut().spawn_empty();
-        match i % 600 {
-            1..5 if has_few_instances && i >= 600 => entity.insert(Segment::ball(6.0)),
-            0 if i < 1000 => entity.insert(Plane::default()),
-            1..4 => entity.insert(Polyline::from(Annulus::new(1.0, 3.0))),
-            #[cfg(feature = "mesh")]
-            4 => entity.insert((MeshShape, Mesh3d(mesh.clone()))),
-            5..30 => entity.insert(Probe::default()),
-            30..40 if !has_few_instances => entity.insert(Convex::cuboid(2.0, 1.0, 3.0)),
-            40..45 if !has_few_instances => {
-                entity.insert(Convex::hull([(); 6].map(|()| point(rng, 2.0))))
-            }
-            45 if !has_few_instances => {
-                let mut grid = TileGrid::new(uvec3(9, 7, 2), Vec3::ONE);
-                (0..126).step_by(4).for_each(|part| grid.set(grid.cell_of(part), Tile::FULL));
-                entity.insert(grid)
-            }
-            _ => entity.insert(
-                Segment::new(Vec3::ZERO, point(rng, 1.5).round())
-                    .with_radius((i % 3 / 2) as f32 * 0.3),
-            ),
-        };
-        if i % 7 == 6 {
-            entity.insert(ChildOf(poses[i % 5 + 40 * (i / 100).min(1)].0));
-        }
-        // Whole numbers make many ties.
-        let turn = Quat::from_rotation_z(rng.f32() * (i % 2) as f32);
-        let scale = Vec3::splat(if i % 1000 == 999 { f32::NAN } else { 1.0 });
-        poses.push((
-            entity.id(),
-            Transform::from_translation((point(rng, 90.0) * vec3(1.0, 1.0, 0.03)).round())
-                .with_rotation(turn)
-                .with_scale(scale),
-        ));
-    }
-    for step in (0..if detour { 8 } else { 2 }).rev() {
-        if step == 0 {
-            for &(entity, _) in poses.iter().step_by(50) {
-                app.world_mut().entity_mut(entity).remove::<Segment>();
-            }
-        }
-        let rng = &mut Rng::with_seed(step);
-        for &(entity, pose) in &poses {
-            app.world_mut()
-                .entity_mut(entity)
-                .insert(pose.with_translation(pose.translation + point(rng, step as f32)));
-        }
-        app.update();
-    }
-
-    let mut hasher = DefaultHasher::new();
-    let mut note = |answer: &dyn core::fmt::Debug| format!("{answer:?}").hash(&mut hasher);
-    let intersections = app.world().resource::<Intersections>();
-    assert!(intersections.len() > 300);
-    intersections.iter().for_each(|found| note(&found));
-    app.world_mut()
-        .query::<(&Feet, &PlaneProjections)>()
-        .iter(app.world())
-        .for_each(|results| note(&results));
-    let (geometry, body) = (geometry(&mut app), Segment::capsule(0.4, 1.0));
-    assert_eq!(
-        geometry.skipped().filter(|(_, fault)| **fault == crate::Fault::NonFinitePose).count(),
-        6
-    );
-    assert_eq!(geometry.search::<Vec3>(&default()).can_stream(), has_few_instances);
-    let ray = |_| {
-        Ray3d::new(
-            (point(rng, 180.0) * vec3(1.0, 1.0, 0.03)).round() / 2.0,
-            Dir3::new(point(rng, 2.4).round()).unwrap_or(Dir3::X),
-        )
-    };
-    let (rays, mut hits) = (Vec::from_iter((0..5000).map(ray)), Vec::new());
-    geometry.cast_rays(&rays, FAR, ALL, &mut hits);
-    note(&hits);
-    for &ray in &rays[..300] {
-        let (at, motion) = (ray.origin, ray.direction * 5.0);
-        note(&(
-            geometry.cast_ray(ray, FAR, ALL),
-            geometry.cast_ray_all(ray, 30.0, ALL),
-            geometry.line_of_sight(at, at + motion, ALL),
-        ));
-        note(&(
-            geometry.nearest(at, FAR, ALL),
-            geometry.nearest_k(at, 5, FAR, ALL),
-            geometry.containing(at, ALL),
-        ));
-        note(&(
-            geometry.overlaps(body, at, ALL),
-            geometry.sweep(body, at, motion, ALL),
-            Vec::from_iter(geometry.ricochet(ray, FAR, ALL).take(5)),
-        ));
-        note(&(
-            geometry.move_and_slide(body, at, motion, ALL),
-            geometry.walk(body, at, motion, Gait::new(0.3), ALL),
-        ));
-        let cuboid = Cuboid::new(1.0, 2.0, 1.0);
-        note(&(
-            geometry.overlaps(cuboid, at, ALL),
-            geometry.sweep_all(cuboid, at, motion, ALL),
-            geometry.walk(cuboid, at, motion, Gait::new(0.3), ALL),
-        ));
-        note(&geometry.visible_area(at.xy(), 20.0, FieldOfView::Circle, ALL).outline());
-    }
-    for count in [100, 2000] {
-        let segments =
-            Vec::from_iter((0..count).map(|_| [(); 2].map(|()| point(rng, 99.0).xy().round())));
-        let short = Vec::from_iter(segments.iter().map(|&[a, b]| [a, a + (b / 9.0).round()]));
-        note(&math::all_intersections(&short));
-    }
-    hasher.finish()
-}
-
-fn fingerprints(detour: bool) -> [[u64; 2]; 2] {
-    [GeometryProbePlugin::planar(), default()]
-        .map(|plugin| [false, true].map(|few| fingerprint(plugin, few, detour)))
-}
-
 /// A process has one task pool and one forced level, so this test runs itself once for each case.
 #[test]
 fn answers_are_the_same_at_every_simd_level_thread_count_and_history() {
@@ -189,7 +57,7 @@ fn answers_are_the_same_at_every_simd_level_thread_count_and_history() {
         FORCED_LEVEL.set(levels()[level]).unwrap();
         ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(threads).build());
         assert_eq!(crate::parallel::pool().is_some(), threads > 1);
-        return println!("\nfingerprints {:?}", fingerprints(detour));
+        return println!("\n{}", fingerprint::lines(detour).join("\n"));
     }
     let printed = ["0", "1", "2"].map(|case| {
         let mut test = std::process::Command::new(std::env::current_exe().unwrap());
@@ -200,10 +68,16 @@ fn answers_are_the_same_at_every_simd_level_thread_count_and_history() {
             .unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         let text = String::from_utf8(output.stdout).unwrap();
-        text.lines().find(|line| line.starts_with("fingerprints")).unwrap().to_owned()
+        Vec::from_iter(
+            text.lines().filter(|line| line.starts_with("fingerprint")).map(String::from),
+        )
     });
-    println!("{}", printed[0]);
-    assert_eq!(printed[1..], [printed[0].clone(), printed[0].clone()]);
+    // `.ci/platforms` compares these with what other platforms print.
+    println!("\n{}", printed[0].join("\n"));
+    assert!(printed.iter().all(|lines| lines.len() == printed[0].len() && !lines.is_empty()));
+    for other in &printed[1..] {
+        printed[0].iter().zip(other).for_each(|(first, other)| assert_eq!(first, other));
+    }
 }
 
 #[test]

@@ -6,6 +6,7 @@
 mod body;
 mod half_spaces;
 mod occlusion;
+mod overlap;
 mod point;
 mod ray;
 mod sweep;
@@ -14,12 +15,13 @@ mod vectors;
 pub(crate) use body::BodyCull;
 pub(crate) use half_spaces::HalfSpaceCull;
 pub(crate) use occlusion::OcclusionCull;
+pub(crate) use overlap::OverlapCull;
 pub(crate) use point::PointCull;
 pub(crate) use ray::RayCull;
 pub(crate) use sweep::SweepCull;
 
 use super::simd::{Mask, load, load_bits};
-use super::{Boxes, Corners, LANES, LaneOrder};
+use super::{Aabb, Boxes, Corners, LANES, LaneOrder};
 use fearless_simd::{f32x8, prelude::*};
 
 /// Eight boxes in registers: for each axis, the low faces and the high ones.
@@ -35,8 +37,17 @@ pub(crate) struct Triangles<'a, S: Simd>(pub S, pub &'a Corners<3>, pub f32);
 
 /// The volume of a query, in the form that a traversal needs. `D` is the number of axes in use.
 pub(crate) trait Cull {
+    /// Whether the limit shrinks as things are found, so that it pays to visit the nearest first.
+    const IS_ORDERED: bool = true;
+
     /// A limit on distance, in the units of this cull's keys.
     fn bound(&self, limit: f32) -> f32;
+
+    /// A box around all that is within the limit.
+    #[inline(always)]
+    fn region(&self, _limit: f32) -> Aabb {
+        Aabb::ALL
+    }
 
     fn faces<S: Simd, const D: usize>(&self, simd: S, faces: Faces<S>, bound: f32) -> Kept<S>;
 

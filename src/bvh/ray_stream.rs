@@ -1,13 +1,31 @@
-//! Ray streams: many rays through one tree, interleaved.
+//! Ray streams: many rays through one tree or two levels of trees, interleaved.
 //!
 //! A single ray spends most of its time on mispredicted branches and on chains of dependent
 //! results. Here the rays queue for each kind of step, and each step has no branch.
 
-use super::{Bvh, Child, LANES, LaneOrder, PartLeaf, RayCull, leaf::LeafTest};
+use super::{Bvh, Child, LANES, LaneOrder, Leaf, PartLeaf, RayCull, leaf::LeafTest};
 use fearless_simd::prelude::*;
 
 /// The most rays in a stream.
 pub(crate) const STREAM_SIZE: usize = 128;
+
+/// What each ray of a stream meets. Its methods get the ray's index, and must not return `STOP`.
+pub(crate) trait StreamVisitor<'a, L> {
+    /// The leaves of the outer tree.
+    type Instance: Leaf + 'a;
+
+    /// The tree of an instance, and the ray's cull in it. An instance that has no such tree is
+    /// searched at once, which may lower the limit.
+    fn enter(
+        &mut self,
+        ray: usize,
+        instance: &'a Self::Instance,
+        limit: &mut f32,
+    ) -> Option<(&'a Bvh<L>, RayCull)>;
+
+    /// Visits a lane of the tree that the ray entered last, and returns the new limit.
+    fn visit(&mut self, ray: usize, leaf: &L, lane: usize, limit: f32) -> f32;
+}
 
 /// An unfinished node, in one cache line.
 #[derive(Clone, Copy, Default)]
@@ -17,23 +35,33 @@ struct StackEntry {
     children: [u32; LANES],
 }
 
+/// By height and then by ray, so that only the heights in use take up cache.
+type Stacks = Vec<[StackEntry; STREAM_SIZE]>;
+
 /// Each ray's cull and limit, and space for their stacks.
 pub(crate) struct RayStream {
+    /// In the space of the tree that the stream starts in.
     pub culls: Vec<RayCull>,
     pub limits: [f32; STREAM_SIZE],
-    /// By height and then by ray, so that only the heights in use take up cache.
-    stacks: Vec<[StackEntry; STREAM_SIZE]>,
+    stacks: Stacks,
+    inner_culls: Vec<RayCull>,
+    inner_stacks: Stacks,
 }
 
 impl RayStream {
     pub fn new() -> Self {
-        let culls = Vec::with_capacity(STREAM_SIZE);
-        Self { culls, limits: [0.0; STREAM_SIZE], stacks: Vec::new() }
+        Self {
+            culls: Vec::with_capacity(STREAM_SIZE),
+            limits: [0.0; STREAM_SIZE],
+            stacks: Vec::new(),
+            inner_culls: Vec::new(),
+            inner_stacks: Vec::new(),
+        }
     }
 }
 
 #[cold]
-fn grow_stacks(stacks: &mut Vec<[StackEntry; STREAM_SIZE]>) {
+fn grow_stacks(stacks: &mut Stacks) {
     stacks.reserve(4);
     stacks.resize(stacks.len() + 1, [StackEntry::default(); STREAM_SIZE]);
 }
@@ -68,27 +96,165 @@ impl<'a> Queue<'a> {
     }
 }
 
-/// The traversal state of each ray.
-struct Progress<'a> {
-    next: &'a mut [Child; STREAM_SIZE],
-    heights: &'a mut [usize; STREAM_SIZE],
-    at_nodes: Queue<'a>,
-    at_leaves: Queue<'a>,
-    returning: Queue<'a>,
+/// What a [`Level`] borrows.
+struct Storage {
+    next: [Child; STREAM_SIZE],
+    heights: [u32; STREAM_SIZE],
+    queues: [[u8; 256]; 5],
 }
 
-impl Progress<'_> {
-    /// Moves a ray from a node at `height` to `child`, the first of the children in the mask `due`.
-    /// If `due` is 0, the ray pops its stack. Returns `child`, or the root if `due` is 0.
+impl Storage {
+    const EMPTY: Self =
+        Self { next: [Child::ROOT; STREAM_SIZE], heights: [0; STREAM_SIZE], queues: [[0; 256]; 5] };
+}
+
+/// Each ray's progress in one level of trees.
+struct Level<'a, S, const D: usize, const IS_INNER: bool> {
+    simd: S,
+    layers: u32,
+    prefetches: bool,
+    stacks: &'a mut Stacks,
+    next: &'a mut [Child; STREAM_SIZE],
+    heights: &'a mut [u32; STREAM_SIZE],
+    at_nodes: Queue<'a>,
+    at_leaves: Queue<'a>,
+    deciding: Queue<'a>,
+    returning: Queue<'a>,
+    /// Only an inner level lists them.
+    finished: Queue<'a>,
+}
+
+impl<'a, S: Simd, const D: usize, const IS_INNER: bool> Level<'a, S, D, IS_INNER> {
     #[inline(always)]
-    fn advance(&mut self, ray: usize, height: usize, child: Child, due: u32) -> Child {
+    fn new(
+        (simd, layers): (S, u32),
+        prefetches: bool,
+        stacks: &'a mut Stacks,
+        Storage { next, heights, queues }: &'a mut Storage,
+    ) -> Self {
+        let [at_nodes, at_leaves, deciding, returning, finished] = queues;
+        Self {
+            simd,
+            layers,
+            prefetches,
+            stacks,
+            next,
+            heights,
+            at_nodes: Queue::new(at_nodes),
+            at_leaves: Queue::new(at_leaves),
+            deciding: Queue::new(deciding),
+            returning: Queue::new(returning),
+            finished: Queue::new(finished),
+        }
+    }
+
+    /// How many rays have steps left to take.
+    #[inline(always)]
+    fn busy(&self) -> u8 {
+        self.at_nodes.len.wrapping_add(self.at_leaves.len).wrapping_add(self.returning.len)
+    }
+
+    /// Sends a ray back up from a child, if `is_due`. `height` is that of its stack.
+    #[inline(always)]
+    fn ascend_if(&mut self, is_due: bool, ray: usize, height: u32) {
+        self.returning.push_if(is_due & (height > 0), ray);
+        if IS_INNER {
+            self.finished.push_if(is_due & (height == 0), ray);
+        }
+    }
+
+    /// Moves a ray from a node at `height` to `child`, the first of the children in the mask `due`.
+    /// If `due` is 0, the ray pops its stack.
+    #[inline(always)]
+    fn advance(&mut self, tree: &Bvh<impl Leaf>, ray: usize, height: u32, child: Child, due: u32) {
         let has_more = due & due.wrapping_sub(1) != 0;
         self.next[ray] = child;
         self.heights[ray] = height.wrapping_add(has_more.into());
         self.at_nodes.push_if((due != 0) & !child.is_leaf(), ray);
         self.at_leaves.push_if((due != 0) & child.is_leaf(), ray);
-        self.returning.push_if((due == 0) & (height > 0), ray);
-        core::hint::select_unpredictable(due != 0, child, Child::ROOT)
+        self.ascend_if(due == 0, ray, height);
+        if self.prefetches {
+            tree.prefetch(core::hint::select_unpredictable(due != 0, child, Child::ROOT));
+        }
+    }
+
+    #[inline(always)]
+    fn open_nodes<'t, L: Leaf + 't>(
+        &mut self,
+        tree_of: impl Fn(usize) -> &'t Bvh<L>,
+        culls: &[RayCull],
+        limits: &[f32; STREAM_SIZE],
+    ) {
+        for place in self.at_nodes.drain() {
+            let ray = self.at_nodes.ray(place);
+            let (tree, height) = (tree_of(ray), self.heights[ray]);
+            while height as usize >= self.stacks.len() {
+                grow_stacks(self.stacks);
+            }
+            let node = &tree.nodes[self.next[ray].index()];
+            let hits =
+                Bvh::<L>::open::<S, D>(self.simd, node, &culls[ray], self.layers, limits[ray]);
+            let (order, first) = (hits.order(), hits.order().first());
+            let order = order.without(first).to_row();
+            self.stacks[height as usize][ray] = StackEntry { order, children: node.children };
+            self.advance(tree, ray, height, node.child(first.lane()), hits.kept.bits());
+        }
+    }
+
+    #[inline(always)]
+    fn pop_stacks<'t, L: Leaf + 't>(
+        &mut self,
+        tree_of: impl Fn(usize) -> &'t Bvh<L>,
+        limits: &[f32; STREAM_SIZE],
+    ) {
+        for place in self.returning.drain() {
+            let ray = self.returning.ray(place);
+            let height = self.heights[ray].wrapping_sub(1);
+            let top = &mut self.stacks[height as usize][ray];
+            let order = LaneOrder::from_row(self.simd, &top.order);
+            let (lane, due) = (order.first().lane(), order.within(limits[ray]));
+            // Only one lane is written. The whole row would need a masked store, which is slow on
+            // AMD.
+            top.order[lane] = u32::MAX;
+            let child = Child(top.children[lane]);
+            self.advance(tree_of(ray), ray, height, child, due);
+        }
+    }
+
+    /// Takes each ray about one step further through a tree of parts.
+    #[inline(always)]
+    fn step<'t, L: PartLeaf + 't>(
+        &mut self,
+        tree_of: impl Fn(usize) -> &'t Bvh<L> + Copy,
+        (culls, limits): (&[RayCull], &mut [f32; STREAM_SIZE]),
+        kept: &mut [LaneOrder<S>; STREAM_SIZE],
+        mut visit: impl FnMut(usize, &L, usize, f32) -> f32,
+    ) {
+        self.open_nodes(tree_of, culls, limits);
+        // Rays wait at leaves until there are enough for a long loop.
+        if self.at_leaves.len >= self.at_nodes.len / 2 {
+            let (simd, layers) = (self.simd, self.layers);
+            for place in self.at_leaves.drain() {
+                let ray = self.at_leaves.ray(place);
+                let (tree, cull, bound) = (tree_of(ray), &culls[ray], limits[ray]);
+                let test = LeafTest { simd, cull, layers, slack: tree.slack, bound };
+                let hits = tree.leaves[self.next[ray].index()].cull::<S, D>(test);
+                kept[ray] = hits.order();
+                self.deciding.push_if(hits.any(), ray);
+                self.ascend_if(true, ray, self.heights[ray]);
+            }
+            for place in self.deciding.drain() {
+                let ray = self.deciding.ray(place);
+                limits[ray] = kept[ray].visit(
+                    &culls[ray],
+                    &tree_of(ray).leaves[self.next[ray].index()],
+                    limits[ray],
+                    #[inline(always)]
+                    |leaf, lane, limit| visit(ray, leaf, lane, limit),
+                );
+            }
+        }
+        self.pop_stacks(tree_of, limits);
     }
 }
 
@@ -99,76 +265,76 @@ impl<L: PartLeaf> Bvh<L> {
     pub fn traverse_stream<S: Simd, const D: usize>(
         &self,
         simd: S,
-        stream: &mut RayStream,
+        RayStream { culls, limits, stacks, .. }: &mut RayStream,
         layers: u32,
         mut visit: impl FnMut(usize, &L, usize, f32) -> f32,
     ) {
-        let RayStream { culls, limits, stacks } = stream;
-        let (culls, nodes, is_large) = (&culls[..], &self.nodes[..], self.is_large());
-        let mut kept = [LaneOrder::none(simd); STREAM_SIZE];
-        let [at_nodes, at_leaves, returning, deciding] = &mut [[0; 256]; 4];
-        let mut deciding = Queue::new(deciding);
-        let mut rays = Progress {
-            next: &mut [Child::ROOT; STREAM_SIZE],
-            heights: &mut [0; STREAM_SIZE],
-            at_nodes: Queue::new(at_nodes),
-            at_leaves: Queue::new(at_leaves),
-            returning: Queue::new(returning),
-        };
+        let (mut storage, kept) = (Storage::EMPTY, &mut [LaneOrder::none(simd); STREAM_SIZE]);
+        let mut rays =
+            Level::<S, D, false>::new((simd, layers), self.is_large(), stacks, &mut storage);
         (0..culls.len()).for_each(|ray| rays.at_nodes.push_if(limits[ray] >= 0.0, ray));
+        while rays.busy() > 0 {
+            rays.step(
+                |_| self,
+                (culls, limits),
+                kept,
+                #[inline(always)]
+                |ray, leaf, lane, limit| visit(ray, leaf, lane, limit),
+            );
+        }
+    }
+}
 
-        while rays.at_nodes.len | rays.at_leaves.len | rays.returning.len != 0 {
-            for place in rays.at_nodes.drain() {
-                let ray = rays.at_nodes.ray(place);
-                let (node, height) = (&nodes[rays.next[ray].index()], rays.heights[ray]);
-                while height >= stacks.len() {
-                    grow_stacks(stacks);
-                }
-                let hits = Self::open::<S, D>(simd, node, &culls[ray], layers, limits[ray]);
-                let (order, first) = (hits.order(), hits.order().first());
-                let order = order.without(first).to_row();
-                stacks[height][ray] = StackEntry { order, children: node.children };
-                let next = rays.advance(ray, height, node.child(first.lane()), hits.kept.bits());
-                if is_large {
-                    self.prefetch(next);
-                }
+impl<I: Leaf> Bvh<I> {
+    /// The same for a tree of instances, and the trees in them.
+    #[inline(always)]
+    pub fn traverse_nested_stream<'a, S: Simd, const D: usize, L: PartLeaf + 'a>(
+        &'a self,
+        simd: S,
+        RayStream { culls, limits, stacks, inner_culls, inner_stacks }: &mut RayStream,
+        layers: u32,
+        visitor: &mut impl StreamVisitor<'a, L, Instance = I>,
+    ) {
+        let [outer, inner] = &mut [Storage::EMPTY; 2];
+        let mut outer = Level::<S, D, false>::new((simd, layers), self.is_large(), stacks, outer);
+        let mut inner = Level::<S, D, true>::new((simd, layers), true, inner_stacks, inner);
+        let no_tree = Bvh::new(Vec::new(), Vec::new());
+        let (mut trees, kept) =
+            ([&no_tree; STREAM_SIZE], &mut [LaneOrder::none(simd); STREAM_SIZE]);
+        if inner_culls.len() < culls.len() {
+            inner_culls.clone_from(culls);
+        }
+        (0..culls.len()).for_each(|ray| outer.at_nodes.push_if(limits[ray] >= 0.0, ray));
+
+        while outer.busy() > 0 || inner.busy() > 0 {
+            while outer.at_nodes.len.max(outer.returning.len) > outer.at_leaves.len / 4 {
+                outer.pop_stacks(|_| self, limits);
+                outer.open_nodes(|_| self, culls, limits);
             }
-
-            // Rays wait at leaves until there are enough for a long loop.
-            if rays.at_leaves.len >= rays.at_nodes.len / 2 {
-                for place in rays.at_leaves.drain() {
-                    let ray = rays.at_leaves.ray(place);
-                    let leaf = &self.leaves[rays.next[ray].index()];
-                    let (cull, slack, bound) = (&culls[ray], self.slack, limits[ray]);
-                    let hits = leaf.cull::<S, D>(LeafTest { simd, cull, layers, slack, bound });
-                    kept[ray] = hits.order();
-                    deciding.push_if(hits.any(), ray);
-                    rays.returning.push_if(rays.heights[ray] > 0, ray);
-                }
-                for place in deciding.drain() {
-                    let ray = deciding.ray(place);
-                    limits[ray] = kept[ray].visit(
-                        &culls[ray],
-                        &self.leaves[rays.next[ray].index()],
-                        limits[ray],
-                        #[inline(always)]
-                        |leaf, lane, limit| visit(ray, leaf, lane, limit),
-                    );
-                }
+            for place in outer.at_leaves.drain() {
+                let ray = outer.at_leaves.ray(place);
+                let instance = &self.leaves[outer.next[ray].index()];
+                let Some((tree, cull)) = visitor.enter(ray, instance, &mut limits[ray]) else {
+                    outer.ascend_if(true, ray, outer.heights[ray]);
+                    continue;
+                };
+                tree.prefetch(Child::ROOT);
+                (trees[ray], inner_culls[ray]) = (tree, cull);
+                (inner.next[ray], inner.heights[ray]) = (Child::ROOT, 0);
+                inner.at_nodes.push_if(true, ray);
             }
-
-            for place in rays.returning.drain() {
-                let ray = rays.returning.ray(place);
-                let height = rays.heights[ray].wrapping_sub(1);
-                let top = &mut stacks[height][ray];
-                let order = LaneOrder::from_row(simd, &top.order);
-                let (lane, due) = (order.first().lane(), order.within(limits[ray]));
-                // Only one lane is written. The whole row would need a masked store, which is slow
-                // on AMD.
-                top.order[lane] = u32::MAX;
-                let next = rays.advance(ray, height, Child(top.children[lane]), due);
-                if is_large {
-                    self.prefetch(next);
+            // The level that has more rays goes on, so that loops stay long.
+            while inner.busy() > outer.busy() {
+                inner.step(
+                    |ray| trees[ray],
+                    (inner_culls, limits),
+                    kept,
+                    #[inline(always)]
+                    |ray, leaf, lane, limit| visitor.visit(ray, leaf, lane, limit),
+                );
+                for place in inner.finished.drain() {
+                    let ray = inner.finished.ray(place);
+                    outer.ascend_if(true, ray, outer.heights[ray]);
                 }
             }
         }

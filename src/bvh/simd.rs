@@ -105,8 +105,17 @@ impl<S: Simd> Mask<S> {
     /// Writes these lanes of `values` to the start of `room`, which must fit all eight, and counts them.
     #[inline(always)]
     pub(super) fn pack(self, values: u32x8<S>, room: &mut [u32]) -> usize {
-        values.compress(self.0.cast_signed().simd_lt(0)).store_slice(&mut room[..LANES]);
-        self.bits().count_ones() as usize
+        let (room, bits) = (&mut room[..LANES], self.bits());
+        #[cfg(target_arch = "x86_64")]
+        if self.0.simd.level().as_avx2().is_some() {
+            values.compress(self.0.cast_signed().simd_lt(0)).store_slice(room);
+            return bits.count_ones() as usize;
+        }
+        // Elsewhere, `compress` moves one byte at a time.
+        (0..LANES).fold(0, |count, lane| {
+            room[count % LANES] = values[lane];
+            count + (bits >> lane & 1) as usize
+        })
     }
 
     #[inline(always)]

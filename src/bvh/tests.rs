@@ -50,6 +50,37 @@ fn a_tree_deeper_than_the_stacks_is_walked_whole_and_in_order() {
 }
 
 #[test]
+fn a_tree_too_bushy_for_the_list_is_walked_whole_in_no_order() {
+    // Each level has seven nodes that wait, and one that goes deeper.
+    let (levels, bounds) = (40, Aabb::around(&[Vec3::NEG_ONE, Vec3::ONE]));
+    let mut tree = Bvh::new(vec![Node::EMPTY; levels * LANES + 1], Vec::new());
+    for node in 0..tree.nodes.len() {
+        let is_fork = node % LANES == 0 && node < levels * LANES;
+        for lane in 0..if is_fork { LANES } else { 1 } {
+            let leaf = Child::leaf(tree.leaves.len());
+            tree.leaves.extend(
+                (!is_fork).then(|| Simplices::new([(node as u32, [Vec3::ZERO; 2])].into_iter())),
+            );
+            let child = if is_fork { Child::node(node + lane + 1) } else { leaf };
+            tree.nodes[node].children[lane] = child.0;
+            tree.nodes[node].boxes.set(lane, bounds);
+        }
+    }
+    let cull = OverlapCull::new(BodyCull::new(Vec3A::ZERO, Vec3A::ZERO, Vec3A::ONE, 0.0), None);
+    for level in crate::tests::levels() {
+        let mut seen = Vec::new();
+        dispatch!(SimdTarget { level, space: Space::Planar }, |simd| {
+            tree.traverse::<_, 2>(simd, &cull, !0, 0.0, |leaf, limit| {
+                seen.push(leaf.parts[0]);
+                limit
+            })
+        });
+        seen.sort_unstable();
+        assert_eq!(seen, Vec::from_iter(tree.leaves.iter().map(|leaf| leaf.parts[0])));
+    }
+}
+
+#[test]
 fn no_input_makes_a_built_tree_deep() {
     fn depth(tree: &Bvh<Simplices<2>>, node: usize) -> usize {
         let below =

@@ -6,7 +6,7 @@
 use super::lane_order::{LaneKey, LaneOrder};
 use super::leaf::LeafTest;
 use super::simd::{CACHE_LINE, out_of_line, prefetch_lines};
-use super::{Bvh, Child, Cull, Kept, Leaf, Node, PartLeaf, SimdTarget, dispatch, on_layers};
+use super::{Bvh, Child, Cull, Kept, Leaf, Node, PartLeaf, SimdTarget, dispatch, lanes, on_layers};
 use crate::space::Space;
 use core::hint::select_unpredictable;
 use fearless_simd::Simd;
@@ -59,9 +59,24 @@ impl<L: Leaf> Bvh<L> {
         simd: S,
         cull: &impl Cull,
         layers: u32,
+        limit: f32,
+        visit: impl FnMut(&'a L, f32) -> f32,
+    ) -> f32 {
+        self.traverse_for::<S, D, _>(simd, cull, layers, limit, visit)
+    }
+
+    #[inline(always)]
+    fn traverse_for<'a, S: Simd, const D: usize, C: Cull>(
+        &'a self,
+        simd: S,
+        cull: &C,
+        layers: u32,
         mut limit: f32,
         mut visit: impl FnMut(&'a L, f32) -> f32,
     ) -> f32 {
+        if const { !C::IS_ORDERED } {
+            return self.traverse_unordered::<S, D>(simd, cull, layers, limit, visit);
+        }
         let nodes = &self.nodes[..];
         let mut node = &nodes[0];
         let (mut parents, mut waiting) = ([node; DEPTH], [LaneOrder::none(simd); DEPTH]);
@@ -124,10 +139,10 @@ impl<L: Leaf> Bvh<L> {
 impl<L: PartLeaf> Bvh<L> {
     /// The same for each lane of a leaf that may be within the limit, roughly nearest first.
     #[inline(always)]
-    pub fn traverse_lanes<S: Simd, const D: usize>(
+    pub fn traverse_lanes<S: Simd, const D: usize, C: Cull>(
         &self,
         simd: S,
-        cull: &impl Cull,
+        cull: &C,
         layers: u32,
         limit: f32,
         mut visit: impl FnMut(&L, usize, f32) -> f32,
@@ -138,9 +153,18 @@ impl<L: PartLeaf> Bvh<L> {
             layers,
             limit,
             #[inline(always)]
-            |leaf, limit| {
+            |leaf, mut limit| {
                 let (slack, bound) = (self.slack, cull.bound(limit));
                 let kept = leaf.cull::<S, D>(LeafTest { simd, cull, layers, slack, bound });
+                if const { !C::IS_ORDERED } {
+                    for lane in lanes(kept.kept.bits()) {
+                        limit = visit(leaf, lane, limit);
+                        if limit < 0.0 {
+                            break;
+                        }
+                    }
+                    return limit;
+                }
                 if !kept.any() {
                     return limit;
                 }
@@ -164,14 +188,14 @@ impl<L: PartLeaf> Bvh<L> {
 }
 
 /// Full stacks that have been set aside. Only a very unbalanced tree makes it allocate.
-type Spilled<T> = SmallVec<[T; 2]>;
+pub(super) type Spilled<T> = SmallVec<[T; 2]>;
 
 #[cold]
-fn spill<T>(spilled: &mut Spilled<T>, stack: T) {
+pub(super) fn spill<T>(spilled: &mut Spilled<T>, stack: T) {
     spilled.push(stack);
 }
 
 #[cold]
-fn unspill<T>(spilled: &mut Spilled<T>) -> T {
+pub(super) fn unspill<T>(spilled: &mut Spilled<T>) -> T {
     spilled.pop().expect("something was spilled")
 }

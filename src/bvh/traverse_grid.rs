@@ -19,6 +19,9 @@ pub(crate) trait Occupancy {
     /// `None` if that is not stored.
     fn children(&self, level: usize, corner: UVec3, code: usize) -> Option<u8>;
 
+    /// The Morton code of one of its cells, as [`children`](Self::children) takes it.
+    fn code(&self, cell: UVec3) -> usize;
+
     /// How many axes the Morton codes interleave.
     #[inline(always)]
     fn axes(&self) -> usize {
@@ -67,10 +70,10 @@ pub(crate) fn traverse_grid<S: Simd, const D: usize>(
 ) -> f32 {
     let (axes, size) = (grid.axes(), grid.size().as_vec3());
     let slack = Aabb { min: Vec3A::ZERO, max: (size * cell_size).into() }.slack();
-    let bits = grid.size().max_element().next_power_of_two().ilog2() as usize;
-    let (splits, root) = (&SPLITS[axes - 2], (bits * axes).div_ceil(3).max(1));
+    let (splits, region) = (&SPLITS[axes - 2], cull.region(limit).grown(slack));
+    let (root, first) = smallest_node_around::<D>(grid, region, cell_size);
     let mut stack = [(Vec3::ZERO, 0, LaneOrder::none(simd)); LEVELS];
-    let (mut level, mut corner, mut code) = (root, Vec3::ZERO, 0usize);
+    let (mut level, mut corner, mut code) = (root, first.as_vec3(), grid.code(first));
     loop {
         let Split { offsets, child_size } = &splits[level];
         let mut boxes = Boxes::EMPTY;
@@ -115,6 +118,31 @@ pub(crate) fn traverse_grid<S: Simd, const D: usize>(
             }
         }
     }
+}
+
+/// The level and the lowest cell of the smallest node that holds all the cells in a region.
+#[inline(always)]
+fn smallest_node_around<const D: usize>(
+    grid: &impl Occupancy,
+    region: Aabb,
+    cell_size: Vec3,
+) -> (usize, UVec3) {
+    let (axes, mut first, mut bits) = (grid.axes() as u32, UVec3::ZERO, 1);
+    for axis in 0..axes as usize {
+        let (end, mut last) = (grid.size()[axis] - 1, grid.size()[axis] - 1);
+        if axis < D {
+            first[axis] = ((region.min[axis] / cell_size[axis]) as u32).min(end);
+            last = (region.max[axis] / cell_size[axis]).min(end as f32) as u32;
+        }
+        // The highest bit in which they differ, as a place in a Morton code.
+        if let Some(bit) = (first[axis] ^ last).checked_ilog2() {
+            bits = bits.max(bit * axes + axis as u32 + 1);
+        }
+    }
+    let level = bits.div_ceil(3);
+    let bits_on = |axis: u32| if axes == 2 { (3 * level + 1 - axis) / 2 } else { level };
+    let within = UVec3::new(bits_on(0), bits_on(1), bits_on(2));
+    (level as usize, first >> within << within)
 }
 
 #[inline(always)]

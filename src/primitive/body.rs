@@ -2,7 +2,7 @@
 
 use super::{Core, Posed, magnitude};
 use crate::tolerance::{POSITION_ROUNDING, SKIN_PER_RADIUS};
-use bevy::math::DVec3;
+use bevy::math::{DMat3, DVec3, Vec3A};
 
 /// The points within `radius` of a segment, or of a hull.
 #[derive(Clone, Copy, Debug)]
@@ -21,21 +21,35 @@ pub(crate) struct BodyHull<'a> {
     pub posed: Posed<'a>,
     /// Half the size of a box that holds it.
     pub extent: DVec3,
+    /// For culls, a box that holds it: from the centre to the middles of three faces.
+    pub half_sides: [Vec3A; 3],
     /// The radius of a ball that it holds.
     inner_radius: f64,
 }
 
 impl<'a> BodyHull<'a> {
+    #[inline(always)]
     pub fn new(posed: Posed<'a>) -> Self {
         let posed = posed.moved(-posed.centre());
-        let half = |[low, high]: [f64; 2]| high.max(-low);
-        let extent = DVec3::from(DVec3::AXES.map(|axis| half(posed.range(axis))));
+        let half = |axis| {
+            let [low, high] = posed.range(axis);
+            high.max(-low)
+        };
+        let extent = match posed.polytope {
+            Some(_) => DVec3::new(half(DVec3::X), half(DVec3::Y), half(DVec3::Z)),
+            None => {
+                posed.matrix.x_axis.abs() + posed.matrix.y_axis.abs() + posed.matrix.z_axis.abs()
+            }
+        };
         let mut inner_radius = if posed.is_full() { f64::INFINITY } else { 0.0 };
         Core::Polytope(posed).all_slabs(posed.space, |normal, [low, high]| {
             inner_radius = inner_radius.min(high.min(-low).max(0.0) / normal.length());
             true
         });
-        Self { posed, extent, inner_radius }
+        let sides = posed.polytope.map_or(posed.matrix, |_| DMat3::from_diagonal(extent));
+        let half_sides =
+            [sides.x_axis.as_vec3a(), sides.y_axis.as_vec3a(), sides.z_axis.as_vec3a()];
+        Self { posed, extent, half_sides, inner_radius }
     }
 }
 
@@ -52,7 +66,7 @@ impl<'a> WorldBody<'a> {
 
     #[inline]
     pub fn moved(self, by: DVec3) -> Self {
-        Self { axis: self.axis.map(|end| end + by), ..self }
+        Self { axis: [self.axis[0] + by, self.axis[1] + by], ..self }
     }
 
     #[inline]

@@ -1,7 +1,10 @@
 //! The convex cores of parts and bodies, as the tests for any two of them need them.
 
 use super::{Posed, magnitude};
-use crate::{math::closest::area_normal, space::Space};
+use crate::{
+    math::closest::{area_normal, is_degenerate, scaled_weights},
+    space::Space,
+};
 use bevy::math::DVec3;
 
 #[derive(Clone, Copy, Debug)]
@@ -82,6 +85,24 @@ impl Core<'_> {
         }
     }
 
+    /// Whether a point is surely within `rounding` of a triangle, or of a core with an inside.
+    #[inline(always)]
+    pub fn holds(&self, space: Space, point: DVec3, rounding: f64) -> bool {
+        let is_over_face = |corners, normal| {
+            !is_degenerate(corners, normal)
+                && scaled_weights(corners, normal, point).min_element() >= 0.0
+        };
+        let is_bounded = match *self {
+            Self::Triangle(corners) => is_over_face(corners, area_normal(corners)),
+            _ => self.is_bounded_by_faces(),
+        };
+        is_bounded
+            && self.all_slabs(space, |normal, [low, high]| {
+                let (height, slack) = (normal.dot(point), rounding * normal.abs().max_element());
+                low - slack <= height && height <= high + slack
+            })
+    }
+
     /// Whether `test` holds for the [slab](Posed::slab) of each face.
     #[inline(always)]
     pub fn all_slabs(&self, space: Space, mut test: impl FnMut(DVec3, [f64; 2]) -> bool) -> bool {
@@ -137,15 +158,18 @@ impl Core<'_> {
         }
     }
 
-    /// See [`Posed::edge`].
+    /// An edge's direction and, where they are known, a direction from it into each of its two faces.
     #[inline(always)]
-    pub fn edge(&self, index: usize) -> [DVec3; 3] {
+    pub fn edge(&self, index: usize) -> (DVec3, Option<[DVec3; 2]>) {
         let direction = match self {
             Self::Segment([a, b]) => b - a,
             Self::Triangle(corners) => corners[(index + 1) % 3] - corners[index],
-            Self::Polytope(posed) => return posed.edge(index),
+            Self::Polytope(posed) => {
+                let [direction, left, right] = posed.edge(index);
+                return (direction, posed.polytope.map(|_| [left, right]));
+            }
             Self::Plane(..) => DVec3::ZERO,
         };
-        [direction, DVec3::ZERO, DVec3::ZERO]
+        (direction, None)
     }
 }

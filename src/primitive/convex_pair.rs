@@ -4,13 +4,11 @@
 //! distance between cores that are apart.
 
 use super::gjk::{self, Difference};
-use super::{Contact, Core};
+use super::parallelogram::Parallelograms;
+use super::{Contact, Core, Posed, separating_axes};
 use crate::math::closest::{lowest_point, on_segment};
 use crate::space::Space;
-use crate::tolerance::{
-    DEGENERATE_SINE_SQUARED, F64_ROUNDING, LEAST_DIRECTED_DISTANCE, PARALLEL_ANGLE,
-    SAME_NORMAL_COSINE,
-};
+use crate::tolerance::{F64_ROUNDING, LEAST_DIRECTED_DISTANCE, PARALLEL_ANGLE, SAME_NORMAL_COSINE};
 use arrayvec::ArrayVec;
 use bevy::math::{DVec2, DVec3};
 use core::hint::select_unpredictable;
@@ -70,44 +68,31 @@ impl<'a> ConvexPair<'a> {
         )
     }
 
-    /// Whether `test` holds for the faces of the part, then those of the body, and then the cross
-    /// products of their edges. It gets an axis of any length, the gaps along it and against it times
-    /// that length, and whether it is a face of the part.
     #[inline(always)]
-    fn all_gaps(&self, mut test: impl FnMut(DVec3, [f64; 2], bool) -> bool) -> bool {
-        let gaps = |body: [f64; 2], part: [f64; 2]| [body[0] - part[1], part[0] - body[1]];
+    fn parallelograms(&self) -> Option<Parallelograms> {
+        Parallelograms::new(&self.body, &self.part).filter(|_| self.space == Space::Planar)
+    }
+
+    /// See [`separating_axes::all_gaps`].
+    #[inline(always)]
+    fn all_gaps(&self, test: impl FnMut(DVec3, [f64; 2], bool) -> bool) -> bool {
         let Self { body, part, space, .. } = self;
-        let passes_faces = part.all_slabs(
-            *space,
-            #[inline(always)]
-            |axis, range| axis == DVec3::ZERO || test(axis, gaps(body.range(axis), range), true),
-        ) && body.all_slabs(
-            *space,
-            #[inline(always)]
-            |axis, range| axis == DVec3::ZERO || test(axis, gaps(range, part.range(axis)), false),
-        );
-        if !passes_faces {
-            return false;
+        if let Some(pair) = self.parallelograms() {
+            return pair.all_gaps(test);
         }
-        if *space == Space::Planar || body.edge_count() == 0 {
-            return true;
+        // The same code, but compiled with the loops unrolled.
+        if let (&Core::Polytope(posed @ Posed { polytope: None, .. }), &Core::Triangle(corners)) =
+            (body, part)
+        {
+            let cuboid = Core::Polytope(Posed { polytope: None, space: Space::Spatial, ..posed });
+            return separating_axes::all_gaps(
+                &cuboid,
+                &Core::Triangle(corners),
+                Space::Spatial,
+                test,
+            );
         }
-        for index in 0..part.edge_count() {
-            let [own, left, right] = part.edge(index);
-            for index in 0..body.edge_count() {
-                let [other, other_left, other_right] = body.edge(index);
-                let axis = own.cross(other);
-                // An edge can touch only if both of its faces lean the same way from the axis.
-                let can_touch = axis.dot(left) * axis.dot(right) >= 0.0
-                    && axis.dot(other_left) * axis.dot(other_right) >= 0.0
-                    && axis.length_squared()
-                        > DEGENERATE_SINE_SQUARED * own.length_squared() * other.length_squared();
-                if can_touch && !test(axis, gaps(body.range(axis), part.range(axis)), false) {
-                    return false;
-                }
-            }
-        }
-        true
+        separating_axes::all_gaps(body, part, *space, test)
     }
 
     /// The gap along a unit normal.
@@ -138,14 +123,21 @@ impl<'a> ConvexPair<'a> {
         best.unwrap_or_else(|| {
             // Points, and parallel segments in 3D, have no axis.
             let edges = [&self.part, &self.body].into_iter().filter(|core| core.edge_count() > 0);
-            let across = edges.filter_map(|core| core.edge(0)[0].try_normalize()).next();
+            let across = edges.filter_map(|core| core.edge(0).0.try_normalize()).next();
             let normal = across.map(|edge| edge.any_orthonormal_vector()).or(hint.try_normalize());
             SeparatingAxis { normal: normal.unwrap_or(DVec3::Y), gap: 0.0, is_face_of_part: false }
         })
     }
 
     /// The shortest offset from the part to the body, once the body has moved by `shift`.
+    #[inline]
     fn nearest(&self, shift: DVec3) -> Difference {
+        let quick = self.parallelograms().and_then(|pair| pair.nearest(shift));
+        quick.unwrap_or_else(|| self.search_nearest(shift))
+    }
+
+    #[inline(never)]
+    fn search_nearest(&self, shift: DVec3) -> Difference {
         let Self { body, part, .. } = self;
         if let Core::Plane(point, normal) = *part {
             let ends = [body.support(normal) + shift, body.support(-normal) + shift];
@@ -231,9 +223,23 @@ impl<'a> ConvexPair<'a> {
                 true => on_segment(wall, self.body.support(-normal)),
                 false => self.part.support(normal),
             },
-            _ => self.nearest(normal * (-gap).max(0.0)).on_part,
+            _ => self
+                .corner_on_face(normal, gap, is_face_of_part)
+                .unwrap_or_else(|| self.nearest(normal * (-gap).max(0.0)).on_part),
         };
         Contact { distance: gap, point: on_part + self.origin, normal }
+    }
+
+    /// Most contacts are a corner of one core on a face of the other, and need no search.
+    #[inline(always)]
+    fn corner_on_face(&self, normal: DVec3, gap: f64, is_face_of_part: bool) -> Option<DVec3> {
+        let (Self { body, part, space, .. }, rounding) = (self, F64_ROUNDING * self.size());
+        if is_face_of_part {
+            let corner = body.support(-normal) - normal * gap;
+            return part.holds(*space, corner, rounding).then_some(corner);
+        }
+        let corner = part.support(normal);
+        body.holds(*space, corner + normal * gap, rounding).then_some(corner)
     }
 
     /// For cores that touch: the axis by which a body moving along `direction` enters the part, and
@@ -241,23 +247,25 @@ impl<'a> ConvexPair<'a> {
     /// A face of the part is preferred, and then the axis that opposes the motion most.
     pub fn entry(&self, direction: DVec3, tolerance: f64) -> Option<(SeparatingAxis, usize)> {
         let (mut tied, mut gap) = (ArrayVec::<SeparatingAxis, 8>::new(), f64::NEG_INFINITY);
-        self.all_gaps(|axis, [ahead, behind], is_face_of_part| {
-            let per_length = axis.length_recip();
-            let (own, sign) = if ahead > behind { (ahead, 1.0) } else { (behind, -1.0) };
-            // Both sides of a flat core can tie, and then the one that is approached counts.
-            let is_flat = (ahead - behind).abs() * per_length <= tolerance;
-            let sign = if is_flat { -axis.dot(direction).signum() } else { sign };
-            if own * per_length >= gap - tolerance {
-                let (normal, own) = (axis * sign / axis.length(), own * per_length);
-                gap = greater(own, gap);
-                tied.retain(|old| old.gap >= gap - tolerance);
-                let is_new = tied.iter().all(|old| old.normal.dot(normal) < SAME_NORMAL_COSINE);
-                if is_new && normal.dot(direction) < -PARALLEL_ANGLE {
-                    _ = tied.try_push(SeparatingAxis { normal, gap: own, is_face_of_part });
+        self.all_gaps(
+            #[inline(always)]
+            |axis, [ahead, behind], is_face_of_part| {
+                let (own, length) = (greater(ahead, behind), axis.length());
+                if own >= (gap - tolerance) * length {
+                    // Both sides of a flat core can tie, and then the one that is approached counts.
+                    let is_flat = (ahead - behind).abs() <= tolerance * length;
+                    let side = if is_flat { -axis.dot(direction) } else { ahead - behind };
+                    let (normal, own) = (axis / length.copysign(side), own / length);
+                    gap = greater(own, gap);
+                    tied.retain(|old| old.gap >= gap - tolerance);
+                    let is_new = tied.iter().all(|old| old.normal.dot(normal) < SAME_NORMAL_COSINE);
+                    if is_new && normal.dot(direction) < -PARALLEL_ANGLE {
+                        _ = tied.try_push(SeparatingAxis { normal, gap: own, is_face_of_part });
+                    }
                 }
-            }
-            true
-        });
+                true
+            },
+        );
         let merit = |axis: &SeparatingAxis| {
             f64::from(u8::from(axis.is_face_of_part)) - axis.normal.dot(direction)
         };

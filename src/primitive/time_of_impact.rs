@@ -19,7 +19,7 @@ pub(crate) struct Cast {
 impl Part<'_> {
     /// The distance between the body's axis and the core when the two touch. A thin body is widened
     /// until it cannot fit through a crack that rounding has opened. A hull's inset can make it negative.
-    #[inline]
+    #[inline(always)]
     pub fn reach(&self, body: &WorldBody) -> f64 {
         let radii = body.radius + self.radius();
         let least = LEAST_SWEEP_RADIUS * (self.magnitude() + body.magnitude())

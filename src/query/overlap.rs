@@ -5,11 +5,10 @@ use crate::bvh::STOP;
 use crate::index::{Candidate, key};
 use crate::math::Vector;
 use crate::primitive::{Contact, WorldBody};
-use crate::search::{
-    Answer, BodyVolume, Filter, Hit, Kinds, PointVolume, Request, Search, SweepVolume, Volume,
-};
+use crate::search::{Answer, BodyVolume, Filter, Hit, Kinds, PointVolume, Request, Search};
 use crate::shapes::Body;
 use bevy::{math::DVec3, prelude::*};
+use smallvec::SmallVec;
 
 impl GeometryQuery<'_> {
     /// The solids, closed meshes and, in 2D, closed polylines that a point is in or on, by entity index.
@@ -38,9 +37,11 @@ impl GeometryQuery<'_> {
     ) -> Vec<Hit<V>> {
         let (filter, body, at) = (filter.into(), body.into(), at.lift());
         let search = self.search::<V>(&filter).with_zones();
-        let hits = search.overlaps(&body, at).unwrap_or_default();
+        // They are gathered on the stack, so that the result is allocated once.
+        let mut hits = SmallVec::new();
+        search.overlaps(&body, at, &mut hits);
         search.record(|| (Request::Overlaps { body, at }, Answer::hits(&hits)));
-        Hit::lower_all(hits)
+        Hit::lower_all(hits.iter().copied())
     }
 
     /// The entities of [`overlaps`](Self::overlaps), each once, by entity index. It is quicker, as it
@@ -60,22 +61,6 @@ impl GeometryQuery<'_> {
     }
 }
 
-/// Evaluates `$search` with the tightest volume around a body, and how far the body reaches from it.
-macro_rules! around {
-    ($body:expr, |$volume:ident, $reach:ident| $search:expr) => {
-        if $body.is_ball() {
-            let ($volume, $reach) = (&PointVolume($body.centre().as_vec3a()), $body.radius as f32);
-            $search
-        } else if $body.hull.is_some() {
-            let ($volume, $reach) = (&SweepVolume::of($body, DVec3::X, 0.0), 0.0);
-            $search
-        } else {
-            let ($volume, $reach) = (&BodyVolume::of($body), 0.0);
-            $search
-        }
-    };
-}
-
 impl Search<'_> {
     fn containing(self, point: Vec3) -> Vec<Entity> {
         let mut entities = Vec::new();
@@ -89,17 +74,11 @@ impl Search<'_> {
     }
 
     fn overlapping(self, body: &Body, at: Vec3) -> Option<Vec<Entity>> {
-        let local = self.body(body)?;
-        let placed = &local.at(self.point(at)?);
-        let mut entities =
-            around!(placed, |volume, reach| self.overlapping_in(placed, volume, reach));
-        entities.sort_unstable_by_key(|&entity| key(entity));
-        Some(entities)
-    }
-
-    fn overlapping_in(self, body: &WorldBody, volume: &impl Volume, reach: f32) -> Vec<Entity> {
+        let local = self.body(body);
+        let body = &local.as_ref()?.at(self.point(at)?);
+        let volume = &BodyVolume::of(body);
         let (mut entities, walls) = (Vec::new(), self.without_interiors());
-        self.visit_shapes(Kinds::All, volume, reach, &mut |shape, limit| {
+        self.visit_shapes(Kinds::All, volume, 0.0, &mut |shape, limit| {
             let test = |candidate: &Candidate, limit| {
                 if candidate.part.touches(body) { STOP } else { limit }
             };
@@ -111,23 +90,20 @@ impl Search<'_> {
             }
             limit
         });
-        entities
+        entities.sort_unstable_by_key(|&entity| key(entity));
+        Some(entities)
     }
 
-    fn overlaps(self, body: &Body, at: Vec3) -> Option<Vec<Hit>> {
-        let local = self.body(body)?;
-        let placed = &local.at(self.point(at)?);
-        let mut hits = around!(placed, |volume, reach| self.overlaps_in(placed, volume, reach));
-        hits.sort_unstable_by(|a, b| b.depth.total_cmp(&a.depth).then(a.rank().cmp(&b.rank())));
-        Some(hits)
-    }
-
-    fn overlaps_in(self, body: &WorldBody, volume: &impl Volume, reach: f32) -> Vec<Hit> {
-        let mut hits = Vec::new();
-        self.visit_shapes(Kinds::All, volume, reach, &mut |shape, limit| {
+    fn overlaps(self, body: &Body, at: Vec3, hits: &mut SmallVec<[Hit; 16]>) {
+        let (Some(local), Some(at)) = (&self.body(body), self.point(at)) else { return };
+        let body = &local.at(at);
+        let volume = &BodyVolume::of(body);
+        self.visit_shapes(Kinds::All, volume, 0.0, &mut |shape, limit| {
             let before = hits.len();
             self.visit_parts_of(shape, volume, limit, |candidate, limit| {
-                hits.extend(self.overlap(body, candidate));
+                if let Some(hit) = self.overlap(body, candidate) {
+                    hits.push(hit);
+                }
                 limit
             });
             if shape.filter().is_zone()
@@ -139,7 +115,9 @@ impl Search<'_> {
             }
             limit
         });
-        hits
+        hits.sort_unstable_by(|a, b| {
+            b.depth.total_cmp(&a.depth).then_with(|| a.rank().cmp(&b.rank()))
+        });
     }
 
     #[inline]

@@ -29,7 +29,7 @@ impl GeometryQuery<'_> {
         hits.resize_with(rays.len(), || None);
         parallel::map_chunks(hits, RAYS_PER_TASK, |start, hits| {
             let rays = &rays[start..][..hits.len()];
-            if rays.len() < LEAST_BATCH || !search.can_stream() {
+            if rays.len() < LEAST_BATCH {
                 for (&ray, hit) in rays.iter().zip(hits) {
                     *hit = search.cast_ray(ray, max_distance);
                 }

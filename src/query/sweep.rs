@@ -87,7 +87,7 @@ impl<'a> Sweep<'a> {
         }
         let (reach, tolerance) = (part.reach(body), part.tolerance(body));
         let impact = |reach, limit| part.time_of_impact(body, direction, reach, limit);
-        let travel = if body.core_radius() > 0.0 && part.widening(body) <= 0.0 {
+        let travel = if body.core_radius() > 0.0 && reach <= body.radius + part.radius() {
             let met = impact(reach, limit + tolerance)
                 .or_else(|| (length == 0.0 && part.touches(body)).then_some(0.0))?;
             let rounding = POSITION_ROUNDING * (body.magnitude() + met) + tolerance;
@@ -131,8 +131,8 @@ fn hit_at_start(NearContact { obstacle, .. }: &NearContact) -> Hit {
 impl Search<'_> {
     #[inline(never)]
     fn sweep(self, body: &Body, at: Vec3, motion: Vec3) -> Option<Hit> {
-        let (local, motion) = (self.body(body)?, self.motion(motion)?);
-        self.first_touch(Sweep::new(&local.at(self.point(at)?), motion))
+        let (local, motion) = (self.body(body), self.motion(motion)?);
+        self.first_touch(Sweep::new(&local.as_ref()?.at(self.point(at)?), motion))
     }
 
     fn first_touch(self, sweep: Sweep) -> Option<Hit> {

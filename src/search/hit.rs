@@ -60,9 +60,9 @@ impl Hit {
             owner: candidate.owner,
             part: candidate.number,
             point: point.as_vec3(),
-            // Adding zero makes -0 into 0, which prints better.
+            // Adding zero makes -0 into 0. Which of the two `min` and `max` give varies by platform.
             normal: Dir3::new_unchecked(normal.as_vec3() + 0.0),
-            distance: distance as f32,
+            distance: distance as f32 + 0.0,
             depth: 0.0,
             side,
             t: if is_triangle { 0.0 } else { weights.y },

@@ -90,13 +90,7 @@ impl<'a> Search<'a> {
         distance: f64,
         visit: impl FnMut(&Candidate<'a>, f32) -> f32,
     ) {
-        match body.hull {
-            // A sweep of no length culls by the hull's box, which is tighter than a capsule around it.
-            Some(_) => {
-                self.visit_parts(&SweepVolume::of(body, DVec3::X, distance.max(0.0)), 0.0, visit)
-            }
-            None => self.visit_parts(&BodyVolume::of(body), distance as f32, visit),
-        }
+        self.visit_parts(&BodyVolume::of(body), distance.max(0.0) as f32, visit);
     }
 
     /// Calls `visit` with each part that is at most `separation` from the body, in no order.

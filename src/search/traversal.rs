@@ -1,7 +1,7 @@
 //! Takes a search through the scene's two levels of trees.
 
-use super::{Kinds, RayVolume, Search, Visitor, Volume};
-use crate::bvh::{Bvh, Cull, RayStream, Simd, out_of_line};
+use super::{Kinds, Search, Visitor, Volume};
+use crate::bvh::{Bvh, Cull, Simd, out_of_line};
 use crate::index::{CandidateLeaf, Instance, Scene, with_surface};
 
 /// A search that is compiled for the instruction set `S`, and `D` axes.
@@ -47,7 +47,7 @@ impl<'a, S: Simd, const D: usize> Traversal<'_, 'a, S, D> {
     }
 
     #[inline(always)]
-    fn instance(
+    pub fn instance(
         self,
         it: &'a Instance,
         volume: &impl Volume,
@@ -103,7 +103,7 @@ impl<'a, S: Simd, const D: usize> Traversal<'_, 'a, S, D> {
             move |leaf: &L, lane, limit| self.offer((leaf, lane), placement, limit, visitor),
         );
         if !V::NEAREST_ONLY {
-            return bvh.traverse_lanes::<S, D>(simd, cull, layers, limit, visit);
+            return bvh.traverse_lanes::<S, D, _>(simd, cull, layers, limit, visit);
         }
         let admits = |leaf: &L, lane| search.admits(leaf.candidate::<D>(lane, placement).filter);
         let is_selective = L::LAYERED && (search.filter.is_selective() || !search.includes_zones);
@@ -111,59 +111,8 @@ impl<'a, S: Simd, const D: usize> Traversal<'_, 'a, S, D> {
         bvh.traverse_nearest::<S, D>(simd, cull, layers, limit, admits, visit)
     }
 
-    /// Every ray of the stream tries the segments and each instance, but no planes.
     #[inline(always)]
-    pub fn stream_scene<V: Visitor<'a>>(
-        self,
-        stream: &mut RayStream,
-        visitors: &mut [V],
-        volume: impl Fn(&V) -> RayVolume,
-    ) {
-        let Search { scene, filter, .. } = self.1;
-        if scene.segments.len() > 0 {
-            stream.culls.clear();
-            for visitor in &*visitors {
-                stream.culls.push(volume(visitor).cull());
-            }
-            self.stream_parts((scene.segments.bvh(), &()), stream, visitors);
-        }
-        for instance in scene.instances.bvh().leaves().iter().flatten() {
-            if instance.filter.is_on(filter.layers) && self.1.admits(instance.filter) {
-                stream.culls.clear();
-                for visitor in &*visitors {
-                    stream.culls.push(volume(visitor).cull_for(&instance.frame));
-                }
-                with_surface!(instance.geometry, |it| self.stream_parts(
-                    (&it.bvh, instance),
-                    stream,
-                    visitors
-                ), else unreachable!("`can_stream` allows only surfaces"));
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn stream_parts<L: CandidateLeaf>(
-        self,
-        (bvh, placement): Placed<L>,
-        stream: &mut RayStream,
-        visitors: &mut [impl Visitor<'a>],
-    ) {
-        if const { L::AXES <= D } {
-            bvh.traverse_stream::<S, D>(
-                self.0,
-                stream,
-                self.1.filter.layers.0,
-                #[inline(always)]
-                |ray, leaf, lane, limit| {
-                    self.offer((leaf, lane), placement, limit, &mut visitors[ray])
-                },
-            );
-        }
-    }
-
-    #[inline(always)]
-    fn offer<L: CandidateLeaf>(
+    pub fn offer<L: CandidateLeaf>(
         self,
         (leaf, lane): (&L, usize),
         placement: &L::Placement,

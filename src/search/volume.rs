@@ -1,7 +1,7 @@
 //! The volumes that queries search, and the cull for each in world space or in an instance's.
 
 use crate::bvh::{
-    Aabb, BodyCull, Cull, HalfSpaceCull, OcclusionCull, PointCull, RayCull, SweepCull,
+    Aabb, BodyCull, Cull, HalfSpaceCull, OcclusionCull, OverlapCull, PointCull, RayCull, SweepCull,
 };
 use crate::index::Frame;
 use crate::primitive::{Ray, WorldBody};
@@ -90,51 +90,57 @@ impl Volume for RayVolume {
     }
 }
 
-/// Around a body at rest, with limits measured from its surface.
+/// Around a body at rest, with limits measured from its surface. Parts come in no order.
 #[derive(Clone, Copy)]
 pub(crate) struct BodyVolume {
     centre: Vec3A,
     half_axis: Vec3A,
+    /// For a hull, a box that holds it.
+    half_sides: Option<[Vec3A; 3]>,
     radius: f32,
 }
 
 impl BodyVolume {
-    /// For a hull, a capsule around its box.
     #[inline(always)]
     pub fn of(body: &WorldBody) -> Self {
-        let (mut half_axis, mut radius) = (body.half_axis(), body.radius);
-        if let Some(hull) = body.hull {
-            let longest = hull.extent.max_position();
-            half_axis[longest] = hull.extent[longest];
-            radius += (hull.extent - half_axis).length();
+        Self {
+            centre: body.centre().as_vec3a(),
+            half_axis: body.half_axis().as_vec3a(),
+            half_sides: body.hull.map(|hull| hull.half_sides),
+            radius: body.radius as f32 * (1.0 + CULL_SLACK),
         }
-        let [centre, half_axis] = [body.centre(), half_axis].map(|v| v.as_vec3().to_vec3a());
-        Self { centre, half_axis, radius: radius as f32 * (1.0 + CULL_SLACK) }
     }
 }
 
 impl Volume for BodyVolume {
-    type Cull = BodyCull;
+    type Cull = OverlapCull;
 
     fn start(&self) -> Option<Vec3A> {
         Some(self.centre)
     }
 
     #[inline(always)]
-    fn cull(&self) -> BodyCull {
-        BodyCull::new(self.centre, self.half_axis, Vec3A::ONE, self.radius)
+    fn cull(&self) -> OverlapCull {
+        let body = BodyCull::new(self.centre, self.half_axis, Vec3A::ONE, self.radius);
+        OverlapCull::new(body, self.half_sides)
     }
 
-    fn cull_in(&self, frame: &Frame) -> BodyCull {
+    #[inline(always)]
+    fn cull_in(&self, frame: &Frame) -> OverlapCull {
         let (weight, weighted) = frame.weighted_inverse();
-        let slack =
-            frame.slack + (self.centre.abs() + self.half_axis.abs()).max_element() * CULL_SLACK;
-        BodyCull::new(
+        let (half_sides, extent) = match self.half_sides {
+            Some([x, y, z]) => {
+                (Some([weighted * x, weighted * y, weighted * z]), x.abs() + y.abs() + z.abs())
+            }
+            None => (None, self.half_axis.abs()),
+        };
+        let body = BodyCull::new(
             weighted * (self.centre - Vec3A::from(frame.translation)),
             weighted * self.half_axis,
             weight.max(Vec3A::splat(LEAST_WEIGHT)),
-            self.radius + slack,
-        )
+            self.radius + frame.slack + (self.centre.abs() + extent).max_element() * CULL_SLACK,
+        );
+        OverlapCull::new(body, half_sides)
     }
 }
 
@@ -145,7 +151,7 @@ pub(crate) struct PointVolume(pub Vec3A);
 impl PointVolume {
     #[inline(always)]
     fn body(self) -> BodyVolume {
-        BodyVolume { centre: self.0, half_axis: Vec3A::ZERO, radius: 0.0 }
+        BodyVolume { centre: self.0, half_axis: Vec3A::ZERO, half_sides: None, radius: 0.0 }
     }
 }
 
@@ -158,12 +164,12 @@ impl Volume for PointVolume {
 
     #[inline(always)]
     fn cull(&self) -> PointCull {
-        PointCull { body: self.body().cull(), stretch: 1.0 }
+        PointCull { body: self.body().cull().body, stretch: 1.0 }
     }
 
     #[inline(always)]
     fn cull_in(&self, frame: &Frame) -> PointCull {
-        PointCull { body: self.body().cull_in(frame), stretch: frame.stretch() }
+        PointCull { body: self.body().cull_in(frame).body, stretch: frame.stretch() }
     }
 }
 
@@ -181,13 +187,13 @@ impl<'a> Volume for OcclusionVolume<'a> {
     }
 
     fn cull(&self) -> Self::Cull {
-        OcclusionCull { body: self.body.cull(), is_hidden: Box::new(self.is_hidden) }
+        OcclusionCull { body: self.body.cull().body, is_hidden: Box::new(self.is_hidden) }
     }
 
     fn cull_in(&self, frame: &Frame) -> Self::Cull {
         let (frame, is_hidden) = (*frame, self.is_hidden);
         OcclusionCull {
-            body: self.body.cull_in(&frame),
+            body: self.body.cull_in(&frame).body,
             is_hidden: Box::new(move |local| is_hidden(frame.bounds_around(local))),
         }
     }
@@ -201,6 +207,7 @@ pub(crate) struct SweepVolume {
 
 impl SweepVolume {
     /// `clearance` is kept all round the body.
+    #[inline(always)]
     pub fn of(body: &WorldBody, direction: DVec3, clearance: f64) -> Self {
         let start = BodyVolume::of(&WorldBody { radius: body.radius + clearance, ..*body });
         let extent =
@@ -218,12 +225,12 @@ impl Volume for SweepVolume {
 
     #[inline(always)]
     fn cull(&self) -> SweepCull {
-        SweepCull { ray: self.ray.cull(), body: self.start.cull(), direction: self.ray.direction }
+        SweepCull { ray: self.ray.cull(), start: self.start.cull(), direction: self.ray.direction }
     }
 
     fn cull_in(&self, frame: &Frame) -> SweepCull {
         let direction = frame.weighted_inverse().1 * self.ray.direction;
-        SweepCull { ray: self.ray.cull_in(frame), body: self.start.cull_in(frame), direction }
+        SweepCull { ray: self.ray.cull_in(frame), start: self.start.cull_in(frame), direction }
     }
 }
 

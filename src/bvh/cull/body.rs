@@ -1,7 +1,7 @@
 //! The cull for a body at rest.
 
-use super::{Cull, Faces, Kept, Mask, Segments, Triangles, load, three, vectors::*};
-use crate::bvh::Corners;
+use super::{Cull, Faces, Kept, Mask, Segments, load, three, vectors::*};
+use crate::bvh::{Aabb, Corners};
 use crate::tolerance::{CULL_SLACK, LEAST_DIVISOR, LEAST_SLACK};
 use bevy::math::{Vec3A, Vec3Swizzles};
 use fearless_simd::{f32x8, prelude::*};
@@ -48,6 +48,17 @@ impl BodyCull {
         }
     }
 
+    /// Only its bounds grow, by this much on each axis.
+    #[inline(always)]
+    pub(super) fn grown(self, by: Vec3A) -> Self {
+        Self {
+            low: (Vec3A::from(self.low) - by).into(),
+            high: (Vec3A::from(self.high) + by).into(),
+            slack: self.slack + by.max_element() * CULL_SLACK,
+            ..self
+        }
+    }
+
     #[inline(always)]
     pub(super) fn offsets<S: Simd, const CORNERS: usize>(
         &self,
@@ -78,6 +89,41 @@ impl BodyCull {
         Some(step(splat(simd, [0.0; 3]), half_axis, t))
     }
 
+    /// The shortest offset from the body's axis to an edge.
+    #[inline(always)]
+    pub(super) fn towards_edge<S: Simd, const D: usize>(
+        &self,
+        a: Vectors<S>,
+        b: Vectors<S>,
+    ) -> Vectors<S> {
+        if self.per_half_axis_squared == 0.0 {
+            return nearest_on_edge::<S, D>(a, b);
+        }
+        // |a − t back − s half_axis| is least for the two lines at `crossing`.
+        let (back, half_axis) = (difference(a, b), splat(a[0].simd, self.half_axis));
+        let (start, run) = (dot::<S, D>(a, half_axis), dot::<S, D>(back, half_axis));
+        let (rate, closing) = (run * self.per_half_axis_squared, dot::<S, D>(a, back));
+        let size = dot::<S, D>(back, back) + f32::MIN_POSITIVE;
+        let crossing = (-rate).mul_add(start, closing)
+            / (-rate).mul_add(run, size).max(size.mul_add(CULL_SLACK, f32::MIN_POSITIVE));
+        let s = (-crossing.max(0.0).min(1.0)).mul_add(run, start) * self.per_half_axis_squared;
+        let s = s.max(-1.0).min(1.0);
+        let t = (-s).mul_add(run, closing) / size;
+        step(step(a, back, -t.max(0.0).min(1.0)), half_axis, -s)
+    }
+
+    /// The shortest offset from the body's axis to any edge of a triangle.
+    #[inline(always)]
+    pub(super) fn towards_edges<S: Simd>(&self, corners: [Vectors<S>; 3]) -> Vectors<S> {
+        let [mut nearest, second, third] =
+            three!(|i| self.towards_edge::<S, 3>(corners[i], corners[(i + 1) % 3]));
+        for other in [second, third] {
+            let is_nearer = Mask::at_most(dot::<S, 3>(other, other), dot::<S, 3>(nearest, nearest));
+            nearest = three!(|i| is_nearer.select(other[i], nearest[i]));
+        }
+        nearest
+    }
+
     /// The separation along `axis` between the query and a shape with these corners. Any axis gives
     /// a lower bound on the distance, so a badly rounded axis costs only speed.
     #[inline(always)]
@@ -85,9 +131,9 @@ impl BodyCull {
         &self,
         simd: S,
         axis: Vectors<S>,
-        [a, b, c]: [Vectors<S>; 3],
+        corners: [Vectors<S>; 3],
     ) -> f32x8<S> {
-        let nearest = dot::<S, D>(axis, a).min(dot::<S, D>(axis, b)).min(dot::<S, D>(axis, c));
+        let [nearest, _] = range::<S, D>(axis, corners);
         (nearest - self.spread::<S, D>(simd, axis)) / length::<S, D>(axis)
     }
 
@@ -159,6 +205,15 @@ impl Cull for BodyCull {
     }
 
     #[inline(always)]
+    fn region(&self, limit: f32) -> Aabb {
+        let (reach, weight) = (limit * (1.0 + CULL_SLACK) + self.slack, Vec3A::from(self.weight));
+        Aabb {
+            min: (Vec3A::from(self.low) - reach) / weight,
+            max: (Vec3A::from(self.high) + reach) / weight,
+        }
+    }
+
+    #[inline(always)]
     fn faces<S: Simd, const D: usize>(&self, _: S, faces: Faces<S>, bound: f32) -> Kept<S> {
         let near = self.box_to_faces::<S, D>(faces, bound);
         if !self.is_diagonal {
@@ -173,40 +228,5 @@ impl Cull for BodyCull {
         let (a, b) = (self.offsets(simd, ends, 0), self.offsets(simd, ends, 1));
         let axis = nearest_on_edge::<S, D>(a, b);
         Self::keep(self.clearance::<S, D>(simd, axis, [a, b, b]) - reach * self.max_weight, bound)
-    }
-
-    #[inline(always)]
-    fn triangles<S: Simd>(&self, lanes: Triangles<S>, bound: f32) -> Kept<S> {
-        let Triangles(simd, corners, slack) = lanes;
-        let corners @ [a, b, c] = three!(|corner| self.offsets(simd, corners, corner));
-        let slack = slack * self.max_weight;
-
-        // Far away, the direction of the centroid is nearly the best separating axis.
-        let shift = self.shift_towards(simd, centroid(corners));
-        let [a, b, c] = match shift {
-            Some(shift) => [difference(a, shift), difference(b, shift), difference(c, shift)],
-            None => corners,
-        };
-        let distance = self.clearance::<S, 3>(simd, centroid([a, b, c]), corners);
-        let rough = Self::keep(distance - slack, bound);
-        if !rough.any() {
-            return rough;
-        }
-
-        // The best axis points to the nearest point: on an edge, or along the normal.
-        let mut on_edge = nearest_on_edge::<S, 3>(a, b);
-        for other in [nearest_on_edge::<S, 3>(b, c), nearest_on_edge::<S, 3>(c, a)] {
-            let is_nearer = Mask::at_most(dot::<S, 3>(other, other), dot::<S, 3>(on_edge, on_edge));
-            on_edge = three!(|i| is_nearer.select(other[i], on_edge[i]));
-        }
-        let (u, v) = (difference(b, a), difference(c, a));
-        let normal = cross(u, v);
-        let (around, area) = (cross(a, normal), dot::<S, 3>(normal, normal));
-        let (of_b, of_c) = (dot::<S, 3>(around, v), -dot::<S, 3>(around, u));
-        let is_over_face =
-            Mask::at_least(of_b.min(of_c).min(area - of_b - of_c), f32::MIN_POSITIVE);
-        let away = f32x8::splat(simd, 1.0).copysign(dot::<S, 3>(normal, a));
-        let axis = three!(|i| is_over_face.select(normal[i] * away, on_edge[i]));
-        Self::keep(self.clearance::<S, 3>(simd, axis, corners) - slack, bound)
     }
 }

@@ -1,7 +1,7 @@
 //! The cull for a point. It gives both a lower and an upper bound on each distance.
 
 use super::{BodyCull, Cull, Faces, Kept, Mask, Segments, Triangles, vectors::*};
-use crate::tolerance::CULL_SLACK;
+use crate::{bvh::Aabb, tolerance::CULL_SLACK};
 use fearless_simd::{f32x8, prelude::*};
 
 /// Keys are squared distances.
@@ -26,6 +26,11 @@ impl Cull for PointCull {
     #[inline(always)]
     fn bound(&self, limit: f32) -> f32 {
         self.body.bound(limit)
+    }
+
+    #[inline(always)]
+    fn region(&self, limit: f32) -> Aabb {
+        self.body.region(limit)
     }
 
     #[inline(always)]

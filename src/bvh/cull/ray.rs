@@ -1,7 +1,7 @@
 //! The cull for rays: a box that moves along a line.
 
 use super::{Cull, Faces, Kept, Mask, Segments, Triangles, faces_around, load, three};
-use crate::bvh::{Boxes, Corners};
+use crate::bvh::{Aabb, Boxes, Corners};
 use crate::tolerance::{CULL_SLACK, LEAST_STEP};
 use bevy::math::{Vec3A, Vec3Swizzles};
 use core::ops::Index;
@@ -181,6 +181,14 @@ impl Cull for RayCull {
     #[inline(always)]
     fn bound(&self, limit: f32) -> f32 {
         limit
+    }
+
+    #[inline(always)]
+    fn region(&self, limit: f32) -> Aabb {
+        // The limit is made finite, as the direction may have zeros.
+        let (Axes(start), Axes(extent)) = (self.origin, self.extent);
+        let end = start + self.direction.0 * limit.min(LEAST_STEP.recip());
+        Aabb { min: start.min(end) - extent, max: start.max(end) + extent }
     }
 
     #[inline(always)]

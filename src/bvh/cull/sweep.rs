@@ -1,22 +1,97 @@
-//! The cull for a moving ball or capsule.
+//! The cull for a moving body.
 
 use super::vectors::*;
 use super::{
-    BodyCull, Cull, Faces, Kept, Mask, RayCull, Segments, Triangles, faces_around, load_boxes,
+    Cull, Faces, Kept, Mask, OverlapCull, RayCull, Segments, Triangles, faces_around, load_boxes,
     three,
 };
-use crate::{bvh::Boxes, tolerance::CULL_SLACK};
+use crate::bvh::{Aabb, Boxes};
 use bevy::math::Vec3A;
 use fearless_simd::{f32x8, prelude::*};
 
-/// Keys are distances travelled. The body's box is good enough for nodes and segments. It keeps too
-/// many small triangles, so those are also tested against the body's round shape.
+/// Keys are distances travelled. The box around the body is good enough for nodes. Parts are also
+/// tested along separating axes, as an exact test costs as much as several of those for a whole leaf.
 pub(crate) struct SweepCull {
     pub ray: RayCull,
     /// The body at the start.
-    pub body: BodyCull,
-    /// Weighted as `body` is.
+    pub start: OverlapCull,
+    /// Weighted as `start` is.
     pub direction: Vec3A,
+}
+
+/// Eight parts, and the stretch of the way in which the body may touch each.
+struct Approach<'a, S: Simd, const D: usize> {
+    cull: &'a SweepCull,
+    /// From the body's centre at the start.
+    corners: [Vectors<S>; 3],
+    /// Both radii, and the slack.
+    reach: f32x8<S>,
+    enter: f32x8<S>,
+    leave: f32x8<S>,
+    lanes: Mask<S>,
+}
+
+impl<S: Simd, const D: usize> Approach<'_, S, D> {
+    #[inline(always)]
+    fn direction(&self) -> Vectors<S> {
+        splat(self.reach.simd, self.cull.direction.into())
+    }
+
+    /// Shortens the stretch to where the two overlap as seen along `axis`. Any axis is safe.
+    ///
+    /// The rounding of the speed along it needs no slack of its own. At a touch, the distance
+    /// travelled is no larger than the coordinates that the slack already allows for.
+    #[inline(always)]
+    fn narrow(&mut self, axis: Vectors<S>) {
+        let (length, [low, high]) = (length::<S, D>(axis), range::<S, D>(axis, self.corners));
+        let reach = length.mul_add(self.reach, self.cull.start.spread::<S, D>(length.simd, axis));
+        let speed = dot::<S, D>(axis, self.direction());
+        let per_speed = speed.abs().max(length * f32::EPSILON).recip().copysign(speed);
+        let (first, second) = ((low - reach) * per_speed, (high + reach) * per_speed);
+        self.enter = self.enter.max(first.min(second));
+        self.leave = self.leave.min(first.max(second));
+    }
+
+    #[inline(always)]
+    fn kept(&self) -> Kept<S> {
+        Kept::new(self.enter, self.lanes & Mask::at_most(self.enter, self.leave))
+    }
+
+    /// The axes that are left of the 13 which decide a box against a triangle.
+    #[inline(always)]
+    fn narrow_to_box(&mut self, half_sides: &[Vec3A; 3]) {
+        let edges = three!(|i| difference(self.corners[(i + 1) % 3], self.corners[i]));
+        for side in half_sides {
+            // It is scaled so that the square of a cross product is finite.
+            let size = side.abs().max_element() + f32::MIN_POSITIVE;
+            let side = splat(self.reach.simd, (side / size).into());
+            self.narrow(side);
+            self.narrow(cross(side, edges[0]));
+            self.narrow(cross(side, edges[1]));
+            self.narrow(cross(side, edges[2]));
+        }
+    }
+
+    /// For a small triangle, a good axis is where the body passes closest to its middle.
+    #[inline(always)]
+    fn narrow_to_middle(&mut self) {
+        let (middle, direction) = (centroid(self.corners), self.direction());
+        let passing = dot::<S, 3>(middle, direction).max(0.0).min(self.leave);
+        let mut towards = step(middle, direction, -passing);
+        if let Some(shift) = self.cull.start.body.shift_towards(self.reach.simd, towards) {
+            let middle = difference(middle, shift);
+            towards =
+                step(middle, direction, -dot::<S, 3>(middle, direction).max(0.0).min(self.leave));
+        }
+        self.narrow(towards);
+    }
+
+    /// A step of Newton's method on the distance between a round body and a triangle's edges.
+    #[inline(always)]
+    fn narrow_to_edges(&mut self) {
+        let corners = three!(|i| step(self.corners[i], self.direction(), -self.enter));
+        self.narrow(self.cull.start.body.towards_edges(corners));
+    }
 }
 
 impl SweepCull {
@@ -28,33 +103,23 @@ impl SweepCull {
         faces: Faces<S>,
         bound: f32,
     ) -> Kept<S> {
-        if !self.body.is_diagonal {
+        let body = &self.start.body;
+        if !body.is_diagonal {
             return hits;
         }
-        self.body.beside_line::<S, D>(hits, faces, self.body.slack, (self.direction, bound))
+        body.beside_line::<S, D>(hits, faces, body.slack, (self.direction, bound))
     }
 
-    /// Narrows `hits` to when the body and the triangles overlap as seen along `axis`.
     #[inline(always)]
-    fn narrow<S: Simd>(
+    fn approach<S: Simd, const D: usize>(
         &self,
-        simd: S,
         hits: Kept<S>,
-        axis: Vectors<S>,
-        corners: [Vectors<S>; 3],
-        slack: f32,
+        (corners, reach): ([Vectors<S>; 3], f32x8<S>),
         bound: f32,
-    ) -> Kept<S> {
-        let length = length::<S, 3>(axis);
-        let closing = dot::<S, 3>(axis, splat(simd, self.direction.into()));
-        let reach = length.mul_add(slack, self.body.spread::<S, 3>(simd, axis));
-        let [a, b, c] = three!(|corner| dot::<S, 3>(axis, corners[corner]));
-        let (ahead, behind) = (a.min(b).min(c) - reach, -a.max(b).max(c) - reach);
-        // At most one of the two separations is positive. The rate at which it shrinks is rounded
-        // up.
-        let closing = Mask::at_most(ahead, behind).select(-closing, closing);
-        let enter = ahead.max(behind) / (length * CULL_SLACK + closing.max(0.0));
-        Kept::new(hits.keys.max(enter), hits.kept & Mask::at_most(enter, bound))
+    ) -> Approach<'_, S, D> {
+        let reach = reach.mul_add(self.start.body.max_weight, self.start.body.slack);
+        let leave = f32x8::splat(reach.simd, bound);
+        Approach { cull: self, corners, reach, enter: hits.keys, leave, lanes: hits.kept }
     }
 }
 
@@ -62,6 +127,11 @@ impl Cull for SweepCull {
     #[inline(always)]
     fn bound(&self, limit: f32) -> f32 {
         limit.min(f32::MAX)
+    }
+
+    #[inline(always)]
+    fn region(&self, limit: f32) -> Aabb {
+        self.ray.region(limit)
     }
 
     #[inline(always)]
@@ -77,33 +147,38 @@ impl Cull for SweepCull {
 
     #[inline(always)]
     fn segments<S: Simd, const D: usize>(&self, lanes: Segments<S>, bound: f32) -> Kept<S> {
-        self.ray.segments::<S, D>(lanes, bound)
+        if D == 3 {
+            return self.ray.segments::<S, D>(lanes, bound);
+        }
+        let (simd, Segments(ends, reach)) = (lanes.1.simd, lanes);
+        let hits = self.faces::<S, D>(simd, faces_around(simd, ends, reach), bound);
+        let body = &self.start.body;
+        let (a, b) = (body.offsets(simd, ends, 0), body.offsets(simd, ends, 1));
+        let mut approach = self.approach::<S, D>(hits, ([a, b, b], reach), bound);
+        approach.narrow(perpendicular(a, b));
+        approach.kept()
     }
 
     #[inline(always)]
     fn triangles<S: Simd>(&self, lanes: Triangles<S>, bound: f32) -> Kept<S> {
         let Triangles(simd, corners, slack) = lanes;
-        let hits =
-            self.faces::<S, 3>(simd, faces_around(simd, corners, f32x8::splat(simd, slack)), bound);
+        let slack = f32x8::splat(simd, slack);
+        let hits = self.faces::<S, 3>(simd, faces_around(simd, corners, slack), bound);
         if !hits.any() {
             return hits;
         }
-        let slack = slack * self.body.max_weight + self.body.slack;
-        let corners @ [a, b, c] = three!(|corner| self.body.offsets(simd, corners, corner));
-
-        // For a small triangle, the best separating axis is where the two come closest.
-        let (middle, direction) = (centroid(corners), splat(simd, self.direction.into()));
-        let passing = dot::<S, 3>(middle, direction).max(0.0).min(bound);
-        let mut towards = step(middle, direction, -passing);
-        if let Some(shift) = self.body.shift_towards(simd, towards) {
-            let passing = dot::<S, 3>(difference(middle, shift), direction).max(0.0).min(bound);
-            towards = step(difference(middle, shift), direction, -passing);
+        let corners = three!(|corner| self.start.body.offsets(simd, corners, corner));
+        let mut approach = self.approach::<S, 3>(hits, (corners, slack), bound);
+        approach.narrow(normal(corners));
+        if self.start.half_sides.is_none() {
+            approach.narrow_to_middle();
         }
-        let hits = self.narrow(simd, hits, towards, corners, slack, bound);
-        // For a large triangle, the best axis is the normal. This scale keeps its square finite.
-        let normal = cross(difference(b, a), difference(c, a));
-        let per_size =
-            (normal[0].abs() + normal[1].abs() + normal[2].abs() + f32::MIN_POSITIVE).recip();
-        self.narrow(simd, hits, three!(|i| normal[i] * per_size), corners, slack, bound)
+        if approach.kept().any() {
+            match &self.start.half_sides {
+                Some(half_sides) => approach.narrow_to_box(half_sides),
+                None => approach.narrow_to_edges(),
+            }
+        }
+        approach.kept()
     }
 }

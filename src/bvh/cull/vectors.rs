@@ -53,3 +53,27 @@ pub(super) fn nearest_on_edge<S: Simd, const D: usize>(a: Vectors<S>, b: Vectors
     let t = dot::<S, D>(a, back) / (dot::<S, D>(back, back) + f32::MIN_POSITIVE);
     step(a, back, -t.max(0.0).min(1.0))
 }
+
+/// The least and the greatest dot product of `axis` with the corners.
+#[inline(always)]
+pub(super) fn range<S: Simd, const D: usize>(
+    axis: Vectors<S>,
+    corners: [Vectors<S>; 3],
+) -> [f32x8<S>; 2] {
+    let [a, b, c] = three!(|corner| dot::<S, D>(axis, corners[corner]));
+    [a.min(b).min(c), a.max(b).max(c)]
+}
+
+/// The normal of a 2D segment.
+#[inline(always)]
+pub(super) fn perpendicular<S: Simd>(a: Vectors<S>, b: Vectors<S>) -> Vectors<S> {
+    [b[1] - a[1], a[0] - b[0], f32x8::splat(a[0].simd, 0.0)]
+}
+
+/// The normal of a triangle, scaled so that its square is finite.
+#[inline(always)]
+pub(super) fn normal<S: Simd>([a, b, c]: [Vectors<S>; 3]) -> Vectors<S> {
+    let [x, y, z] = cross(difference(b, a), difference(c, a));
+    let per_size = (x.abs() + y.abs() + z.abs() + f32::MIN_POSITIVE).recip();
+    [x * per_size, y * per_size, z * per_size]
+}

@@ -193,6 +193,11 @@ impl Occupancy for Cells {
     }
 
     #[inline(always)]
+    fn code(&self, cell: UVec3) -> usize {
+        self.locate(cell).map_or(0, |(_, code)| code)
+    }
+
+    #[inline(always)]
     fn children(&self, level: usize, corner: UVec3, code: usize) -> Option<u8> {
         let index = |top: usize| (code % (1 << (3 * top))) >> (3 * level);
         if level > BLOCK_LEVEL {
