@@ -26,6 +26,8 @@ pub struct GeometryDiagnostics;
 impl GeometryDiagnostics {
     /// The time of all syncs of the index.
     pub const SYNC: DiagnosticPath = DiagnosticPath::const_new("geometry/sync");
+    /// The time to move characters.
+    pub const MOVE: DiagnosticPath = DiagnosticPath::const_new("geometry/move");
     /// The time to measure feet, projections and intersections.
     pub const MEASURE: DiagnosticPath = DiagnosticPath::const_new("geometry/measure");
     /// The time to gather the gizmos' lines. Bevy's rendering of them is not counted.
@@ -52,8 +54,8 @@ impl GeometryDiagnostics {
     pub const INTERSECTIONS: DiagnosticPath = DiagnosticPath::const_new("geometry/intersections");
 
     /// In the order of `Stage`.
-    pub(crate) const TIMES: [DiagnosticPath; 4] =
-        [Self::SYNC, Self::MEASURE, Self::DRAW, Self::INSPECTOR];
+    pub(crate) const TIMES: [DiagnosticPath; 5] =
+        [Self::SYNC, Self::MOVE, Self::MEASURE, Self::DRAW, Self::INSPECTOR];
 
     pub(crate) fn counts() -> impl Iterator<Item = DiagnosticPath> {
         let shapes = SHAPE_KINDS.iter().map(|kind| DiagnosticPath::const_new(kind.diagnostic));

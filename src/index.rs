@@ -20,11 +20,11 @@ pub(crate) use freshness::{FreshnessWanted, cover_app};
 pub(crate) use geometry::{Geometry, with_surface};
 pub(crate) use instance::Instance;
 pub(crate) use key_set::KeySet;
-pub(crate) use parent_map::ParentMap;
+pub(crate) use parent_map::{MAX_DEPTH, ParentMap};
 pub(crate) use scene::{Scene, WorldPlane};
 pub(crate) use segment::WorldSegment;
 pub use sync::sync_geometry;
-pub(crate) use sync::{SHAPE_KINDS, TickRange, Ticks};
+pub(crate) use sync::{SHAPE_KINDS, Synchronizer, TickRange, Ticks};
 
 use crate::{GeometrySystems, bvh::PartLeaf, primitive::Part, shapes::Layers, space::Space};
 use bevy::ecs::{schedule::ScheduleConfigs, system::ScheduleSystem};
@@ -36,6 +36,7 @@ pub(crate) fn plugin(app: &mut App, space: Space) {
         scene: Scene::new(space),
         parents: default(),
         skipped: default(),
+        moved: None,
     })
     .init_resource::<sync::ChangeTracker>()
     .init_resource::<Unmeasured>()
@@ -54,6 +55,8 @@ pub(crate) struct GeometryIndex {
     pub scene: Scene,
     pub parents: ParentMap,
     skipped: fault::Skipped,
+    /// While there are characters: the keys of the shapes that have changed since they last moved.
+    pub moved: Option<KeySet>,
 }
 
 impl GeometryIndex {
@@ -63,6 +66,16 @@ impl GeometryIndex {
 
     pub fn skipped(&self) -> impl Iterator<Item = (Entity, &Fault)> {
         self.skipped.iter()
+    }
+
+    /// Names the fault of a component that is not a shape, or that it has none.
+    pub fn set_fault<T: Component>(
+        &mut self,
+        entity: Entity,
+        fault: Option<Fault>,
+        names: &Query<&Name>,
+    ) {
+        self.skipped.change::<T>(entity, fault, names);
     }
 }
 

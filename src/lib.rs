@@ -37,6 +37,11 @@
 //! [`Solid`] fills an outline or a mesh, [`OneWay`] makes a platform, and a [`Zone`] is a trigger that
 //! stops nothing. [`Layers`] and a [`Filter`] choose what a query looks at.
 //!
+//! # Characters
+//!
+//! A [`Character`] moves its entity by a velocity. It walks over steps, rides platforms and stops at
+//! other characters, and its [`CharacterState`] tells what it met.
+//!
 //! # Measured for you
 //!
 //! Each frame a [`Probe`] gets its [`Feet`] and [`PlaneProjections`], and [`Intersections`] lists
@@ -128,7 +133,9 @@ pub mod prelude {
     pub use crate::shapes::MeshShape;
     pub use crate::{
         GeometryProbePlugin, GeometrySystems,
-        character::{Gait, Slide, Walk},
+        character::{
+            Character, CharacterState, Gait, NoGround, Slide, StepRefusal, Teleported, Walk,
+        },
         diagnostics::GeometryDiagnostics,
         index::{Fault, sync_geometry},
         measure::{
@@ -160,11 +167,11 @@ impl GeometryProbePlugin {
         Self { space: Space::Planar, schedule: None }
     }
 
-    /// Measures in this schedule and in no other. With a fixed one, the results and the events are
-    /// the same tick for tick at any frame rate.
+    /// Moves characters and measures in this schedule, and in no other. With a fixed one, the results
+    /// and the events are the same tick for tick at any frame rate.
     ///
-    /// By default, all is measured in `PostStartup` and `PostUpdate`, and intersections also in
-    /// `FixedLast`.
+    /// By default, characters move in `PostUpdate`. All is measured there and in `PostStartup`, and
+    /// intersections also in `FixedLast`.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -195,6 +202,7 @@ impl Plugin for GeometryProbePlugin {
         app.configure_sets(PostUpdate, steps().after(TransformSystems::Propagate));
 
         index::plugin(app, self.space);
+        character::plugin(app, self.schedule.unwrap_or(PostUpdate.intern()));
         measure::plugin(app, self.schedule);
         attach_what_is_supported(app);
         #[cfg(feature = "inspector")]
@@ -222,11 +230,15 @@ fn attach_what_is_supported(app: &mut App) {
     index::cover_app(app);
 }
 
-/// The plugin's steps, which run in this order in `PostStartup` and, after transforms have
-/// propagated, in `PostUpdate`. The first two also run in `FixedLast`, or else in the schedule given
-/// to [`in_schedule`](GeometryProbePlugin::in_schedule). Queries need no ordering against them.
+/// The plugin's steps, which run in this order in `PostUpdate`. Transforms propagate after `Move`.
+///
+/// The others also run in `PostStartup`, and `Sync` and `Measure` in `FixedLast`. Under
+/// [`in_schedule`](GeometryProbePlugin::in_schedule), `Move` and `Measure` run only in that schedule.
+/// Queries need no ordering against them.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum GeometrySystems {
+    /// Moves each [`Character`].
+    Move,
     /// Takes in what has changed.
     Sync,
     /// Updates [`Feet`], [`PlaneProjections`] and [`Intersections`], and triggers their events.

@@ -161,6 +161,17 @@ impl Part<'_> {
         matches!(self.primitive, AnyPrimitive::Hull(_))
     }
 
+    #[inline]
+    pub fn moved(mut self, by: DVec3) -> Self {
+        match &mut self.primitive {
+            AnyPrimitive::Capsule(capsule) => capsule.axis = capsule.axis.map(|end| end + by),
+            AnyPrimitive::Triangle(Triangle(corners)) => *corners = corners.map(|it| it + by),
+            AnyPrimitive::Plane(plane) => plane.point += by,
+            AnyPrimitive::Hull(hull) => hull.origin += by,
+        }
+        self
+    }
+
     /// Whether it has a radius, and so no sharp edge.
     #[inline(always)]
     pub fn is_rounded(&self) -> bool {

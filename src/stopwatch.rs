@@ -8,6 +8,7 @@ use bevy::prelude::*;
 #[derive(Clone, Copy)]
 pub(crate) enum Stage {
     Sync,
+    Move,
     Measure,
     #[cfg(feature = "gizmos")]
     Draw,
@@ -18,11 +19,11 @@ pub(crate) enum Stage {
 /// Nanoseconds spent so far in this frame. Systems time themselves, because a clock read before
 /// and after a set would also count whatever else the executor ran meanwhile.
 #[derive(Resource, Default)]
-pub(crate) struct Spent([AtomicU64; 4]);
+pub(crate) struct Spent([AtomicU64; 5]);
 
 impl Spent {
     /// The milliseconds of each stage, which start again from zero.
-    pub fn take(&self) -> [f64; 4] {
+    pub fn take(&self) -> [f64; 5] {
         self.0.each_ref().map(|spent| spent.swap(0, Ordering::Relaxed) as f64 / 1e6)
     }
 

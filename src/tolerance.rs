@@ -73,5 +73,7 @@ pub const SKIN_PER_RADIUS: f64 = 1.0 / 8192.0;
 pub const SAME_NORMAL_COSINE: f64 = 1.0 - 1e-6;
 /// A share of an `f32` vector that is only its rounding error, and has no direction to trust.
 pub const NEGLIGIBLE_SHARE: f64 = 1e-6;
+/// The sine of 10°. A jump slides up a wall that overhangs by less, and is stopped by any other.
+pub const UPRIGHT_SINE: f64 = 0.1736;
 /// A motion that gains less than this share of its length in some direction makes no progress there.
 pub const LEAST_PROGRESS: f64 = 1e-3;

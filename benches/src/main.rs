@@ -9,6 +9,7 @@ mod box2d;
 #[cfg(feature = "box2d")]
 mod box3d;
 mod boxes;
+mod characters;
 mod contenders;
 #[cfg(feature = "embree")]
 mod embree;
@@ -40,6 +41,7 @@ const SECTIONS: [Section; 17] = [
     ("bodies", bodies::run),
     ("boxes", boxes::run),
     ("tiles", tiles::run),
+    ("characters", characters::run),
     ("frames", frames::run),
     ("solo", solo::run),
     ("growth", scaling::growth),
@@ -70,7 +72,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         TaskPoolBuilder::new().num_threads(threads.unwrap_or(1)).build()
     });
     if threads.is_some() {
-        scaling::time_parallel_work();
+        match only.as_deref() {
+            Some("characters") => characters::time_frames(),
+            _ => scaling::time_parallel_work(),
+        }
         return Ok(());
     }
 

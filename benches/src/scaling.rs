@@ -79,11 +79,15 @@ pub fn time_parallel_work() {
     println!("{batch} {probes} {sync} {intersections}");
 }
 
-/// A process has one task pool, so each number of threads takes a process of its own.
-pub fn cores(_: &Inputs) {
+/// The medians of the times that this program prints with one thread and with two. A process has one
+/// task pool, so each run takes a process of its own.
+pub fn on_one_and_two_threads(arguments: &[&str], rounds: usize) -> Vec<[f64; 2]> {
     let time = |threads| {
         let output = std::env::current_exe().and_then(|program| {
-            std::process::Command::new(program).args([THREADS_FLAG, threads]).output()
+            std::process::Command::new(program)
+                .args(arguments)
+                .args([THREADS_FLAG, threads])
+                .output()
         });
         let text =
             String::from_utf8(output.expect("this program starts").stdout).expect("it prints text");
@@ -91,10 +95,14 @@ pub fn cores(_: &Inputs) {
             text.split_whitespace().map(|time| time.parse::<f64>().expect("it prints times")),
         )
     };
-    let rounds = Vec::from_iter((0..5).map(|_| ["1", "2"].map(time)));
-    for (i, work) in PARALLEL_WORK.into_iter().enumerate() {
-        let [one, two] =
-            [0, 1].map(|threads| median(rounds.iter().map(|round| round[threads][i]).collect()));
+    let rounds = Vec::from_iter((0..rounds).map(|_| ["1", "2"].map(time)));
+    let medians =
+        |i| [0, 1].map(|threads| median(rounds.iter().map(|round| round[threads][i]).collect()));
+    (0..rounds[0][0].len()).map(medians).collect()
+}
+
+pub fn cores(_: &Inputs) {
+    for (work, [one, two]) in PARALLEL_WORK.into_iter().zip(on_one_and_two_threads(&[], 5)) {
         row(
             &format!("{work}, two threads"),
             "random 100k",

@@ -9,8 +9,11 @@ const BOOM: f32 = 6.5;
 const HOUSING: Segment = Segment::ball(0.25);
 
 pub fn plugin(app: &mut App) {
+    // It follows the hero in the same frame in which the hero moves.
+    let follow = follow.after(GeometrySystems::Move).before(TransformSystems::Propagate);
     app.add_systems(Startup, spawn_camera)
-        .add_systems(Update, (turn.before(walk), follow.after(walk)));
+        .add_systems(Update, turn.before(walk))
+        .add_systems(PostUpdate, follow);
 }
 
 #[derive(Component)]

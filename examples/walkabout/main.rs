@@ -4,6 +4,7 @@ mod camera;
 #[path = "../common/mod.rs"]
 mod common;
 mod shooting;
+mod traffic;
 
 use bevy::{light::CascadeShadowConfigBuilder, prelude::*};
 use bevy_geometry_probe::prelude::*;
@@ -14,6 +15,7 @@ const CONTROLS: &[(&str, &str)] =
 
 const LEVEL: Layers = Layers::layer(0);
 const TARGETS: Layers = Layers::layer(1);
+const PEOPLE: Layers = Layers::layer(3);
 
 const BODY: Capsule3d = Capsule3d { radius: 0.35, half_length: 0.5 };
 const STEP_HEIGHT: f32 = 0.35;
@@ -26,6 +28,7 @@ fn main() {
     App::new()
         .add_plugins((DefaultPlugins, GeometryProbePlugin::default()))
         .add_plugins((common::plugin, common::xray::plugin, camera::plugin, shooting::plugin))
+        .add_plugins(traffic::plugin)
         .insert_resource(ClearColor(HAZE))
         .insert_resource(GlobalAmbientLight { color: HAZE, brightness: 1000.0, ..default() })
         .add_systems(Startup, (spawn_level, spawn_hero))
@@ -33,11 +36,8 @@ fn main() {
         .run();
 }
 
-#[derive(Component, Default)]
-struct Hero {
-    upward_speed: f32,
-    ground: Option<Hit>,
-}
+#[derive(Component)]
+struct Hero;
 
 fn spawn_level(
     mut commands: Commands,
@@ -48,7 +48,7 @@ fn spawn_level(
     // `MeshShape` is all that the level needs to be walked on and shot at.
     let keep = assets.load(GltfAssetLabel::Scene(0).from_asset("levels/keep.glb"));
     commands.spawn((Name::new("Keep"), WorldAssetRoot(keep), MeshShape, LEVEL));
-    // Endless, so that nobody falls off the world, nor through it while the level loads.
+    // Endless, so that nobody falls off the world.
     commands.spawn((
         (Name::new("Meadow"), Plane::new(Dir3::Y), LEVEL, Transform::from_xyz(0.0, -0.1, 0.0)),
         Mesh3d(meshes.add(Plane3d::new(Vec3::Y, Vec2::splat(400.0)))),
@@ -69,45 +69,40 @@ fn spawn_hero(
 ) {
     let mut look =
         |mesh: Mesh, color| (Mesh3d(meshes.add(mesh)), MeshMaterial3d(materials.add(color)));
+    let character =
+        Character { layers: LEVEL | PEOPLE, ..Character::walking(GRAVITY, STEP_HEIGHT) };
+    let (body, pose) = (person(VERMILION, &mut look), Transform::from_xyz(0.0, 0.9, 9.0));
+    commands.spawn((Name::new("Hero"), Hero, character, body, pose));
+}
+
+/// A capsule with a visor and a pack. `look` makes a mesh visible.
+fn person<B: Bundle>(color: Color, look: &mut impl FnMut(Mesh, Color) -> B) -> impl Bundle {
     let visor = look(Cuboid::new(0.5, 0.16, 0.25).into(), NIGHT);
     let pack = look(Cuboid::new(0.42, 0.5, 0.2).into(), SLATE);
-    commands.spawn((
-        Hero::default(),
-        look(BODY.into(), VERMILION),
-        Transform::from_xyz(0.0, 0.9, 9.0),
-        children![
-            (visor, Transform::from_xyz(0.0, 0.5, -0.24)),
-            (pack, Transform::from_xyz(0.0, 0.15, 0.36)),
-        ],
-    ));
+    let gear = children![
+        (visor, Transform::from_xyz(0.0, 0.5, -0.24)),
+        (pack, Transform::from_xyz(0.0, 0.15, 0.36)),
+    ];
+    (Segment::from(BODY), PEOPLE, look(BODY.into(), color), gear)
 }
 
 fn walk(
-    hero: Single<(&mut Hero, &mut Transform)>,
+    hero: Single<(&mut Character, &CharacterState, &mut Transform), With<Hero>>,
     orbit: Single<&camera::Orbit>,
     keys: Res<ButtonInput<KeyCode>>,
     time: Res<Time>,
-    geometry: GeometryQuery,
 ) {
-    let (mut hero, mut pose) = hero.into_inner();
+    let (mut hero, state, mut pose) = hero.into_inner();
     let steering = common::steering(&keys);
     let heading = Quat::from_rotation_y(orbit.yaw) * vec3(steering.x, 0.0, -steering.y);
-    if hero.ground.is_some() && keys.just_pressed(KeyCode::Space) {
-        hero.upward_speed = JUMP_SPEED;
+    hero.velocity = (heading * SPEED).with_y(hero.velocity.y);
+    if state.ground.is_some() && keys.just_pressed(KeyCode::Space) {
+        hero.velocity.y = JUMP_SPEED;
     }
-    // Half of gravity goes on each side of the move, so a jump is as high at any frame rate.
-    let half_gravity = GRAVITY * time.delta_secs() / 2.0;
-    let velocity = heading * SPEED + Vec3::Y * (hero.upward_speed - half_gravity);
+    face(&mut pose, heading, &time);
+}
 
-    let motion = velocity * time.delta_secs();
-    let walk = geometry.walk(BODY, pose.translation, motion, Gait::new(STEP_HEIGHT), LEVEL);
-    pose.translation = walk.position;
-    hero.ground = walk.ground;
-    hero.upward_speed = match walk.ground {
-        Some(_) => 0.0,
-        None => walk.clip(velocity).y.min(velocity.y) - half_gravity,
-    };
-
+fn face(pose: &mut Transform, heading: Vec3, time: &Time) {
     if heading != Vec3::ZERO {
         let facing = Transform::default().looking_to(heading, Vec3::Y).rotation;
         pose.rotation.smooth_nudge(&facing, 14.0, time.delta_secs());
@@ -115,7 +110,7 @@ fn walk(
 }
 
 fn report(
-    hero: Single<(&Hero, &Transform)>,
+    hero: Single<(&CharacterState, &Transform), With<Hero>>,
     targets: Query<&shooting::Target>,
     mut readout: Single<&mut Text, With<Readout>>,
 ) {

@@ -57,6 +57,11 @@ impl Aabb {
     }
 
     #[inline]
+    pub fn meets(self, other: Self) -> bool {
+        (self.min.cmple(other.max) & self.max.cmpge(other.min)).all()
+    }
+
+    #[inline]
     pub fn centre(self) -> Vec3A {
         (self.min + self.max) * 0.5
     }

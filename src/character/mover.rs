@@ -12,8 +12,10 @@ mod escape;
 mod thin_body;
 
 use super::clip::clip;
+use crate::bvh::Aabb;
+use crate::index::Candidate;
 use crate::primitive::{Part, WorldBody};
-use crate::search::{Hit, LocalBody, Obstacle, Search};
+use crate::search::{Best, Hit, LocalBody, Obstacle, Rank, Search};
 use crate::tolerance::{LEAST_DIVISOR, MAX_COORDINATE, PARALLEL_ANGLE, SAME_NORMAL_COSINE};
 use bevy::math::{DVec3, Vec3};
 use smallvec::SmallVec;
@@ -32,30 +34,43 @@ const INSET: f64 = 2.75;
 const UNIT_GROWTH: f64 = 1.25;
 
 /// What a slide does about an obstacle.
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Response {
     Slide,
+    /// Slide, and never climb it, however gentle its slope is.
+    Wall,
     Stop,
-    /// Slide, and also keep out of a virtual wall with this normal.
-    Wall(DVec3),
-    /// Climb it by rising along this direction, and keep the heading.
-    Ramp(DVec3),
 }
 
+/// An obstacle that the body is touching.
 #[derive(Clone, Copy)]
-struct Constraint<'a> {
+pub(super) struct Constraint<'a> {
     part: Part<'a>,
-    normal: DVec3,
-    ramp: Option<DVec3>,
+    pub normal: DVec3,
+    pub is_wall: bool,
     /// The distance for which the normal stays valid, as the body goes round a corner or a ball.
     span: f64,
 }
 
-impl Constraint<'_> {
-    /// A ramp adds to `motion` just enough rise to clear it.
-    fn climb(&self, motion: DVec3) -> DVec3 {
-        let rise = |up: DVec3| up * (motion.dot(self.normal) / up.dot(self.normal)).min(0.0);
-        self.ramp.map_or(motion, |up| motion - rise(up))
-    }
+pub(super) fn normals(constraints: &[Constraint]) -> impl Iterator<Item = DVec3> + Clone {
+    constraints.iter().map(|constraint| constraint.normal)
+}
+
+/// How a slide ended.
+pub(super) struct SlideEnd {
+    /// The share of the move that a [`Response::Stop`] left undone.
+    pub share_left: f64,
+    /// The whole move, as it was last deflected.
+    pub velocity: DVec3,
+}
+
+type Respond<'r, 'a> = &'r mut dyn FnMut(&Mover<'a>, &Obstacle<'a>, &[Constraint]) -> Response;
+
+/// Another character, where it is now. It stops the body but does not push it.
+#[derive(Clone, Copy)]
+pub(super) struct Neighbour<'a> {
+    pub candidate: Candidate<'a>,
+    pub bounds: Aabb,
 }
 
 /// A state to go back to.
@@ -73,6 +88,7 @@ pub(super) struct Checkpoint {
 #[derive(Clone)]
 pub(super) struct Mover<'a> {
     pub search: Search<'a>,
+    pub neighbours: &'a [Neighbour<'a>],
     shape: WorldBody<'a>,
     pub position: DVec3,
     /// Zero, until a thin body meets something.
@@ -82,24 +98,29 @@ pub(super) struct Mover<'a> {
     /// Set during depenetration, so that its slides do not start another depenetration.
     is_being_pushed: bool,
     travelled: f64,
-    pub contacts: Vec<Hit>,
-    pub corners: Vec<Vec3>,
+    pub contacts: SmallVec<[Hit; 8]>,
+    pub corners: SmallVec<[Vec3; 16]>,
 }
 
 impl<'a> Mover<'a> {
     /// `None` for bad input.
     pub fn new(search: Search<'a>, body: &'a LocalBody, at: Vec3) -> Option<Self> {
-        Some(Self {
+        Some(Self::at(search, body, search.point(at)?))
+    }
+
+    pub fn at(search: Search<'a>, body: &'a LocalBody, position: DVec3) -> Self {
+        Self {
             search: search.without_interiors(),
+            neighbours: &[],
             shape: body.at(DVec3::ZERO),
-            position: search.point(at)?,
+            position,
             least_unit: 0.0,
             clearance: 0.0,
             is_being_pushed: false,
             travelled: 0.0,
-            contacts: Vec::new(),
-            corners: Vec::new(),
-        })
+            contacts: SmallVec::new(),
+            corners: SmallVec::new(),
+        }
     }
 
     pub fn body(&self) -> WorldBody<'a> {
@@ -112,6 +133,14 @@ impl<'a> Mover<'a> {
 
     fn unit_at(&self, position: DVec3) -> f64 {
         self.shape.rounding(position).max(self.least_unit)
+    }
+
+    pub fn clearance(&self) -> f64 {
+        self.clearance
+    }
+
+    pub fn is_neighbour(&self, obstacle: &Obstacle) -> bool {
+        self.neighbours.iter().any(|it| it.candidate.entity() == obstacle.candidate.entity())
     }
 
     pub fn checkpoint(&self) -> Checkpoint {
@@ -175,13 +204,26 @@ impl<'a> Mover<'a> {
             .min_element()
     }
 
-    /// Moves by `motion`, clipped by the obstacles.
-    pub fn slide(&mut self, motion: DVec3, mut respond: impl FnMut(&Self, &Obstacle) -> Response) {
-        let mut constraints = SmallVec::<[Constraint; 4]>::new();
-        let mut share_left = 1.0;
+    /// Moves by `motion`, clipped by the obstacles. Returns the motion as it was last clipped.
+    pub fn slide(&mut self, motion: DVec3) -> DVec3 {
+        self.slide_until(motion, &mut |_, _, _| Response::Slide).velocity
+    }
+
+    pub fn slide_until(&mut self, motion: DVec3, respond: Respond<'_, 'a>) -> SlideEnd {
+        self.slide_with(&mut |constraints| clip(motion, normals(constraints)), respond)
+    }
+
+    /// `deflect` gives the whole move for a body that touches some obstacles. It must not lead into
+    /// any of them.
+    pub fn slide_with(
+        &mut self,
+        deflect: &mut dyn FnMut(&[Constraint]) -> DVec3,
+        respond: Respond<'_, 'a>,
+    ) -> SlideEnd {
+        let mut constraints = SmallVec::<[Constraint; 8]>::new();
+        let (mut share_left, mut velocity) = (1.0, DVec3::ZERO);
         for deflection in 0..MAX_DEFLECTIONS {
-            let climbing = constraints.iter().fold(motion, |desired, it| it.climb(desired));
-            let velocity = clip(climbing, constraints.iter().map(|constraint| constraint.normal));
+            velocity = deflect(&constraints);
             let (direction, speed) = velocity.normalize_and_length();
             let whole = (speed * share_left).min(self.space_ahead(direction));
             let spans = constraints.iter().map(|constraint| constraint.span);
@@ -190,11 +232,7 @@ impl<'a> Mover<'a> {
                 break;
             }
 
-            let (body, clearance) = (self.body(), self.clearance);
-            let heading = (direction, length + LOOK_AHEAD * self.unit());
-            let obstacle = self.search.first_obstacle(&body, heading, clearance, |part, limit| {
-                part.obstructs(&body, direction, clearance, limit)
-            });
+            let obstacle = self.first_obstacle(direction, length + LOOK_AHEAD * self.unit());
             if obstacle.is_some_and(|obstacle| self.raise_unit(&obstacle, direction)) {
                 self.depenetrate(DVec3::ZERO);
                 continue;
@@ -225,19 +263,49 @@ impl<'a> Mover<'a> {
             }
             self.record_contact(&obstacle);
             let (part, normal) = (obstacle.candidate.part, obstacle.contact.normal);
-            let curve = Some(self.shape.radius + part.radius())
-                .filter(|&radius| radius > 0.0 && !obstacle.is_on_face());
-            let constraint =
-                Constraint { part, normal, ramp: None, span: curve.unwrap_or(f64::INFINITY) };
-            match respond(self, &obstacle) {
-                Response::Stop => break,
-                Response::Slide => constraints.push(constraint),
-                Response::Wall(normal) => {
-                    constraints.extend([Constraint { normal, ..constraint }, constraint])
-                }
-                Response::Ramp(up) => constraints.push(Constraint { ramp: Some(up), ..constraint }),
+            // Rounding can leave a deflected move leading into a constraint.
+            if free == 0.0 && constraints.iter().any(|old| old.normal == normal) {
+                break;
+            }
+            let response = respond(self, &obstacle, &constraints);
+            if response == Response::Stop {
+                return SlideEnd { share_left, velocity };
+            }
+            let span = Some(self.shape.radius + part.radius())
+                .filter(|&radius| radius > 0.0 && !obstacle.is_on_face())
+                .unwrap_or(f64::INFINITY);
+            constraints.push(Constraint {
+                part,
+                normal,
+                is_wall: response == Response::Wall,
+                span,
+            });
+        }
+        SlideEnd { share_left: 0.0, velocity }
+    }
+
+    fn first_obstacle(&self, direction: DVec3, length: f64) -> Option<Obstacle<'a>> {
+        let (body, clearance) = (self.body(), self.clearance);
+        let travel = |part: &Part, limit| part.obstructs(&body, direction, clearance, limit);
+        let shape = self.search.first_obstacle(&body, (direction, length), clearance, travel);
+        if self.neighbours.is_empty() || self.is_being_pushed {
+            return shape;
+        }
+        let (length, mut first) = (shape.map_or(length, |shape| shape.travel), Best::NONE);
+        let path = bounds(&body).union(bounds(&body.moved(direction * length)));
+        let path = path.grown(self.unit() as f32).with_slack();
+        for Neighbour { candidate, .. } in self.neighbours.iter().filter(|it| it.bounds.meets(path))
+        {
+            if let Some(travel) = travel(&candidate.part, length)
+                && shape.is_none_or(|shape| travel < shape.travel)
+                && self.search.stops_body(candidate, &body, Some(direction), travel)
+            {
+                first.offer(Rank::of(candidate, travel), || (candidate, travel));
             }
         }
+        let reached =
+            |(&candidate, travel)| self.search.obstacle(candidate, &body, direction, travel);
+        first.item.map(reached).or(shape)
     }
 
     /// How far the body moves to rest in front of an obstacle.
@@ -257,6 +325,12 @@ impl<'a> Mover<'a> {
             ((separation - rest) / closing).min(obstacle.travel)
         }
     }
+}
+
+/// The box around a body.
+pub(super) fn bounds(body: &WorldBody) -> Aabb {
+    let (centre, extent) = (body.centre(), body.extent() + body.radius);
+    Aabb { min: (centre - extent).as_vec3a(), max: (centre + extent).as_vec3a() }
 }
 
 /// Whether the body approaches an obstacle at too small an angle for [`clip`] to deflect it.

@@ -1,7 +1,7 @@
 //! Moving a body as far as the shapes around it allow.
 
 use super::clip::clip;
-use super::mover::{Mover, Response};
+use super::mover::Mover;
 use crate::math::{AnyDirection, Vector};
 use crate::query::GeometryQuery;
 use crate::search::{Answer, Filter, Hit, Request, Search};
@@ -36,13 +36,14 @@ impl Slide {
         Self { position, contacts: Vec::new(), corners: Vec::new() }
     }
 
-    pub(super) fn of(mover: Mover, start: Vec3) -> Self {
+    pub(super) fn of(mover: &Mover, start: Vec3) -> Self {
         let is_planar = mover.search.scene.space() == Space::Planar;
         let keep_depth = |point: Vec3| if is_planar { point.with_z(start.z) } else { point };
-        let (position, mut corners) = (keep_depth(mover.position.as_vec3()), mover.corners);
+        let (position, mut corners) =
+            (keep_depth(mover.position.as_vec3()), mover.corners.to_vec());
         corners.iter_mut().for_each(|corner| *corner = keep_depth(*corner));
         corners.pop_if(|last| *last == position);
-        Self { position, contacts: mover.contacts, corners }
+        Self { position, contacts: mover.contacts.to_vec(), corners }
     }
 
     /// For [`Search::record`].
@@ -106,6 +107,6 @@ fn move_and_slide(search: Search, body: &Body, at: Vec3, motion: Vec3) -> Slide 
     let Some((mut mover, motion)) = mover.zip(search.motion(motion)) else {
         return Slide::unmoved(at);
     };
-    mover.perform(motion, |mover| mover.slide(motion, |_, _| Response::Slide));
-    Slide::of(mover, at)
+    mover.perform(motion, |mover| mover.slide(motion));
+    Slide::of(&mover, at)
 }

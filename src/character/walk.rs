@@ -1,22 +1,23 @@
 //! The `walk` query, its settings and its result.
 
-use super::{Slide, mover::Mover, step::Walker};
+use super::walker::{Slopes, Walker};
+use super::{Slide, mover::Mover};
 use crate::math::{AnyDirection, Vector};
 use crate::query::GeometryQuery;
 use crate::search::{Answer, Filter, Hit, Request, Search};
 use crate::shapes::Body;
-use crate::tolerance::LEAST_PROGRESS;
 use bevy::prelude::*;
 
 /// What a character can walk on and over.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+#[type_path = "bevy_geometry_probe"]
 pub struct Gait<V: Vector = Vec3> {
     /// Against gravity.
     pub up: V::Dir,
     /// The steepest slope that is ground, in radians. Steeper ones are walls, and are slid down.
     pub max_slope: f32,
-    /// The tallest ledge that it steps onto. A round foot also stands on an edge that is up to this
-    /// far above the body's lowest point.
+    /// The tallest ledge, log or steep bank that it steps onto. It also stands on the side of one,
+    /// while the top is at most this far above the body's lowest point.
     pub step_height: f32,
     /// The deepest drop that it follows without leaving the ground.
     pub snap_distance: f32,
@@ -41,31 +42,23 @@ pub struct Walk<V: Vector = Vec3> {
     /// The move itself.
     #[deref]
     pub slide: Slide<V>,
-    /// What it stands on. On the edge of a step, the normal is that of the tread.
+    /// What it stands on. On the edge or the side of a step, the normal is that of the tread.
+    /// Between steep faces that hold it up, the normal is the direction in which they do.
     pub ground: Option<Hit<V>>,
-    up: Dir3,
+    #[reflect(ignore, clone)]
+    slopes: Slopes,
 }
 
 impl<V: Vector> Walk<V> {
     /// The velocity for the next frame. On the ground, only its vertical part is removed. In the
-    /// air, it is clipped against walls and ceilings. A steep slope adds no upward speed, and the
-    /// body keeps its downward speed while it slides down one.
+    /// air, walls clip its level part and a ceiling ends its rise. It keeps its downward speed while
+    /// it slides down a steep slope.
     pub fn clip(&self, velocity: V) -> V {
-        let (up, rise) = (self.up.as_dvec3(), velocity.widen().dot(self.up.as_dvec3()));
-        if self.ground.is_some() {
-            return V::narrow(velocity.widen() - up * rise);
-        }
-        let clip = |velocity| self.slide.clip(V::narrow(velocity)).widen();
-        let clipped = clip(velocity.widen() - up * rise.min(0.0));
-        let is_wedged = || clip(-up).dot(up) > -LEAST_PROGRESS;
-        let kept = if rise > 0.0 {
-            clipped.dot(up).min(rise)
-        } else if is_wedged() {
-            0.0
-        } else {
-            rise
-        };
-        V::narrow(clipped.reject_from_normalized(up) + up * kept)
+        let normals = self.contacts.iter().map(|it| it.normal.lift().as_dvec3().normalize());
+        V::narrow(match self.ground {
+            Some(_) => self.slopes.level(velocity.widen()),
+            None => self.slopes.clip(velocity.widen(), normals),
+        })
     }
 }
 
@@ -104,10 +97,10 @@ impl GeometryQuery<'_> {
         let gait = Gait { up: up.lift(), max_slope, step_height, snap_distance };
         let (filter, body, at, motion) = (filter.into(), body.into(), at.lift(), motion.lift());
         let search = self.search::<V>(&filter);
-        let Walk { slide, ground, up } = walk(search, &body, at, motion, gait);
+        let Walk { slide, ground, slopes } = walk(search, &body, at, motion, gait);
         search
             .record(|| (Request::Walk { body, at, motion }, Answer { ground, ..slide.answer(at) }));
-        Walk { slide: slide.lower(), ground: ground.map(Hit::lower), up }
+        Walk { slide: slide.lower(), ground: ground.map(Hit::lower), slopes }
     }
 }
 
@@ -115,9 +108,10 @@ fn walk(search: Search, body: &Body, at: Vec3, motion: Vec3, gait: Gait) -> Walk
     let walked = || {
         let local = search.body(body)?;
         let (mut mover, motion) = (Mover::new(search, &local, at)?, search.motion(motion)?);
-        let walker = Walker::new(search, gait)?;
-        let ground = mover.perform(motion, |mover| walker.walk(mover, motion));
-        Some(Walk { slide: Slide::of(mover, at), ground, up: gait.up })
+        let mut walker = Walker::new(search, gait)?;
+        mover.perform(motion, |mover| walker.walk(mover, motion));
+        let ground = walker.footing.ground.map(|ground| ground.hit);
+        Some(Walk { slide: Slide::of(&mover, at), ground, slopes: walker.slopes })
     };
-    walked().unwrap_or_else(|| Walk { slide: Slide::unmoved(at), ground: None, up: Dir3::Y })
+    walked().unwrap_or_else(|| Walk { slide: Slide::unmoved(at), ground: None, slopes: default() })
 }

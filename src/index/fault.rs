@@ -22,7 +22,7 @@ pub enum Fault {
     OutOfRange,
     /// Its radius is below zero.
     NegativeRadius,
-    /// A plane's normal, or the `up` of a `OneWay`, is zero or, in 2D, is all z.
+    /// A plane's normal, or the `up` of a `OneWay` or a `Character`, is zero or, in 2D, is all z.
     NoNormal,
     /// It has more than 65,536 ancestors, or they form a loop.
     TooDeep,
@@ -46,6 +46,10 @@ pub enum Fault {
         /// How many vertices there are.
         vertices: usize,
     },
+    /// A `Character` has no `Segment` or `Convex` on its entity.
+    NoBody,
+    /// A `Character`'s parent has a scale of zero.
+    FlatParent,
     /// A hull was made from no points.
     NoPoints,
     /// A hull has more than 4,096 corners.
@@ -87,6 +91,10 @@ impl fmt::Display for Fault {
                 f,
                 "an entity has only one shape, and this one has another; move one of them to a child entity"
             ),
+            Self::NoBody => {
+                write!(f, "it has no body; put a Segment or a Convex on the same entity")
+            }
+            Self::FlatParent => write!(f, "its parent has a scale of zero; give the parent a size"),
             Self::NoPoints => write!(f, "its hull has no points; give it at least one"),
             Self::HullTooLarge => write!(
                 f,

@@ -4,7 +4,7 @@ use super::key;
 use bevy::prelude::*;
 use fixedbitset::FixedBitSet;
 
-pub(super) const MAX_DEPTH: usize = 1 << 16;
+pub(crate) const MAX_DEPTH: usize = 1 << 16;
 
 /// The parents of shapes, probes and their ancestors, as of the last sync.
 #[derive(Default)]

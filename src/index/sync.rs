@@ -57,7 +57,7 @@ pub(super) fn sync(mut synchronizer: Synchronizer) {
 }
 
 #[derive(SystemParam)]
-pub(super) struct Synchronizer<'w, 's> {
+pub(crate) struct Synchronizer<'w, 's> {
     index: ResMut<'w, GeometryIndex>,
     unmeasured: ResMut<'w, Unmeasured>,
     tracker: ResMut<'w, ChangeTracker>,
@@ -72,7 +72,7 @@ pub(super) struct Synchronizer<'w, 's> {
 impl Synchronizer<'_, '_> {
     pub fn run(&mut self) {
         let _timing = self.stopwatch.start(Stage::Sync);
-        let GeometryIndex { scene, parents, skipped } = &mut *self.index;
+        let GeometryIndex { scene, parents, skipped, moved } = &mut *self.index;
         let (tracker, changed) = (&mut *self.tracker, &mut *self.unmeasured);
         if !tracker.begin(&self.changes, parents) {
             scene.keys().for_each(|key| _ = changed.shapes.insert(key));
@@ -90,6 +90,9 @@ impl Synchronizer<'_, '_> {
         if meets::sync(&self.meets, tracker, scene) | core::mem::take(&mut parents.is_rearranged) {
             let shapes = tracker.invalidated_keys.iter().filter(|&key| scene.contains(key));
             shapes.for_each(|key| _ = changed.shapes.insert(key));
+        }
+        if let Some(moved) = moved {
+            changed.shapes.iter().for_each(|key| _ = moved.insert(key));
         }
     }
 }

@@ -43,6 +43,13 @@ impl Part<'_> {
         distance + body.radius + self.radius() - self.reach(body)
     }
 
+    /// The distance between the cores when the separation is `gap`, which may be negative.
+    #[inline]
+    pub fn reach_with(&self, body: &WorldBody, gap: f64) -> f64 {
+        let reach = self.reach(body);
+        (reach + gap).max(0.5 * (reach - body.core_radius()))
+    }
+
     /// How far the body moves until its separation is `gap`, which may be negative. If it starts
     /// closer, it is stopped only if it goes deeper. The distance between convex shapes is convex
     /// along a line, so a body that does not approach at first never will.
@@ -54,9 +61,7 @@ impl Part<'_> {
         gap: f64,
         limit: f64,
     ) -> Option<f64> {
-        let reach = self.reach(body);
-        let reach = (reach + gap).max(0.5 * (reach - body.core_radius()));
-        let travel = self.time_of_impact(body, direction, reach, limit)?;
+        let travel = self.time_of_impact(body, direction, self.reach_with(body, gap), limit)?;
         (travel > 0.0 || self.contact(body, direction).normal.dot(direction) < -PARALLEL_ANGLE)
             .then_some(travel)
     }

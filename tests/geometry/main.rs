@@ -8,6 +8,7 @@ mod reference;
 
 mod bad_input;
 mod cases;
+mod characters;
 mod churn;
 mod crowds;
 mod events;

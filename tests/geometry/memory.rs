@@ -110,6 +110,23 @@ fn queries_with_one_answer_allocate_nothing() {
 }
 
 #[test]
+fn settled_characters_allocate_nothing() {
+    let mut game = busy_scene();
+    let idle = allocations(|| (0..100).for_each(|_| game.update()));
+    game.insert_resource(bevy::time::TimeUpdateStrategy::FixedTimesteps(1));
+    for x in 0..100 {
+        let pose = Transform::from_xyz(20.0 + x as f32, 1.0, 0.0);
+        let character = game.spawn((Character::walking(9.8, 0.3), pose));
+        match x % 2 {
+            0 => game.entity(character).insert(Segment::capsule(0.3, 1.2)),
+            _ => game.entity(character).insert(Convex::cuboid(0.6, 1.8, 0.6)),
+        };
+    }
+    (0..100).for_each(|_| game.update());
+    assert!(allocations(|| (0..100).for_each(|_| game.update())) <= idle);
+}
+
+#[test]
 fn a_borrowed_filter_allocates_nothing_however_many_it_ignores() {
     let mut game = Game::planar();
     let balls = Vec::from_iter(

@@ -119,7 +119,7 @@ fn a_fall_does_not_build_up_in_a_wedge() {
     game.spawn(Polyline::open([vec2(-1.0, 3.0), Vec2::ZERO, vec2(1.0, 3.0)]));
     game.ask(|geometry| {
         let walk = geometry.walk(BODY, Vec2::Y * 3.0, Vec2::NEG_Y * 3.0, Gait::new(0.3), ALL);
-        assert_eq!((walk.ground, walk.clip(Vec2::NEG_Y)), (None, Vec2::ZERO));
+        assert_eq!((walk.ground.is_some(), walk.clip(Vec2::NEG_Y)), (true, Vec2::ZERO));
     });
 }
 

@@ -1,6 +1,6 @@
 //! Pushes a body out of what it overlaps.
 
-use super::{INSET, Mover, Response, clip};
+use super::{INSET, Mover, clip};
 use crate::{search::NearContact, tolerance::LEAST_PROGRESS};
 use bevy::math::DVec3;
 use smallvec::SmallVec;
@@ -36,7 +36,7 @@ impl Mover<'_> {
                 deep.clone().take(1).for_each(|deepest| self.record_contact(&deepest.obstacle));
                 let before = self.position;
                 self.is_being_pushed = true;
-                self.slide(push, |_, _| Response::Slide);
+                self.slide(push);
                 self.is_being_pushed = false;
                 if self.position.distance(before) > 0.25 * unit {
                     self.record_corner();

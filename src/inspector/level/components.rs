@@ -30,7 +30,7 @@ const DERIVED: &[(&str, &[&str])] = &[
         ],
     ),
     ("bevy_ecs", &["ChildOf", "Children"]),
-    ("bevy_geometry_probe", &["Deleted", "Feet", "PlaneProjections", "Source"]),
+    ("bevy_geometry_probe", &["CharacterState", "Deleted", "Feet", "PlaneProjections", "Source"]),
     ("bevy_light", &["Cascades"]),
     ("bevy_pbr", &["PreviousGlobalTransform"]),
     ("bevy_picking", &["PickingInteraction"]),
