@@ -1,6 +1,6 @@
 //! Closest points in `f64`, for the public functions and for queries.
 
-use crate::tolerance::DEGENERATE_SINE_SQUARED;
+use crate::{bvh::set_bits, tolerance::DEGENERATE_SINE_SQUARED};
 use bevy::math::{DVec3, Vec3, Vec3A};
 
 /// t = (point − a) · (b − a) / |b − a|², or 0 if the line has no length.
@@ -79,6 +79,12 @@ pub(crate) fn edges([a, b, c]: [DVec3; 3]) -> [[DVec3; 2]; 3] {
     [[b, c], [c, a], [a, b]]
 }
 
+/// A bit for each of the [`edges`] that a point is beyond, as seen along the normal.
+#[inline(always)]
+pub(crate) fn edges_passed(corners: [DVec3; 3], normal: DVec3, point: DVec3) -> u32 {
+    (!scaled_weights(corners, normal, point).cmpge(DVec3::ZERO)).bitmask()
+}
+
 pub(crate) fn on_triangle(corners: [DVec3; 3], point: DVec3) -> DVec3 {
     project_on_triangle(corners, point)
         .map_or_else(|| on_edges(corners, point), |(nearest, _)| nearest)
@@ -135,20 +141,14 @@ pub(crate) fn between_segment_and_triangle(segment: [DVec3; 2], corners: [DVec3;
     if segment[0] == segment[1] {
         return [segment[0], on_triangle(corners, segment[0])];
     }
-    let normal = area_normal(corners);
-    // If the segment's lowest point is over the face, no edge can be nearer.
+    // The distance is convex, so it is least at the segment's lowest point if that is over the face,
+    // and otherwise on an edge which that point is beyond.
+    let (normal, edges) = (area_normal(corners), edges(corners));
     let lowest = lowest_point(segment, corners[0], normal);
-    if !is_degenerate(corners, normal)
-        && scaled_weights(corners, normal, lowest).min_element() >= 0.0
-    {
-        return [lowest, on_triangle(corners, lowest)];
-    }
+    let passed =
+        if is_degenerate(corners, normal) { 0b111 } else { edges_passed(corners, normal, lowest) };
     let gap = |[p, q]: [DVec3; 2]| p.distance_squared(q);
-    let [bc, ca, ab] = edges(corners);
-    let pairs = [
-        between_segments(segment, bc),
-        between_segments(segment, ca),
-        between_segments(segment, ab),
-    ];
-    pairs[DVec3::new(gap(pairs[0]), gap(pairs[1]), gap(pairs[2])).min_position()]
+    (set_bits(passed.into()).map(|edge| between_segments(segment, edges[edge])))
+        .reduce(|best, next| if gap(next) < gap(best) { next } else { best })
+        .unwrap_or_else(|| [lowest, on_triangle(corners, lowest)])
 }

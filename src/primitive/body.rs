@@ -30,23 +30,33 @@ pub(crate) struct BodyHull<'a> {
 impl<'a> BodyHull<'a> {
     #[inline(always)]
     pub fn new(posed: Posed<'a>) -> Self {
-        let posed = posed.moved(-posed.centre());
-        let half = |axis| {
-            let [low, high] = posed.range(axis);
-            high.max(-low)
+        if posed.polytope.is_some() {
+            return Self::of_polytope(posed.moved(-posed.centre()));
+        }
+        let ((normals, determinant), sides) = (posed.cofactor(), posed.matrix);
+        let longest = (0..posed.space.axes()).map(|axis| normals.col(axis).length_squared());
+        let inner_radius = match determinant {
+            0.0 => 0.0,
+            _ => determinant.abs() / longest.fold(0.0, f64::max).sqrt(),
         };
-        let extent = match posed.polytope {
-            Some(_) => DVec3::new(half(DVec3::X), half(DVec3::Y), half(DVec3::Z)),
-            None => {
-                posed.matrix.x_axis.abs() + posed.matrix.y_axis.abs() + posed.matrix.z_axis.abs()
-            }
-        };
+        Self::within(posed.moved(-posed.origin), sides, inner_radius)
+    }
+
+    #[inline(never)]
+    fn of_polytope(posed: Posed<'a>) -> Self {
+        let half = |[low, high]: [f64; 2]| high.max(-low);
+        let extent = DVec3::from(DVec3::AXES.map(|axis| half(posed.range(axis))));
         let mut inner_radius = if posed.is_full() { f64::INFINITY } else { 0.0 };
         Core::Polytope(posed).all_slabs(posed.space, |normal, [low, high]| {
             inner_radius = inner_radius.min(high.min(-low).max(0.0) / normal.length());
             true
         });
-        let sides = posed.polytope.map_or(posed.matrix, |_| DMat3::from_diagonal(extent));
+        Self::within(posed, DMat3::from_diagonal(extent), inner_radius)
+    }
+
+    #[inline(always)]
+    fn within(posed: Posed<'a>, sides: DMat3, inner_radius: f64) -> Self {
+        let extent = sides.x_axis.abs() + sides.y_axis.abs() + sides.z_axis.abs();
         let half_sides =
             [sides.x_axis.as_vec3a(), sides.y_axis.as_vec3a(), sides.z_axis.as_vec3a()];
         Self { posed, extent, half_sides, inner_radius }

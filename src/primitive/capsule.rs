@@ -53,7 +53,7 @@ impl Primitive for Capsule {
 
     #[inline(always)]
     fn time_of_impact(&self, cast: Cast) -> Option<f64> {
-        segment_to_segment::<false>(cast, self.axis)
+        segment_to_segment(cast, self.axis)
     }
 
     fn ray_exact(&self, part: &Part, ray: &Ray) -> Option<RayHit> {

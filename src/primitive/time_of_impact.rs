@@ -3,9 +3,11 @@
 //! Each function gives the distance along `direction`, and 0 for a body that starts within reach.
 
 use super::{Part, Primitive, WorldBody, with_primitive};
-use crate::math::closest;
-use crate::tolerance::{DEGENERATE_SINE_SQUARED, LEAST_SWEEP_RADIUS, PARALLEL_ANGLE};
-use bevy::math::DVec3;
+use crate::tolerance::{
+    CANCELLATION_LIMIT, DEGENERATE_SINE_SQUARED, LEAST_SWEEP_RADIUS, PARALLEL_ANGLE,
+};
+use crate::{bvh::set_bits, math::closest};
+use bevy::math::{BVec4, DVec3};
 
 /// A segment that moves along a unit `direction`, by up to `limit`.
 #[derive(Clone, Copy)]
@@ -167,79 +169,64 @@ pub(super) fn point_to_segment(
     }
 }
 
-/// The first contact is between the interiors of the two segments, or at one of the four ends. If
-/// `CHAINED`, the end of `fixed` is left to the test for the next edge, which starts there.
+/// The time of impact is a convex function of the two points that touch. So if it is least for the
+/// endless lines at points beyond some ends, it is least for the segments at one of those ends.
 #[inline(always)]
-pub(super) fn segment_to_segment<const CHAINED: bool>(
-    cast: Cast,
-    fixed: [DVec3; 2],
-) -> Option<f64> {
+pub(super) fn segment_to_segment(cast: Cast, fixed: [DVec3; 2]) -> Option<f64> {
     let Cast { axis: moving, direction, reach, limit } = cast;
     if moving[0] == moving[1] {
         return point_to_segment(moving[0], direction, fixed, reach);
     }
     let (u, v) = (moving[1] - moving[0], fixed[1] - fixed[0]);
-    let across = u.cross(v);
-    let skew = across.length_squared();
-    if skew > DEGENERATE_SINE_SQUARED * u.length_squared() * v.length_squared() {
-        let travel = match Slab::new(
-            Cast { axis: [moving[0]; 2], ..cast },
-            fixed[0],
-            across / skew.sqrt(),
-        ) {
+    let (across, size) = (u.cross(v), u.length_squared() * v.length_squared());
+    let (skew, mut ends) = (across.length_squared(), 0b1111);
+    if skew > DEGENERATE_SINE_SQUARED * size {
+        let start = Cast { axis: [moving[0]; 2], ..cast };
+        let travel = match Slab::new(start, fixed[0], across / skew.sqrt()) {
             Slab::Inside => 0.0,
             Slab::Entered { travel, .. } if travel <= limit => travel,
             _ => return None,
         };
         let offset = fixed[0] - moving[0] - direction * travel;
         let (s, t) = (offset.cross(v).dot(across), offset.cross(u).dot(across));
-        if (s >= 0.0) & (s <= skew) & (t >= 0.0) & (t <= skew) {
+        let passed = BVec4::new(s < 0.0, s > skew, t < 0.0, t > skew).bitmask();
+        if passed == 0 {
             return Some(travel);
         }
+        // For lines that are nearly parallel, rounding can name the wrong ends.
+        if skew > CANCELLATION_LIMIT * size {
+            ends = passed;
+        }
     }
-    // If one segment stays beside the plane that the other sweeps, no end can touch.
-    let is_beside = |own: [DVec3; 2], other: [DVec3; 2]| {
-        let side = direction.cross(own[1] - own[0]);
-        let (start, end) = (side.dot(other[0] - own[0]), side.dot(other[1] - own[0]));
-        let least = start.min(end).max(-start.max(end));
-        least > 0.0
-            && least * least > reach * reach * side.length_squared() * (1.0 + PARALLEL_ANGLE)
-    };
-    if is_beside(moving, fixed) || is_beside(fixed, moving) {
-        return None;
-    }
-    let a = point_to_segment(moving[0], direction, fixed, reach);
-    let b = point_to_segment(moving[1], direction, fixed, reach);
-    let c = point_to_segment(fixed[0], -direction, moving, reach);
-    let d = if CHAINED { None } else { point_to_segment(fixed[1], -direction, moving, reach) };
-    earlier(earlier(a, b), earlier(c, d))
+    set_bits(ends.into()).fold(None, |first, end| {
+        let (own, other, direction) =
+            if end < 2 { (&moving, &fixed, direction) } else { (&fixed, &moving, -direction) };
+        earlier(first, point_to_segment(own[end % 2], direction, *other, reach))
+    })
 }
 
-/// The first touch is the leading end on the face, or else on an edge.
+/// The first touch is where the segment first reaches the triangle's plane. If that is beyond some
+/// edges, it is on one of them, for the same reason.
 #[inline(always)]
 pub(super) fn segment_to_triangle(cast: Cast, corners: [DVec3; 3]) -> Option<f64> {
     let Cast { axis, direction, limit, .. } = cast;
-    let normal = closest::area_normal(corners);
+    let (normal, mut passed) = (closest::area_normal(corners), 0b111);
     if !closest::is_degenerate(corners, normal) {
-        let is_over_face =
-            |point| closest::scaled_weights(corners, normal, point).min_element() >= 0.0;
-        match Slab::new(cast, corners[0], normal.normalize()) {
-            Slab::Missed => return None,
-            Slab::Entered { travel, .. } if travel > limit => return None,
-            Slab::Entered { travel, leading_end }
-                if is_over_face(leading_end + direction * travel) =>
-            {
-                return Some(travel);
+        let (travel, point) = match Slab::new(cast, corners[0], normal.normalize()) {
+            Slab::Inside => (0.0, closest::lowest_point(axis, corners[0], normal)),
+            Slab::Entered { travel, leading_end } if travel <= limit => {
+                (travel, leading_end + direction * travel)
             }
-            Slab::Inside if is_over_face(closest::lowest_point(axis, corners[0], normal)) => {
-                return Some(0.0);
-            }
-            _ => {}
+            _ => return None,
+        };
+        passed = closest::edges_passed(corners, normal, point);
+        if passed == 0 {
+            return Some(travel);
         }
     }
-    let edges = closest::edges(corners).into_iter();
-    edges.fold(None, |first, edge| {
+    let edges = closest::edges(corners);
+    set_bits(passed.into()).fold(None, |first, edge| {
         let cast = Cast { limit: first.unwrap_or(limit), ..cast };
-        earlier(first, segment_to_segment::<true>(cast, edge))
+        earlier(first, segment_to_segment(cast, edges[edge]))
     })
 }
