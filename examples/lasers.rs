@@ -26,6 +26,12 @@ fn main() {
     App::new()
         .add_plugins((DefaultPlugins, GeometryProbePlugin::planar()))
         .add_plugins((common::plugin, common::xray::plugin))
+        .insert_resource(LayerNames::new([
+            (MIRRORS, "mirrors"),
+            (WALLS, "walls"),
+            (CRYSTALS, "crystals"),
+            (GRIPS, "grips"),
+        ]))
         .add_systems(Startup, (spawn_room, spawn_mirrors))
         .add_systems(
             Update,
@@ -154,11 +160,12 @@ fn spawn_room(mut commands: Commands) {
             pose(x, y, 0.0),
         ));
     }
-    for (x, y) in [(-340.0, -20.0), (-130.0, 150.0), (230.0, -190.0), (430.0, 60.0), (520.0, 220.0)]
-    {
+    let crystals =
+        [(-340.0, -20.0), (-130.0, 150.0), (230.0, -190.0), (430.0, 60.0), (520.0, 220.0)];
+    for (number, (x, y)) in (1..).zip(crystals) {
         let shape = (Segment::ball(15.0), Zone, CRYSTALS);
         commands.spawn((
-            Name::new("Crystal"),
+            Name::new(format!("Crystal {number}")),
             Crystal::default(),
             shape,
             Fill::new(NIGHT),
@@ -173,7 +180,7 @@ fn spawn_mirrors(mut commands: Commands) {
 
     let flat = || Polyline::open([vec2(-55.0, 0.0), vec2(55.0, 0.0)]);
     let dish = Polyline::open((-72..=72).map(|y| vec2((y * y) as f32 / 180.0, y as f32)));
-    for (shape, pose) in [
+    let mirrors = [
         (flat(), pose(-340.0, -190.0, FRAC_PI_4)),
         (flat(), pose(-340.0, 150.0, FRAC_PI_4)),
         (flat(), pose(60.0, 150.0, 3.0 * FRAC_PI_4)),
@@ -182,8 +189,10 @@ fn spawn_mirrors(mut commands: Commands) {
         (dish, pose(430.0, -190.0, 2.7)),
         (Circle::new(46.0).into(), pose(-520.0, 60.0, 0.0)),
         (RegularPolygon::new(56.0, 3).into(), pose(-80.0, -70.0, 0.3)),
-    ] {
-        make_movable(commands.spawn((Name::new("Mirror"), Mirror, shape, MIRRORS, pose)), 72.0);
+    ];
+    for (number, (shape, pose)) in (1..).zip(mirrors) {
+        let name = Name::new(format!("Mirror {number}"));
+        make_movable(commands.spawn((name, Mirror, shape, MIRRORS, pose)), 72.0);
     }
 }
 

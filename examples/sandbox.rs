@@ -10,7 +10,8 @@ use bevy_geometry_probe::prelude::*;
 
 const CONTROLS: &str = "\
 Drag a shape, or click it and drag its handles
-Ctrl-click a second shape to see the working
+Ctrl-click a second shape to see the working    Shift-click: several
+Queries tab: click the ray, and then a shape that it misses
 Right mouse button: look    W A S D Q E: fly    F1: inspector";
 
 fn main() {

@@ -6,7 +6,8 @@ pub(crate) mod lines;
 mod markers;
 mod measurements;
 pub(crate) mod pen;
-mod queries;
+pub(crate) mod queries;
+pub(crate) mod query_log;
 pub(crate) mod shapes;
 mod tiles;
 
@@ -73,7 +74,7 @@ pub(crate) fn attach(app: &mut App) {
     }
     app.init_resource::<CameraViews>()
         .init_resource::<Drawn>()
-        .add_plugins(queries::plugin)
+        .add_plugins(query_log::plugin)
         .add_systems(
             PostUpdate,
             (

@@ -4,31 +4,42 @@
 //! hides it. [`InspectorSettings`] configures it and [`inspector_ui`] puts it in your own window.
 
 mod actions;
+mod bounds;
+mod canvas;
+mod character;
 mod duplicate;
 mod egui_setup;
+mod explain;
 mod file_commands;
+mod grid;
 mod handles;
 mod hierarchy;
 mod history;
 mod input_capture;
 mod level;
 mod lights;
+mod navigation;
 mod overlay;
 mod panel;
 mod pointer;
+mod queries;
+mod reparent;
 mod selection;
 mod settings;
 mod shortcuts;
 mod snap;
 mod status;
 mod targets;
+mod tools;
+mod views;
 mod working;
 
 use bevy::input::InputSystems;
 use bevy::picking::{PickingPlugin, PickingSystems};
 use bevy::prelude::*;
+use bevy::time::TimeSystems;
 use bevy::window::ExitSystems;
-use bevy_egui::{EguiPlugin, EguiPreUpdateSet, EguiPrimaryContextPass};
+use bevy_egui::{EguiPlugin, EguiPostUpdateSet, EguiPreUpdateSet, EguiPrimaryContextPass};
 
 /// The version of `bevy_egui` that the inspector is built on.
 pub use bevy_egui;
@@ -40,7 +51,7 @@ pub use settings::{DragPlane, InspectorSettings, Snapping};
 pub use crate::scene::SceneFileError;
 
 use crate::GeometrySystems;
-use crate::gizmos::CameraViews;
+use crate::gizmos::{CameraViews, query_log::BeginFrame};
 
 /// The panel's systems have to wait for [`Plugin::finish`]: until then the game may still add an
 /// [`EguiPlugin`] of its own.
@@ -51,6 +62,15 @@ impl Plugin for InspectorPlugin {
         app.init_resource::<InspectorSettings>()
             .init_resource::<InspectorSelection>()
             .init_resource::<selection::SelectedCorner>()
+            .init_resource::<selection::SelectedGroup>()
+            .init_resource::<navigation::Navigation>()
+            .init_resource::<tools::Tool>()
+            .init_resource::<tools::walls::Sketch>()
+            .init_resource::<tools::tiles::Painter>()
+            .init_resource::<tools::transform::TransformTool>()
+            .init_resource::<queries::Queries>()
+            .init_resource::<explain::Explanations>()
+            .init_resource::<crate::LayerNames>()
             .init_resource::<status::Status>()
             .init_resource::<file_commands::FileCommands>()
             .init_resource::<history::History>()
@@ -90,15 +110,38 @@ impl Plugin for InspectorPlugin {
         );
 
         if app.world().contains_resource::<CameraViews>() {
-            overlay::add_group(app);
+            canvas::add_group(app);
+            app.add_systems(EguiPrimaryContextPass, canvas::paint.run_if(is_visible));
+            app.add_systems(First, queries::begin_frame.after(TimeSystems).before(BeginFrame));
             app.add_systems(
                 PostUpdate,
-                overlay::draw.run_if(is_visible).after(GeometrySystems::Draw),
+                (
+                    navigation::remove_offset.before(TransformSystems::Propagate),
+                    navigation::apply_offset
+                        .after(bevy::transform::systems::sync_simple_transforms)
+                        .in_set(TransformSystems::Propagate),
+                    (
+                        canvas::clear,
+                        follow_selection,
+                        grid::draw,
+                        overlay::draw,
+                        character::draw,
+                        overlay::draw_explanations,
+                        overlay::draw_tool,
+                    )
+                        .chain()
+                        .run_if(is_visible)
+                        .after(GeometrySystems::Draw)
+                        .before(EguiPostUpdateSet::EndPass),
+                ),
             );
             if app.is_plugin_added::<PickingPlugin>() {
                 app.init_resource::<pointer::PickingBlocker>().add_systems(
                     PreUpdate,
-                    pointer::follow.after(input_capture::toggle).in_set(PickingSystems::Backend),
+                    (pointer::follow, navigation::navigate)
+                        .chain()
+                        .after(input_capture::toggle)
+                        .in_set(PickingSystems::Backend),
                 );
             }
         }
@@ -107,6 +150,12 @@ impl Plugin for InspectorPlugin {
     fn cleanup(&self, app: &mut App) {
         egui_setup::finish_egui(app);
     }
+}
+
+/// A command, as an exclusive system here would cost every game one more sync.
+fn follow_selection(mut commands: Commands) {
+    commands.queue(tools::transform::follow_selection);
+    commands.queue(explain::update);
 }
 
 /// A drag, or the typing in one field, is one step of undo.

@@ -145,8 +145,9 @@ pub mod prelude {
         query::{FieldOfView, GeometryQuery, Ricochet, VisibleArea},
         search::{Filter, Hit, Side},
         shapes::{
-            Body, Convex, Feet, Foot, Layers, Linking, Meets, OneWay, Plane, PlaneProjection,
-            PlaneProjections, Polyline, Probe, Segment, Solid, Tile, TileGrid, Zone,
+            Body, Convex, Feet, Foot, LayerNames, Layers, Linking, Meets, OneWay, Plane,
+            PlaneProjection, PlaneProjections, Polyline, Probe, Segment, Solid, Tile, TileGrid,
+            Zone,
         },
     };
 }

@@ -22,9 +22,11 @@ pub use filter::Filter;
 pub use hit::{Hit, Side};
 pub(crate) use input::{LocalBody, RayInput, check_range};
 pub(crate) use obstacle::{NearContact, Obstacle};
-#[cfg(feature = "gizmos")]
-pub(crate) use trace::TracedQuery;
+#[cfg(feature = "inspector")]
+pub(crate) use trace::MAX_HITS;
 pub(crate) use trace::{Answer, QueryTrace, Request, TraceSlot};
+#[cfg(feature = "gizmos")]
+pub(crate) use trace::{Caller, Calls, MAX_QUERIES, TracedQuery};
 pub(crate) use volume::*;
 
 use crate::bvh::dispatch;

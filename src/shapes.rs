@@ -2,6 +2,7 @@
 
 mod body;
 mod convex;
+mod layer_names;
 mod layers;
 mod polyline;
 mod probe;
@@ -11,6 +12,7 @@ mod tile_grid;
 pub(crate) use body::BodyShape;
 pub use body::{AnyRotation, Body};
 pub use convex::Convex;
+pub use layer_names::LayerNames;
 pub use layers::{Layers, Meets};
 pub use polyline::{Linking, Polyline};
 pub use probe::{Feet, Foot, PlaneProjection, PlaneProjections, Probe};

@@ -88,8 +88,22 @@ impl View {
     #[cfg(feature = "gizmos")]
     pub fn towards_viewer(&self, point: Vec3) -> Vec3 {
         let back = self.world_from_view.z_axis.normalize().into();
-        let is_perspective = self.clip_from_view.w_axis.w == 0.0;
-        if is_perspective { (self.position() - point).normalize_or(back) } else { back }
+        if self.is_perspective() { (self.position() - point).normalize_or(back) } else { back }
+    }
+
+    #[cfg(feature = "gizmos")]
+    pub fn is_perspective(&self) -> bool {
+        self.clip_from_view.w_axis.w == 0.0
+    }
+
+    /// The point of a plane that appears at `pixel`.
+    #[cfg(feature = "inspector")]
+    pub fn point_on_plane(&self, pixel: Vec2, origin: Vec3, normal: Dir3) -> Option<Vec3> {
+        let ray = self.ray(pixel)?;
+        let distance = normal.dot(origin - ray.origin) / normal.dot(*ray.direction);
+        // A 2D camera's near plane may be on either side of z = 0.
+        let is_ahead = distance >= 0.0 || !self.is_perspective();
+        Some(ray.get_point(distance)).filter(|point| is_ahead && point.is_finite())
     }
 
     /// The ray from the near plane through `pixel`.

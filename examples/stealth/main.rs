@@ -28,6 +28,11 @@ fn main() {
         .add_plugins((common::plugin, common::xray::plugin, guards::plugin, props::plugin))
         // Only the thief and the triggers need events.
         .insert_resource(GeometrySettings { tracked: THIEF | TRIGGERS, ..default() })
+        .insert_resource(LayerNames::new([
+            (WALLS, "walls"),
+            (THIEF, "thief"),
+            (TRIGGERS, "triggers"),
+        ]))
         .init_resource::<Heist>()
         .add_systems(Startup, setup)
         .add_systems(Update, ((sneak, light_the_way).chain(), draw_walls, report))

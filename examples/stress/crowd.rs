@@ -13,6 +13,7 @@ const DRIFTERS: Layers = Layers::layer(1);
 pub fn plugin(app: &mut App) {
     let repopulate = repopulate.run_if(resource_changed::<Load>);
     app.insert_resource(Load(16))
+        .insert_resource(LayerNames::new([(LEVEL, "level"), (DRIFTERS, "drifters")]))
         .add_systems(Update, (change_load, repopulate, drift, shine).chain());
 }
 

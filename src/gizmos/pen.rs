@@ -123,6 +123,17 @@ impl<'a, G: GizmoConfigGroup> Pen<'a, G> {
         }
     }
 
+    /// A solid mark with a dark rim, which stands out on any background.
+    #[cfg(feature = "inspector")]
+    pub fn filled_mark(&mut self, mark: Mark, point: Vec3, scale: f32, color: Color) {
+        // One pixel.
+        let step = self.mark_size.recip();
+        self.mark(mark, point, scale + 1.5 * step, Color::BLACK);
+        for ring in 0..(scale / step).ceil().min(16.0) as u32 {
+            self.mark(mark, point, scale - ring as f32 * step, color);
+        }
+    }
+
     /// A line with a head at `tip`.
     pub fn arrow(&mut self, [tail, tip]: [Vec3; 2], color: Color) {
         self.buffer.line(tail, tip, color);
@@ -234,31 +245,6 @@ impl<'a, G: GizmoConfigGroup> Pen<'a, G> {
         for step in (0..steps).step_by(stride) {
             self.buffer.line(at(step), at(step + 1), color);
         }
-    }
-
-    /// Text beside `point`, on the side where it is clearest of the lines in `avoid`.
-    #[cfg(feature = "inspector")]
-    pub fn label(&mut self, point: Vec3, text: &str, avoid: &[[Vec3; 2]], color: Color) {
-        const DISTANCE: f32 = 21.0;
-        let Some((camera, _)) = self.views.seen([point; 2], 0.0) else {
-            return;
-        };
-        let view = &camera.view;
-        let (pixel, rotation) = (view.pixel_size(point), view.rotation());
-        let place = |side: Vec2| point + rotation * (DISTANCE * pixel * side).extend(0.0);
-        let clearance = |side: Vec2| {
-            let gaps = avoid.iter().filter_map(|&line| {
-                let [start, end] = camera.frustum.clip(line, 0.0)?.map(|end| view.project(end));
-                let text = view.project(place(side))?;
-                Some(crate::math::nearest_on_segment([start?, end?], text).point.distance(text))
-            });
-            gaps.fold(0.8 * DISTANCE, f32::min) as u32
-        };
-        // A tie goes to the last candidate, which is the upper right.
-        let sides = (1..=8).rev().map(|eighth| Vec2::from_angle(TAU * eighth as f32 / 8.0));
-        let side = sides.max_by_key(|&side| clearance(side)).unwrap_or(Vec2::Y);
-        let anchor = if text.len() > 1 { -0.5 * side.round() } else { Vec2::ZERO };
-        self.buffer.text(Isometry3d::new(place(side), rotation), text, 13.0 * pixel, anchor, color);
     }
 }
 

@@ -1,80 +1,15 @@
 //! Draws the queries that the game made, each until the schedule that made it runs again.
 
-use core::time::Duration;
-
 use bevy::prelude::*;
 
 use super::convex::draw_convex;
 use super::pen::{Mark, Pen, Stroke};
+use super::query_log::{Clock, QueryLog};
 use super::{CameraViews, GeometryGizmos};
 use crate::index::GeometryIndex;
 use crate::primitive::Core;
 use crate::search::{Hit, QueryTrace, Search, TracedQuery};
 use crate::stopwatch::{Stage, Stopwatch};
-
-/// Beyond this count, the oldest queries are dropped, whatever `query_linger` is.
-const MAX_LINGERING: usize = 20_000;
-
-pub(super) fn plugin(app: &mut App) {
-    let is_recording = |trace: Res<QueryTrace>| trace.is_recording();
-    app.init_resource::<Recent>()
-        .add_systems(FixedFirst, begin_tick.run_if(is_recording))
-        .add_systems(FixedLast, end_tick.run_if(is_recording));
-}
-
-#[derive(Resource, Default)]
-pub(super) struct Recent(Vec<ShownQuery>);
-
-struct ShownQuery {
-    query: TracedQuery,
-    made: Duration,
-    clock: Clock,
-    /// Its schedule has run again, so only `query_linger` keeps it.
-    superseded: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Clock {
-    Frame,
-    Tick,
-}
-
-impl Recent {
-    fn collect(&mut self, trace: &mut QueryTrace, clock: Clock, time: &Time<Real>) {
-        self.0.extend(
-            trace.drain().into_values().flat_map(|calls| calls.queries).map(|query| ShownQuery {
-                query,
-                made: time.elapsed(),
-                clock,
-                superseded: false,
-            }),
-        );
-    }
-
-    fn supersede(&mut self, clock: Clock) {
-        for entry in self.0.iter_mut().filter(|entry| entry.clock == clock) {
-            entry.superseded = true;
-        }
-    }
-
-    fn forget(&mut self, time: &Time<Real>, linger: Duration) {
-        let mut excess = self.0.len().saturating_sub(MAX_LINGERING);
-        self.0.retain(|entry| {
-            let keep = !entry.superseded || (excess == 0 && time.elapsed() - entry.made < linger);
-            excess = excess.saturating_sub(usize::from(!keep));
-            keep
-        });
-    }
-}
-
-fn begin_tick(mut trace: ResMut<QueryTrace>, time: Res<Time<Real>>, mut recent: ResMut<Recent>) {
-    recent.collect(&mut trace, Clock::Frame, &time);
-    recent.supersede(Clock::Tick);
-}
-
-fn end_tick(mut trace: ResMut<QueryTrace>, time: Res<Time<Real>>, mut recent: ResMut<Recent>) {
-    recent.collect(&mut trace, Clock::Tick, &time);
-}
 
 pub(super) fn draw(
     mut gizmos: Gizmos<GeometryGizmos>,
@@ -82,41 +17,55 @@ pub(super) fn draw(
     index: Res<GeometryIndex>,
     mut trace: ResMut<QueryTrace>,
     time: Res<Time<Real>>,
-    mut recent: ResMut<Recent>,
+    mut log: ResMut<QueryLog>,
     stopwatch: Stopwatch,
 ) {
-    let config = gizmos.config_ext;
-    let wanted = gizmos.config.enabled && config.queries;
-    if !wanted && !trace.is_recording() {
+    let (config, now) = (gizmos.config_ext, time.elapsed());
+    let is_drawn = gizmos.config.enabled && (config.queries || log.is_watched);
+    let is_wanted = is_drawn || log.is_watched || log.is_kept;
+    if !is_wanted && !trace.is_recording() && log.sites.is_empty() {
         return;
     }
     let _timing = stopwatch.start(Stage::Draw);
-    recent.collect(&mut trace, Clock::Frame, &time);
-    trace.set_recording(wanted);
-    if !wanted {
-        *recent = Recent::default();
+    log.linger = config.query_linger;
+    log.collect(&mut trace, Clock::Frame, now);
+    trace.set_recording(is_wanted && !log.is_frozen);
+    if !is_wanted {
+        log.clear();
     }
-    recent.forget(&time, config.query_linger);
+    let lingers = |made| now - made < config.query_linger;
+    log.lingering.retain(|(made, _)| lingers(*made));
+    if !is_drawn {
+        return;
+    }
     let mut pen = Pen::new(&mut gizmos, &views, index.is_planar(), config.mark_size);
-    for entry in &recent.0 {
-        let opacity = if entry.superseded { 0.3 } else { 0.8 };
-        draw_query(&mut pen, &index, &entry.query, config, opacity);
+    let mut draw = |query, opacity| {
+        let colors = [config.colors.query, config.colors.hit].map(|it| it.with_alpha(opacity));
+        draw_query(&mut pen, &index, query, colors);
+    };
+    log.lingering.iter().for_each(|(_, query)| draw(query, 0.3));
+    // The inspector draws the selected query over these.
+    let opacity = if log.is_watched { 0.35 } else { 0.8 };
+    for (&id, site) in &log.sites {
+        let is_current = log.age(id, site) == 0;
+        for query in site.calls.queries.iter().take_while(|_| is_current || lingers(site.made)) {
+            draw(query, if is_current { opacity } else { 0.3 });
+        }
     }
-    recent.supersede(Clock::Frame);
 }
 
-fn draw_query(
-    pen: &mut Pen<GeometryGizmos>,
+pub(crate) fn draw_query<G: GizmoConfigGroup>(
+    pen: &mut Pen<G>,
     index: &GeometryIndex,
     query: &TracedQuery,
-    config: &GeometryGizmos,
-    opacity: f32,
+    [color, hit_color]: [Color; 2],
 ) {
-    let color = config.colors.query.with_alpha(opacity);
-    let hit_color = config.colors.hit.with_alpha(opacity);
     let filter = default();
     let search = Search::new(index, &filter);
     let path = query.path(&search);
+    if let ([point], None) = (&path[..], query.body()) {
+        pen.mark(Mark::Plus, *point, 1.2, color);
+    }
     for leg in path.windows(2) {
         // A ray that hit nothing is very long, and must be clipped to be drawn accurately.
         if let Some((_, ends)) = pen.views.seen([leg[0], leg[1]], 0.0) {

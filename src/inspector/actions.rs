@@ -1,15 +1,19 @@
 //! What the toolbar's buttons do.
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy_egui::egui::{Key, KeyboardShortcut, Modifiers};
 
 use super::duplicate::duplicate;
-use super::hierarchy::{self, label};
+use super::handles::to_local;
+use super::hierarchy::{self, Deleted, label, label_all};
 use super::history::{self, History};
 use super::level::{self, Levels};
+use super::navigation;
 use super::pointer::current_view;
-use super::selection::{InspectorSelection, SelectedCorner, selected};
+use super::selection::{InspectorSelection, SelectedCorner, selected, selected_roots};
 use super::status::Status;
+use super::tools::walls::{self, Sketch};
 use crate::index::GeometryIndex;
 use crate::picking::pointer_ray::hits_ahead;
 use crate::{Convex, Filter, Linking, Plane, Polyline, Probe, Segment, Tile, TileGrid};
@@ -21,6 +25,8 @@ pub(super) enum Action {
     Delete,
     Undo,
     Redo,
+    /// Moves the view to the selection.
+    Frame,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,10 +40,12 @@ pub(super) enum Template {
     TileGrid,
     Plane,
     Probe,
+    /// An entity with no shape, to hold others.
+    Group,
 }
 
 impl Template {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Segment,
         Self::Capsule,
         Self::Ball,
@@ -47,6 +55,7 @@ impl Template {
         Self::TileGrid,
         Self::Plane,
         Self::Probe,
+        Self::Group,
     ];
 }
 
@@ -60,6 +69,7 @@ impl Action {
             Self::Add(_) => &[],
             Self::Duplicate => const { &[command(Key::D)] },
             Self::Delete => const { &[KeyboardShortcut::new(Modifiers::NONE, Key::Delete)] },
+            Self::Frame => const { &[command(Key::F)] },
             Self::Undo => const { &[command(Key::Z)] },
             Self::Redo => const { &[command(Key::Y), KeyboardShortcut::new(SHIFTED, Key::Z)] },
         }
@@ -68,25 +78,35 @@ impl Action {
     pub fn is_possible(self, world: &World) -> bool {
         match self {
             Self::Add(_) => true,
-            Self::Duplicate | Self::Delete => selected(world).is_some(),
-            Self::Undo => world.resource::<History>().can_undo(),
+            Self::Duplicate | Self::Delete | Self::Frame => selected(world).is_some(),
+            Self::Undo => {
+                world.resource::<History>().can_undo() || world.resource::<Sketch>().start.is_some()
+            }
             Self::Redo => world.resource::<History>().can_redo(),
         }
     }
 
     pub fn run(self, world: &mut World) {
-        let status = match (self, selected(world)) {
-            (Self::Add(template), _) => history::step(world, |world| add(world, template)),
-            (Self::Duplicate | Self::Delete, None) => return,
-            (Self::Duplicate, Some(entity)) => refusal(world, entity, "duplicated")
-                .unwrap_or_else(|| history::step(world, |world| duplicate(world, entity))),
-            (Self::Delete, Some(entity)) => history::step(world, |world| {
-                delete_corner(world, entity)
-                    .or_else(|| refusal(world, entity, "deleted"))
-                    .unwrap_or_else(|| delete(world, entity))
+        let roots = selected_roots(world);
+        let refused = |world: &World, verb| roots.iter().find_map(|&it| refusal(world, it, verb));
+        let status = match self {
+            Self::Add(template) => history::step(world, |world| add(world, template)),
+            Self::Duplicate | Self::Delete | Self::Frame if roots.is_empty() => return,
+            Self::Duplicate => refused(world, "duplicated")
+                .unwrap_or_else(|| history::step(world, |world| duplicate(world, &roots))),
+            Self::Delete => history::step(world, |world| {
+                let corner = if let [only] = roots[..] { delete_corner(world, only) } else { None };
+                corner
+                    .or_else(|| refused(world, "deleted"))
+                    .unwrap_or_else(|| delete(world, &roots))
             }),
-            (Self::Undo, _) => replayed("Undone", history::undo(world)),
-            (Self::Redo, _) => replayed("Redone", history::redo(world)),
+            Self::Undo if world.resource::<Sketch>().is_only_started(world.resource()) => {
+                walls::finish(world);
+                Status::Done("Undone.".into())
+            }
+            Self::Undo => replayed("Undone", history::undo(world)),
+            Self::Redo => replayed("Redone", history::redo(world)),
+            Self::Frame => navigation::frame_selection(world),
         };
         if !matches!(status, Status::Failed(_)) {
             world.insert_resource(SelectedCorner(None));
@@ -111,8 +131,8 @@ fn add(world: &mut World, template: Template) -> Status {
     let unit = ops::powf(10.0, ops::log10(80.0 * pixel).floor());
     let size = (80.0 * pixel / unit).round() * unit;
     let planar = world.resource::<GeometryIndex>().is_planar();
-    let name = Name::new(format!("{template:?}"));
-    let mut entity = world.spawn((name, Transform::from_translation(position)));
+    let id = spawn(world, &format!("{template:?}"), Transform::from_translation(position));
+    let mut entity = world.entity_mut(id);
     match template {
         Template::Segment => entity.insert(Segment::new(Vec3::NEG_X * size, Vec3::X * size)),
         Template::Capsule => entity.insert(Segment::capsule(size / 4.0, size)),
@@ -123,12 +143,30 @@ fn add(world: &mut World, template: Template) -> Status {
         Template::TileGrid => entity.insert(small_grid(size / 2.0, planar)),
         Template::Plane => entity.insert(Plane::new(Dir3::Y)),
         Template::Probe => entity.insert(Probe::default()),
+        Template::Group => &mut entity,
     };
-    let entity = entity.id();
+    world.insert_resource(InspectorSelection::of(id));
+    Status::Done(format!("Added {}.", label(world, id)))
+}
+
+/// Adds an entity to the open level at a pose in the world, as part of the open step.
+pub(super) fn spawn(world: &mut World, name: &str, pose: Transform) -> Entity {
+    let name = distinct_name(world, name);
+    let entity = world.spawn((name, pose, GlobalTransform::from(pose))).id();
     level::add_to_level(world, entity, world.resource::<Levels>().open);
     history::record_spawn(world, entity);
-    world.insert_resource(InspectorSelection::of(entity));
-    Status::Done(format!("Added {}.", label(world, entity)))
+    entity
+}
+
+/// `stem`, or if an entity has that name, `stem` with a number after it.
+pub(super) fn distinct_name(world: &mut World, stem: &str) -> Name {
+    let number = |name: &Name| match name.strip_prefix(stem)? {
+        "" => Some(1),
+        rest => rest.strip_prefix(' ')?.parse::<u32>().ok(),
+    };
+    let mut names = world.query_filtered::<&Name, (Without<Deleted>, Allow<Disabled>)>();
+    let highest = names.iter(world).filter_map(number).max();
+    Name::new(highest.map_or(stem.into(), |it| format!("{stem} {}", u64::from(it) + 1)))
 }
 
 /// In 2D, a triangle.
@@ -182,9 +220,28 @@ fn refusal(world: &World, entity: Entity, verb: &str) -> Option<Status> {
     Some(Status::Failed(format!("{} {reason}, so it cannot be {verb}.", label(world, entity))))
 }
 
-fn delete(world: &mut World, entity: Entity) -> Status {
-    history::delete(world, entity);
-    Status::Done(format!("Deleted {}.", label(world, entity)))
+fn delete(world: &mut World, entities: &[Entity]) -> Status {
+    entities.iter().for_each(|&entity| history::delete(world, entity));
+    Status::Done(format!("Deleted {}.", label_all(world, entities)))
+}
+
+/// Adds a point to a polyline or a hull, as part of the open step. `point` is in world space.
+pub(super) fn insert_corner(world: &mut World, entity: Entity, index: usize, point: Vec3) {
+    let frame = world.get::<GlobalTransform>(entity).copied().unwrap_or_default().affine();
+    let keep_z = world.resource::<GeometryIndex>().is_planar().then_some(0.0);
+    let Some(point) = to_local(frame, point, keep_z) else { return };
+    if let Some(polyline) = world.get::<Polyline>(entity) {
+        let (mut points, linking) = (polyline.points().to_vec(), polyline.linking());
+        // With `Linking::Pairs`, one wall becomes two.
+        let count = if linking == Linking::Pairs { 2 } else { 1 };
+        let index = index.min(points.len());
+        points.splice(index..index, core::iter::repeat_n(point, count));
+        history::set(world, entity, Some(polyline_from(points, linking)));
+    } else if let Some(hull) = world.get::<Convex>(entity) {
+        let points = hull.points().iter().copied().chain([point]);
+        let hull = Convex::hull(points).with_radius(hull.radius);
+        history::set(world, entity, Some(hull));
+    }
 }
 
 /// `None` if no corner of `entity` is selected.

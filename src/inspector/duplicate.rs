@@ -6,15 +6,16 @@ use bevy::ecs::entity::{EntityCloner, EntityHashMap};
 use bevy::prelude::*;
 use bevy::world_serialization::WorldInstance;
 
-use super::hierarchy::{exists, label};
-use super::selection::InspectorSelection;
+use super::actions::distinct_name;
+use super::hierarchy::{exists, label_all};
+use super::selection::select_all;
 use super::status::Status;
 use super::{history, level};
 use crate::scene::Source;
 
-/// Makes and selects the copy, as part of the open step.
-pub(super) fn duplicate(world: &mut World, original: Entity) -> Status {
-    let originals = family(world, original);
+/// Makes and selects the copies, as part of the open step.
+pub(super) fn duplicate(world: &mut World, roots: &[Entity]) -> Status {
+    let originals: Vec<_> = roots.iter().flat_map(|&root| family(world, root)).collect();
     // All copies are spawned first, so that references between the originals map to the copies.
     let mut copies: EntityHashMap<Entity> =
         originals.iter().map(|&entity| (entity, world.spawn_empty().id())).collect();
@@ -32,11 +33,15 @@ pub(super) fn duplicate(world: &mut World, original: Entity) -> Status {
         history::record_spawn(world, copy);
     }
 
-    let (name, copy) = (label(world, original), copies[&original]);
-    if world.entity(copy).contains::<Name>() {
-        world.entity_mut(copy).insert(Name::new(format!("{name} copy")));
+    let (name, new_roots) =
+        (label_all(world, roots), Vec::from_iter(roots.iter().map(|it| copies[it])));
+    for &copy in &new_roots {
+        if let Some(name) = world.get::<Name>(copy).map(|name| format!("{name} copy")) {
+            let name = distinct_name(world, &name);
+            world.entity_mut(copy).insert(name);
+        }
     }
-    world.insert_resource(InspectorSelection::of(copy));
+    select_all(world, &new_roots);
     let missing = originals.iter().flat_map(|entity| not_copied(world, *entity, copies[entity]));
     match Vec::from_iter(BTreeSet::from_iter(missing)).join(", ") {
         names if names.is_empty() => {

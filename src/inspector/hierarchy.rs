@@ -143,6 +143,13 @@ pub(super) fn subtree(world: &World, entity: Entity) -> Vec<Entity> {
     found
 }
 
+/// The parent first. It ends even if a game has made a loop of parents.
+pub(super) fn ancestors(world: &World, entity: Entity) -> impl Iterator<Item = Entity> {
+    const MAX_DEPTH: usize = 10_000;
+    let parent = |&entity: &Entity| world.get::<ChildOf>(entity).map(ChildOf::parent);
+    core::iter::successors(parent(&entity), parent).take(MAX_DEPTH)
+}
+
 /// Deleting such an entity would also remove the view and the inspector.
 pub(super) fn carries_camera(world: &World, entity: Entity) -> bool {
     let has_camera = |entity| world.get::<Camera>(entity).is_some();
@@ -171,13 +178,32 @@ pub(super) fn name_list(names: &[String]) -> String {
     }
 }
 
+/// What a user would call the entity's shape.
+pub(super) fn kind_name(entity: EntityRef) -> &'static str {
+    match (Kind::of(entity), entity.get::<Segment>(), entity.get::<Convex>()) {
+        (Kind::Segment, Some(it), _) if it.radius > 0.0 && it.start == it.end => "ball",
+        (Kind::Segment, Some(it), _) if it.radius > 0.0 => "capsule",
+        (Kind::Convex, _, Some(it)) if it.box_size().is_some() => "box",
+        (Kind::Convex, ..) => "hull",
+        (kind, ..) => kind.name(),
+    }
+}
+
 /// The entity's name, or else its kind and id.
 pub(super) fn label(world: &World, entity: Entity) -> String {
     match world.get_entity(entity) {
         Ok(found) => match found.get::<Name>() {
             Some(name) => name.to_string(),
-            None => format!("{} {entity}", Kind::of(found).name()),
+            None => format!("{} {entity}", kind_name(found)),
         },
         Err(_) => format!("despawned {entity}"),
+    }
+}
+
+/// The label of one entity, or the count of several.
+pub(super) fn label_all(world: &World, entities: &[Entity]) -> String {
+    match entities {
+        [entity] => label(world, *entity),
+        _ => format!("{} entities", entities.len()),
     }
 }

@@ -124,6 +124,11 @@ impl History {
         self.changes
     }
 
+    /// Whether the step that brought [`changes`](Self::changes) to this count is in effect.
+    pub fn is_done(&self, id: u64) -> bool {
+        id <= self.newest_expired || self.done.iter().rev().any(|step| step.id == id)
+    }
+
     /// Whether undo or redo could change one of some targets.
     pub fn has_step_for(&self, includes: impl Fn(Subject) -> bool) -> bool {
         let steps = self.done.iter().chain(&self.undone).chain([&self.open]);

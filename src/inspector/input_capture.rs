@@ -24,6 +24,17 @@ pub(super) struct PanelArea {
     window: Option<Entity>,
 }
 
+impl PanelArea {
+    /// The wider part of `viewport` beside the panel, or all of it if that is too narrow.
+    pub fn beside(&self, viewport: Rect) -> Rect {
+        let Some(panel) = self.shown else { return viewport };
+        let [mut left, mut right] = [viewport; 2];
+        (left.max.x, right.min.x) = (panel.left().min(left.max.x), panel.right().max(right.min.x));
+        let wider = if left.width() > right.width() { left } else { right };
+        if 3.0 * wider.width() > viewport.width() { wider } else { viewport }
+    }
+}
+
 #[derive(SystemParam)]
 pub(super) struct PrimaryEgui<'w, 's> {
     contexts: Query<

@@ -1,5 +1,6 @@
-//! The panel: a toolbar, five tabs and a status line.
+//! The panel: a toolbar, six tabs and a status line.
 
+mod character;
 mod convex_fields;
 mod fields;
 mod file;
@@ -7,7 +8,9 @@ mod grid_fields;
 mod health;
 mod list;
 mod options;
+mod queries;
 mod results;
+mod toolbar;
 mod widgets;
 
 use bevy::platform::time::Instant;
@@ -15,11 +18,12 @@ use bevy::prelude::*;
 use bevy_egui::egui::collapsing_header::CollapsingState;
 use bevy_egui::egui::{self, Ui};
 
-use super::actions::{Action, Template};
 use super::egui_setup::{Contexts, primary_context};
 use super::file_commands::FileCommands;
+use super::hierarchy::label;
 use super::input_capture::PanelArea;
-use super::selection::selected;
+use super::queries::Queries;
+use super::selection::{all_selected, selected};
 use super::settings::InspectorSettings;
 use super::shortcuts;
 use super::status::Status;
@@ -42,8 +46,9 @@ pub(super) struct Panel {
 enum Tab {
     #[default]
     Shapes,
+    Queries,
     Drawing,
-    Dragging,
+    Editing,
     File,
     Health,
 }
@@ -123,7 +128,7 @@ pub fn inspector_ui(world: &mut World, ui: &mut Ui) {
             shortcuts::save(world, ui.ctx());
             file::header(world, ui);
         }
-        toolbar(world, ui);
+        toolbar::show(world, ui);
         world.resource_scope(|world, mut panel: Mut<Panel>| tabs(world, ui, &mut panel));
     });
     world.resource_mut::<PanelArea>().building = Some(area.response.rect.intersect(ui.clip_rect()));
@@ -132,35 +137,16 @@ pub fn inspector_ui(world: &mut World, ui: &mut Ui) {
     }
 }
 
-fn toolbar(world: &mut World, ui: &mut Ui) {
-    let mut chosen = None;
-    ui.horizontal_wrapped(|ui| {
-        ui.menu_button("Add…", |ui| {
-            for template in Template::ALL {
-                if ui.button(format!("{template:?}")).clicked() {
-                    chosen = Some(Action::Add(template));
-                }
-            }
-        });
-        for action in [Action::Duplicate, Action::Delete, Action::Undo, Action::Redo] {
-            let button = egui::Button::new(format!("{action:?}"));
-            let shortcut = ui.ctx().format_shortcut(&action.shortcuts()[0]);
-            if ui.add_enabled(action.is_possible(world), button).on_hover_text(shortcut).clicked() {
-                chosen = Some(action);
-            }
-        }
-    });
-    if let Some(action) = chosen {
-        action.run(world);
-    }
-}
-
 fn tabs(world: &mut World, ui: &mut Ui, panel: &mut Panel) {
     ui.separator();
     ui.horizontal_wrapped(|ui| {
+        ui.spacing_mut().item_spacing.x = 3.0;
         ui.selectable_value(&mut panel.tab, Tab::Shapes, "Shapes");
+        let is_paused = world.resource::<Queries>().is_paused && panel.tab != Tab::Queries;
+        let title = if is_paused { "Queries (paused)" } else { "Queries" };
+        ui.selectable_value(&mut panel.tab, Tab::Queries, title);
         ui.selectable_value(&mut panel.tab, Tab::Drawing, "Drawing");
-        ui.selectable_value(&mut panel.tab, Tab::Dragging, "Dragging");
+        ui.selectable_value(&mut panel.tab, Tab::Editing, "Editing");
         if HAS_FILES {
             ui.selectable_value(&mut panel.tab, Tab::File, "File");
         }
@@ -186,8 +172,9 @@ fn tabs(world: &mut World, ui: &mut Ui, panel: &mut Panel) {
         .auto_shrink([false, true])
         .show(ui, |ui| match panel.tab {
             Tab::Shapes => selection(world, ui),
+            Tab::Queries => queries::show(world, ui, &mut panel.list),
             Tab::Drawing => options::drawing(world, ui),
-            Tab::Dragging => options::dragging(world, ui),
+            Tab::Editing => options::editing(world, ui),
             Tab::File => panel.file.show(world, ui),
             Tab::Health => health::show(world, ui),
         });
@@ -203,9 +190,14 @@ fn selection(world: &mut World, ui: &mut Ui) {
         );
         return;
     };
+    let count = all_selected(world).len();
+    if count > 1 {
+        ui.label(format!("{count} are selected. These fields are of {}.", label(world, entity)));
+    }
     // Each entity gets its own widgets, so that half-typed text is never applied to another.
     ui.push_id(entity, |ui| {
         results::working(world, ui);
+        character::state(world, ui, entity);
         fields::show(world, ui, entity);
         results::measurements(world, ui, entity);
     });

@@ -1,38 +1,45 @@
 //! Turns presses and drags in the scene into selections and edits.
 
-use bevy::camera::RenderTarget;
+use core::time::Duration;
+
 use bevy::ecs::system::SystemParam;
 use bevy::picking::backend::{HitData, PointerHits};
 use bevy::picking::pointer::{Location, PointerAction, PointerId, PointerInput, PointerLocation};
 use bevy::prelude::*;
-use bevy::window::{CursorOptions, PrimaryWindow};
 
 use super::handles::{self, Handle, HandleKind};
-use super::history;
 use super::input_capture::{self, PrimaryEgui};
-use super::selection::{InspectorSelection, SelectedCorner};
+use super::queries::{self, Queries};
+use super::selection::{InspectorSelection, SelectedCorner, SelectedGroup};
 use super::settings::{DragPlane, InspectorSettings};
 use super::snap::{self, Snap, Snapper};
 use super::targets::{Target, Targets};
+use super::tools::transform::{self, TransformTool};
+use super::tools::{self, Phase, Tool, ToolInput};
+use super::views::{PICK_RADIUS, Views};
+use super::{actions, history};
 use crate::gizmos::CameraViews;
-use crate::index::GeometryIndex;
+use crate::gizmos::query_log::QueryLog;
 use crate::picking::pointer_ray::PointerRay;
 use crate::stopwatch::{Stage, Stopwatch};
 use crate::view::View;
 
-/// How near the pointer must be to a handle or a line, in pixels.
-const PICK_RADIUS: f32 = 9.0;
 /// A press that travels fewer pixels than this is a click.
 const DRAG_THRESHOLD: f32 = 4.0;
+const DOUBLE_CLICK: Duration = Duration::from_millis(400);
 
 #[derive(Resource, Default)]
 pub(super) struct PointerState {
     /// The camera of the last press.
     pub camera: Option<Entity>,
     /// The handle under the pointer, or being dragged.
-    pub hovered: Option<HandleKind>,
+    pub hovered: Option<Handle>,
     pub snap: Option<Snap>,
+    /// Whether a pointer is over the scene, and not over the panel.
+    pub is_in_scene: bool,
     press: Option<Press>,
+    /// The time and the place of the last click.
+    last_click: Option<(Duration, Vec2)>,
 }
 
 /// An entity that blocks picking but is never hovered. A hovered one would get pointer events, and
@@ -53,9 +60,21 @@ struct Press {
     has_travelled: bool,
     target: Option<Target>,
     corner: Option<(Entity, usize)>,
-    grab: Option<Grab>,
-    /// The press was on a handle of the selection, so the game is not told of it.
-    is_on_handle: bool,
+    gesture: Gesture,
+    /// The press was on a handle of the selection or with a tool, so the game is not told of it.
+    is_ours: bool,
+}
+
+/// What a drag does.
+#[derive(Clone, Copy)]
+enum Gesture {
+    None,
+    Grab(Grab),
+    /// Selects what is in a rectangle.
+    Marquee,
+    TransformGizmo,
+    /// Goes to a tool that draws.
+    Draw,
 }
 
 #[derive(Clone, Copy)]
@@ -71,34 +90,18 @@ struct Grab {
 
 impl PointerState {
     pub fn is_dragging(&self) -> bool {
-        self.press.as_ref().is_some_and(|press| press.has_travelled && press.grab.is_some())
-    }
-}
-
-#[derive(SystemParam)]
-pub(super) struct Views<'w, 's> {
-    views: Res<'w, CameraViews>,
-    index: Res<'w, GeometryIndex>,
-    cameras: Query<'w, 's, (&'static Camera, &'static RenderTarget, Has<Camera2d>)>,
-    primary: Query<'w, 's, Entity, With<PrimaryWindow>>,
-    cursors: Query<'w, 's, &'static CursorOptions>,
-}
-
-impl Views<'_, '_> {
-    /// Aims through the topmost camera at `location`, passing over a 2D overlay on a 3D world.
-    fn aim(&self, location: &Location) -> Option<(Entity, PointerRay)> {
-        let candidates = self.views.0.iter().filter_map(|seen| {
-            let (camera, target, is_2d) = self.cameras.get(seen.camera).ok()?;
-            let is_under = location.is_in_viewport(camera, target, &self.primary);
-            is_under.then_some(((is_2d == self.index.is_planar(), seen.order), seen))
-        });
-        let (_, seen) = candidates.max_by_key(|(rank, _)| *rank)?;
-        let aim = PointerRay::new(seen.view.clone(), location.position, PICK_RADIUS)?;
-        Some((seen.camera, aim))
+        self.press.as_ref().is_some_and(|press| match press.gesture {
+            Gesture::None | Gesture::Marquee => false,
+            Gesture::Grab(_) => press.has_travelled,
+            Gesture::TransformGizmo | Gesture::Draw => true,
+        })
     }
 
-    fn of(&self, camera: Option<Entity>) -> Option<&View> {
-        Some(&self.views.0.iter().find(|it| Some(it.camera) == camera)?.view)
+    /// The rectangle that is being dragged out, in pixels.
+    pub fn marquee(&self) -> Option<Rect> {
+        let press = self.press.as_ref().filter(|press| press.has_travelled)?;
+        matches!(press.gesture, Gesture::Marquee)
+            .then(|| Rect::from_corners(press.start, press.pixel))
     }
 }
 
@@ -108,7 +111,13 @@ pub(super) struct Editor<'w, 's> {
     keys: Res<'w, ButtonInput<KeyCode>>,
     state: ResMut<'w, PointerState>,
     selection: ResMut<'w, InspectorSelection>,
+    group: ResMut<'w, SelectedGroup>,
     corner: ResMut<'w, SelectedCorner>,
+    tool: Res<'w, Tool>,
+    gizmo: ResMut<'w, TransformTool>,
+    time: Res<'w, Time<Real>>,
+    queries: ResMut<'w, Queries>,
+    log: Res<'w, QueryLog>,
     views: Views<'w, 's>,
     targets: Targets<'w, 's>,
     snapper: Snapper<'w, 's>,
@@ -152,8 +161,11 @@ pub(super) fn follow(
         input_capture::swallow_press(&mut buttons, MouseButton::Left);
     }
 
-    editor.state.hovered =
-        editor.state.press.as_ref().and_then(|press| Some(press.grab?.handle.kind));
+    editor.state.hovered = match editor.state.press.as_ref().map(|press| press.gesture) {
+        Some(Gesture::Grab(grab)) => Some(grab.handle),
+        _ => None,
+    };
+    editor.state.is_in_scene = editor.state.press.is_some();
     for (&pointer, location) in &pointers {
         let Some(location) = location.location() else {
             continue;
@@ -162,8 +174,8 @@ pub(super) fn follow(
             // A hit above all others keeps every picking back end from seeing the pointer.
             let hit = HitData::new(editor.state.camera.unwrap_or(blocker.0), 0.0, None, None);
             hits.write(PointerHits::new(pointer, vec![(blocker.0, hit)], f32::MAX));
-        } else if is_active && editor.state.hovered.is_none() {
-            editor.state.hovered = editor.handle_at(location).map(|handle| handle.kind);
+        } else if is_active && editor.state.press.is_none() {
+            editor.hover(location);
         }
     }
 }
@@ -171,17 +183,46 @@ pub(super) fn follow(
 impl Editor<'_, '_> {
     fn claimed_pointer(&self) -> Option<PointerId> {
         let press = self.state.press.as_ref()?;
-        (press.is_on_handle || self.state.is_dragging()).then_some(press.pointer)
+        (press.is_ours || self.state.is_dragging()).then_some(press.pointer)
     }
 
-    fn handle_at(&self, location: &Location) -> Option<Handle> {
-        let entity = self.selection.entity?;
-        self.targets.handle(&self.views.aim(location)?.1, entity)
+    /// Whether a drag may change one shape's own points and sizes.
+    fn reshapes(&self) -> bool {
+        *self.tool == Tool::Select && self.group.iter().nth(1).is_none()
     }
 
-    fn is_comparing(&self) -> bool {
+    fn handle_at(&self, aim: &PointerRay) -> Option<Handle> {
+        self.targets.handle(aim, self.selection.entity.filter(|_| self.reshapes())?)
+    }
+
+    fn has_command(&self) -> bool {
         use KeyCode::{ControlLeft, ControlRight, SuperLeft, SuperRight};
         self.keys.any_pressed([ControlLeft, ControlRight, SuperLeft, SuperRight])
+    }
+
+    fn has_shift(&self) -> bool {
+        self.keys.any_pressed([KeyCode::ShiftLeft, KeyCode::ShiftRight])
+    }
+
+    fn use_tool(&mut self, phase: Phase, aim: PointerRay) {
+        let (has_command, has_shift) = (self.has_command(), self.has_shift());
+        let input = ToolInput { phase, aim, has_command, has_shift };
+        self.commands.queue(move |world: &mut World| tools::apply(world, &input));
+    }
+
+    fn is_on_gizmo(&mut self, camera: Entity, aim: &PointerRay) -> bool {
+        let settings = (*self.tool, self.settings.snapping, self.views.index.is_planar());
+        self.views.poses.get(camera).is_ok_and(|camera| self.gizmo.hover(settings, camera, aim))
+    }
+
+    fn hover(&mut self, location: &Location) {
+        let Some((camera, aim)) = self.views.aim(location) else { return };
+        self.state.is_in_scene = true;
+        if self.tool.draws() {
+            self.use_tool(Phase::Hover, aim);
+        } else if !self.is_on_gizmo(camera, &aim) {
+            self.state.hovered = self.handle_at(&aim);
+        }
     }
 
     fn press(&mut self, input: &PointerInput) {
@@ -189,37 +230,62 @@ impl Editor<'_, '_> {
             return;
         };
         self.commands.queue(history::commit);
-        let comparing = self.is_comparing();
-        let own = self.handle_at(&input.location).filter(|_| !comparing);
-        let preferred = self.selection.entity.filter(|_| !comparing);
-        let target = match own {
-            Some(handle) => {
-                Some(Target { entity: handle.entity, part: self.selection.parts[0], handle: own })
-            }
-            None => self.targets.find(&aim, preferred),
-        };
-        let handle = target.and_then(|target| target.handle).filter(|_| !comparing);
-        let nearest = target.and_then(|target| self.targets.handle(&aim, target.entity));
-        let corner = match nearest.filter(|_| !comparing) {
-            Some(Handle { entity, kind: HandleKind::Corner(corner), .. }) => Some((entity, corner)),
-            _ => None,
-        };
-        self.state.camera = Some(camera);
-        self.state.press = Some(Press {
+        let mut press = Press {
             pointer: input.pointer_id,
             start: aim.pixel,
             pixel: aim.pixel,
             has_travelled: false,
-            target,
-            corner,
-            grab: handle.and_then(|handle| self.grab(&aim, handle)),
-            is_on_handle: own.is_some(),
-        });
+            target: None,
+            corner: None,
+            gesture: Gesture::Draw,
+            is_ours: true,
+        };
+        if self.tool.draws() {
+            self.use_tool(Phase::Press, aim);
+        } else if self.is_on_gizmo(camera, &aim) && self.gizmo.press(aim.pixel) {
+            press.gesture = Gesture::TransformGizmo;
+        } else {
+            self.press_on_shape(&aim, &mut press);
+        }
+        (self.state.camera, self.state.press) = (Some(camera), Some(press));
+    }
+
+    fn press_on_shape(&self, aim: &PointerRay, press: &mut Press) {
+        let comparing = self.has_command();
+        let own = self.handle_at(aim).filter(|_| !comparing);
+        let preferred = self.selection.entity.filter(|_| !comparing);
+        let target = match own {
+            Some(Handle { entity, point, .. }) => Some(Target {
+                entity,
+                part: self.selection.parts[0],
+                handle: own,
+                point,
+                is_thin: true,
+                is_pickable: false,
+            }),
+            None => self.targets.find(aim, preferred, self.reshapes()),
+        };
+        let nearest = target.and_then(|target| self.targets.handle(aim, target.entity));
+        press.corner = match nearest.filter(|_| !comparing && self.reshapes()) {
+            Some(Handle { entity, kind: HandleKind::Corner(corner), .. }) => Some((entity, corner)),
+            _ => None,
+        };
+        let handle = target.and_then(|target| target.handle).filter(|_| !comparing);
+        press.gesture = match handle.and_then(|handle| self.grab(aim, handle)) {
+            Some(grab) => Gesture::Grab(grab),
+            None if comparing || target.is_some_and(|it| it.is_pickable) => Gesture::None,
+            None => Gesture::Marquee,
+        };
+        (press.target, press.is_ours) = (target, own.is_some());
     }
 
     fn grab(&self, aim: &PointerRay, handle: Handle) -> Option<Grab> {
         let normal = match self.settings.drag_plane {
             _ if self.views.index.is_planar() => Dir3::Z,
+            // These move along one line, which a level plane may not hold.
+            _ if matches!(handle.kind, HandleKind::BoxSide(_) | HandleKind::Radius { .. }) => {
+                aim.view.rotation() * Dir3::Z
+            }
             DragPlane::Screen => aim.view.rotation() * Dir3::Z,
             DragPlane::Xz => Dir3::Y,
             DragPlane::Xy => Dir3::Z,
@@ -240,53 +306,146 @@ impl Editor<'_, '_> {
         }
     }
 
+    /// The pointer during a press, as the camera of that press sees it.
+    fn pressed_aim(&self, pixel: Vec2) -> Option<PointerRay> {
+        PointerRay::new(self.views.of(self.state.camera)?.clone(), pixel, PICK_RADIUS)
+    }
+
     fn drag(&mut self) {
-        let Some(&Press {
-            has_travelled: true, grab: Some(grab), target: Some(target), pixel, ..
-        }) = self.state.press.as_ref()
+        let Some(&Press { has_travelled: true, gesture, target, pixel, .. }) =
+            self.state.press.as_ref()
         else {
             return;
         };
+        match (gesture, target) {
+            (Gesture::Grab(grab), Some(target)) => self.drag_handle(grab, target, pixel),
+            (Gesture::TransformGizmo, _) => {
+                if let Some(change) = self.gizmo.drag(pixel) {
+                    self.commands.queue(move |world: &mut World| transform::apply(world, change));
+                }
+            }
+            (Gesture::Draw, _) => {
+                if let Some(aim) = self.pressed_aim(pixel) {
+                    self.use_tool(Phase::Drag, aim);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn insert_corner(&mut self, entity: Entity, index: usize, point: Vec3) {
+        self.commands
+            .queue(move |world: &mut World| actions::insert_corner(world, entity, index, point));
+    }
+
+    fn drag_handle(&mut self, mut grab: Grab, target: Target, pixel: Vec2) {
+        if !self.group.contains(target.entity) {
+            self.group.clear();
+        }
         self.selection.choose(target.entity, target.part, false);
+        if let HandleKind::Midpoint(index) = grab.handle.kind {
+            self.insert_corner(target.entity, index, grab.handle.point);
+            grab.handle.kind = HandleKind::Corner(index);
+            if let Some(press) = &mut self.state.press {
+                (press.gesture, press.corner) = (Gesture::Grab(grab), Some((target.entity, index)));
+            }
+        }
         let Some(view) = self.views.of(self.state.camera) else {
             return;
         };
         let Grab { handle, normal, .. } = grab;
-        let Some(free) = view
-            .ray(pixel - grab.pixel_offset)
-            .and_then(|ray| ray.plane_intersection_point(handle.point, InfinitePlane3d { normal }))
+        let Some(free) = view.point_on_plane(pixel - grab.pixel_offset, handle.point, normal)
         else {
             return;
         };
         // Rounding must not lift the point out of a plane of two axes.
         let free = Vec3::select(normal.abs().cmpeq(Vec3::ONE), handle.point, free);
         let snapping = self.settings.snapping;
-        let snap = match self.keys.any_pressed([KeyCode::ShiftLeft, KeyCode::ShiftRight]) {
+        let snap = match self.has_shift() {
             true => None,
-            false => self.snapper.feature(view, handle, free, snapping).or_else(|| {
-                snap::to_grid(free, normal, snapping).filter(|_| handle.kind != HandleKind::Normal)
-            }),
+            false => {
+                self.snapper.feature(view, handle, free, snapping, &self.group).or_else(|| {
+                    snap::to_grid(free, normal, snapping)
+                        .filter(|_| handle.kind != HandleKind::Normal)
+                })
+            }
         };
         self.state.snap = snap;
         let point = snap.map_or(free, |snap| snap.point) + grab.offset;
-        self.commands.queue(move |world: &mut World| {
-            handles::move_handle(world, handle.entity, handle.kind, point);
+        self.commands.queue(move |world: &mut World| match handle.kind {
+            HandleKind::Body => handles::move_selection(world, handle.entity, point),
+            kind => handles::move_handle(world, handle.entity, kind, point),
         });
     }
 
     fn release(&mut self) {
         self.drag();
-        self.commands.queue(history::commit);
         self.state.snap = None;
-        self.corner.0 = self.state.press.as_ref().and_then(|press| press.corner);
-        let comparing = self.is_comparing();
-        match self.state.press.take().filter(|press| !press.has_travelled) {
-            Some(Press { target: Some(target), .. }) => {
-                self.selection.choose(target.entity, target.part, comparing);
+        let marquee = self.state.marquee();
+        let Some(press) = self.state.press.take() else { return };
+        self.corner.0 = press.corner;
+        match (press.gesture, self.pressed_aim(press.pixel)) {
+            (Gesture::TransformGizmo, _) => self.gizmo.release(),
+            (Gesture::Draw, Some(aim)) => self.use_tool(Phase::Release, aim),
+            (_, Some(aim)) if !press.has_travelled => self.click(&aim, &press),
+            (_, Some(aim)) => {
+                let inside = marquee.map(|pixels| self.targets.within(&aim.view, pixels));
+                if inside.is_some() && !self.has_shift() {
+                    self.deselect();
+                }
+                self.group.add(&mut self.selection, &inside.unwrap_or_default());
             }
-            Some(_) if comparing => self.selection.compared = None,
-            Some(_) => *self.selection = InspectorSelection::default(),
-            None => {}
+            (_, None) => {}
+        }
+        self.commands.queue(history::commit);
+    }
+
+    fn deselect(&mut self) {
+        *self.selection = InspectorSelection::default();
+        self.group.clear();
+    }
+
+    fn click(&mut self, aim: &PointerRay, press: &Press) {
+        let now = self.time.elapsed();
+        let is_double =
+            self.state.last_click.replace((now, aim.pixel)).is_some_and(|(time, pixel)| {
+                now - time <= DOUBLE_CLICK && pixel.distance(aim.pixel) < DRAG_THRESHOLD
+            });
+        // A click on the selected query goes to the shape under it.
+        let query = queries::at(&self.log, &self.views.index, aim).filter(|&query| {
+            press.target.is_none_or(|it| !it.is_thin && Some(query) != self.queries.selected)
+        });
+        match press.target {
+            _ if query.is_some() && !self.has_command() && !self.has_shift() => {
+                self.queries.selected = query;
+            }
+            Some(it) if self.has_command() => self.selection.choose(it.entity, it.part, true),
+            None if self.has_command() => self.selection.compared = None,
+            Some(it) if self.has_shift() => self.group.toggle(&mut self.selection, it.entity),
+            None if self.has_shift() => {}
+            Some(target) => {
+                self.group.clear();
+                self.selection.choose(target.entity, target.part, false);
+                if is_double && press.corner.is_none() && self.reshapes() {
+                    self.split_wall(target);
+                }
+            }
+            None => self.deselect(),
+        }
+    }
+
+    /// Inserts a corner where a polyline's wall was clicked.
+    fn split_wall(&mut self, Target { entity, part, handle, point, is_thin, .. }: Target) {
+        let on_wall = self.targets.handles.lines.get(entity, part).filter(|_| is_thin);
+        let place = match handle.map(|handle| handle.kind) {
+            Some(HandleKind::Midpoint(index)) => Some((index, point)),
+            // The entity's own handle is on no wall.
+            _ if self.targets.handles.origin(entity) == Some(point) => None,
+            _ => self.targets.handles.insertion_index(entity, part).zip(on_wall.map(|_| point)),
+        };
+        if let Some((index, point)) = place {
+            self.insert_corner(entity, index, point);
+            self.corner.0 = Some((entity, index));
         }
     }
 
@@ -295,15 +454,21 @@ impl Editor<'_, '_> {
         if self.state.is_dragging() {
             self.commands.queue(history::cancel);
         }
-        self.state.press = None;
+        if let Some(Press { gesture: Gesture::TransformGizmo, .. }) = self.state.press.take() {
+            self.gizmo.release();
+        }
         self.state.snap = None;
     }
 }
 
-/// The view that the pointer last worked in, or else the main one.
-pub(super) fn current_view(world: &World) -> Option<View> {
+/// The camera that the pointer last worked in, or else the main one, and its view.
+pub(super) fn current_camera(world: &World) -> Option<(Entity, View)> {
     let views = &world.get_resource::<CameraViews>()?.0;
     let camera = world.resource::<PointerState>().camera;
-    let last_used = views.iter().find(|it| Some(it.camera) == camera);
-    Some(last_used.or(views.first())?.view.clone())
+    let seen = views.iter().find(|it| Some(it.camera) == camera).or(views.first())?;
+    Some((seen.camera, seen.view.clone()))
+}
+
+pub(super) fn current_view(world: &World) -> Option<View> {
+    current_camera(world).map(|(_, view)| view)
 }

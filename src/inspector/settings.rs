@@ -25,6 +25,10 @@ pub struct InspectorSettings {
     pub own_window: bool,
     /// Whether the pointer selects and drags shapes in the scene.
     pub edit_in_scene: bool,
+    /// Whether the wheel zooms and the middle button pans, in 2D. The game then gets neither.
+    pub pan_and_zoom: bool,
+    /// Whether the grid is drawn even while points do not snap to it.
+    pub show_grid: bool,
     /// The plane in which a drag moves things in 3D.
     pub drag_plane: DragPlane,
     /// What a dragged point snaps to.
@@ -41,6 +45,8 @@ impl Default for InspectorSettings {
             toggle_key: Some(KeyCode::F1),
             own_window: true,
             edit_in_scene: true,
+            pan_and_zoom: true,
+            show_grid: false,
             drag_plane: DragPlane::default(),
             snapping: Snapping::default(),
             scene_path: PathBuf::from("assets/geometry.scn.ron"),

@@ -9,6 +9,7 @@ use super::egui_setup::{Contexts, primary_context};
 use super::file_commands::{FileCommand, FileCommands};
 use super::input_capture;
 use super::pointer::PointerState;
+use super::tools::{Tool, walls};
 
 pub(super) const SAVE: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::S);
 
@@ -26,8 +27,16 @@ pub(super) fn run(
     {
         return;
     }
+    if world.resource::<Tool>().draws() {
+        let [enter, escape] = [Key::Enter, Key::Escape]
+            .map(|key| context.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
+        let was_drawing = (enter || escape) && walls::finish(world);
+        if escape && !was_drawing {
+            Tool::Select.choose(world);
+        }
+    }
     // Redo comes first because egui lets Ctrl+Z match with Shift held too.
-    for action in [Action::Redo, Action::Undo, Action::Duplicate, Action::Delete] {
+    for action in [Action::Redo, Action::Undo, Action::Duplicate, Action::Delete, Action::Frame] {
         let is_pressed = |shortcut| context.input_mut(|input| input.consume_shortcut(shortcut));
         let applies = matches!(action, Action::Redo) || action.is_possible(world);
         if applies && action.shortcuts().iter().any(is_pressed) {

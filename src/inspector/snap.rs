@@ -5,6 +5,7 @@ use bevy::prelude::*;
 
 use super::Snapping;
 use super::handles::{Handle, HandleKind, Handles};
+use super::selection::SelectedGroup;
 use crate::index::GeometryIndex;
 use crate::picking::pointer_ray::PointerRay;
 use crate::view::View;
@@ -32,7 +33,14 @@ pub(super) struct Snapper<'w, 's> {
 
 impl Snapper<'_, '_> {
     /// The feature nearest on screen to `point`, of those that do not move with `handle`.
-    pub fn feature(&self, view: &View, handle: Handle, point: Vec3, to: Snapping) -> Option<Snap> {
+    pub fn feature(
+        &self,
+        view: &View,
+        handle: Handle,
+        point: Vec3,
+        to: Snapping,
+        group: &SelectedGroup,
+    ) -> Option<Snap> {
         let aim = PointerRay::new(view.clone(), view.project(point)?, SNAP_RADIUS)?;
         let mut best = (f32::INFINITY, None);
         let mut offer = |wanted: bool, name, point| {
@@ -43,8 +51,10 @@ impl Snapper<'_, '_> {
         };
         let moves = |entity| {
             let mut above = self.parents.iter_ancestors(entity);
+            let is_dragged =
+                |it| it == handle.entity || group.contains(it) && group.contains(handle.entity);
             entity == handle.entity
-                || (handle.kind == HandleKind::Body && above.any(|e| e == handle.entity))
+                || handle.kind == HandleKind::Body && (is_dragged(entity) || above.any(is_dragged))
         };
         let fixed_end = match handle.kind {
             HandleKind::End(end) => {

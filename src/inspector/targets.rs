@@ -4,10 +4,13 @@ use bevy::ecs::system::SystemParam;
 use bevy::math::FloatOrd;
 use bevy::prelude::*;
 
+use super::bounds;
 use super::handles::{Handle, HandleKind, Handles};
 use crate::gizmos::shapes::plane_axes;
 use crate::index::{Geometry, GeometryIndex};
 use crate::picking::pointer_ray::{Pick, PointerRay};
+use crate::search::{HalfSpaceVolume, Kinds, Search, Shape};
+use crate::view::{View, corner_signs};
 use crate::{GeometryGizmos, Layers, MeshShape, Polyline, Probe};
 
 /// A shape or probe under the pointer.
@@ -17,6 +20,12 @@ pub(super) struct Target {
     pub part: u32,
     /// How to drag it from here, where that is safe without selecting it first.
     pub handle: Option<Handle>,
+    /// Where it was hit.
+    pub point: Vec3,
+    /// It is a line or a probe, so the pointer was aimed at it and not at what lies over it.
+    pub is_thin: bool,
+    /// The game drags it itself.
+    pub is_pickable: bool,
 }
 
 /// Small things go first, or they could never be picked in front of large ones.
@@ -52,8 +61,14 @@ impl Targets<'_, '_> {
         best.1
     }
 
-    /// What is drawn under the pointer. Among equals, the selected entity wins.
-    pub fn find(&self, aim: &PointerRay, selected: Option<Entity>) -> Option<Target> {
+    /// What is drawn under the pointer. Among equals, the selected entity wins. Unless `reshapes`,
+    /// a drag moves all of it.
+    pub fn find(
+        &self,
+        aim: &PointerRay,
+        selected: Option<Entity>,
+        reshapes: bool,
+    ) -> Option<Target> {
         let (config, shown) = self.gizmos.config::<GeometryGizmos>();
         if !config.enabled {
             return None;
@@ -75,17 +90,64 @@ impl Targets<'_, '_> {
             let is_cell = pick.is_inside && matches!(self.geometry(pick), Some(Geometry::Grid(..)));
             (*rank, is_other, !is_cell, FloatOrd(pick.pixels), FloatOrd(pick.depth))
         })?;
+        let Pick { entity, part, point, .. } = pick;
+        let (is_thin, is_pickable) = (rank <= Priority::Line, self.pickable.contains(entity));
+        let target = Target { entity, part, handle: None, point, is_thin, is_pickable };
         if self.is_mesh(&pick) {
             let mut ancestors =
                 core::iter::once(pick.entity).chain(self.parents.iter_ancestors(pick.entity));
             let entity = ancestors.find(|&entity| self.mesh_roots.contains(entity))?;
-            return Some(Target { entity, part: 0, handle: None });
+            return Some(Target { entity, part: 0, ..target });
         }
         // The game drags `Pickable` shapes itself, and a floor is too easy to drag by accident.
-        let is_free = !self.pickable.contains(pick.entity)
-            && (rank != Priority::Backdrop || selected == Some(pick.entity));
-        let handle = self.handle(aim, pick.entity).or_else(|| self.body_handle(&pick));
-        Some(Target { entity: pick.entity, part: pick.part, handle: handle.filter(|_| is_free) })
+        let is_free = !is_pickable && (rank != Priority::Backdrop || selected == Some(pick.entity));
+        // Until its handles are drawn, a shape is dragged by its edges and not reshaped.
+        let is_expected = |handle: &Handle| {
+            use HandleKind::{BoxSide, Midpoint, Radius};
+            !matches!(handle.kind, BoxSide(_) | Midpoint(_) | Radius { .. })
+        };
+        let handle = self.handle(aim, entity).filter(|it| reshapes && is_expected(it));
+        let handle = handle.or_else(|| self.body_handle(&pick));
+        Some(Target { handle: handle.filter(|_| is_free), ..target })
+    }
+
+    /// The shown shapes and probes that lie wholly in a rectangle on screen.
+    pub fn within(&self, view: &View, pixels: Rect) -> Vec<Entity> {
+        let (config, shown) = self.gizmos.config::<GeometryGizmos>();
+        if !config.enabled || pixels.is_empty() {
+            return Vec::new();
+        }
+        let (frustum, filter) = (view.frustum(pixels), shown.layers.into());
+        let probes = self.probes.iter().filter(|(_, layers)| {
+            shown.probes && shown.layers.intersects(layers.copied().unwrap_or_default())
+        });
+        let mut found: Vec<_> = probes.map(|(entity, _)| (entity, entity)).collect();
+        let search = Search::new(&self.index, &filter).with_zones();
+        search.visit_shapes(
+            Kinds::All,
+            &HalfSpaceVolume::new(&frustum.0),
+            0.0,
+            &mut |shape, limit| {
+                match shape {
+                    Shape::Instance(it) => found.push((shape.entity(), it.owner)),
+                    Shape::Single(it) if it.part.angular_error().is_none() => {
+                        found.push((it.entity(), it.owner));
+                    }
+                    Shape::Single(_) => {}
+                }
+                limit
+            },
+        );
+        found.retain(|&(entity, _)| {
+            bounds::of_shape(&self.index, entity).is_some_and(|bounds| {
+                let corner = |bits| {
+                    Vec3::from(bounds.centre())
+                        + corner_signs(bits) * Vec3::from(bounds.size()) / 2.0
+                };
+                (0..8).all(|bits| view.project(corner(bits)).is_some_and(|it| pixels.contains(it)))
+            })
+        });
+        found.into_iter().map(|(_, owner)| owner).collect()
     }
 
     fn probes_at(&self, aim: &PointerRay, shown: &GeometryGizmos) -> impl Iterator<Item = Pick> {

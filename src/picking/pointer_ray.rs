@@ -71,6 +71,12 @@ impl PointerRay {
         (pixels <= self.radius).then_some(pixels)
     }
 
+    /// The same for the nearest point of a line.
+    #[cfg(feature = "inspector")]
+    pub fn pixels_to_line(&self, ends: [Vec3; 2]) -> Option<f32> {
+        Some(self.pick_line(Entity::PLACEHOLDER, 0, ends.into(), 0.0)?.pixels)
+    }
+
     /// Visits the segments, walls and edges that may be within the radius, with their own radii.
     pub fn visit_lines(
         &self,

@@ -40,7 +40,7 @@ impl GeometryQuery<'_> {
         // They are gathered on the stack, so that the result is allocated once.
         let mut hits = SmallVec::new();
         search.overlaps(&body, at, &mut hits);
-        search.record(|| (Request::Overlaps { body, at }, Answer::hits(&hits)));
+        search.record(|| (Request::Overlaps { body: body.clone(), at }, Answer::hits(&hits)));
         Hit::lower_all(hits.iter().copied())
     }
 

@@ -25,9 +25,11 @@ impl GeometryQuery<'_> {
     ) -> Option<Hit<R::Vector>> {
         let filter = filter.into();
         let search = self.search::<R::Vector>(&filter);
-        let hit = search.cast_ray(ray, max_distance);
-        search.record(|| (Request::CastRay { ray: ray.lift(), max_distance }, Answer::hit(hit)));
-        hit
+        // A ray is so quick that keeping its arguments for a later record would cost 2%.
+        if search.trace.is_some() {
+            return search.cast_and_record(ray.lift(), max_distance).map(Hit::lower);
+        }
+        search.cast_ray(ray, max_distance)
     }
 
     /// Every part that a ray touches, nearest first. A solid is hit once, where the ray
@@ -188,6 +190,15 @@ impl Search<'_> {
         let mut first = FirstHit::new(RayInput::new(ray.lift(), max_distance));
         first.cast(self);
         first.finish(self)
+    }
+
+    #[cold]
+    #[inline(never)]
+    #[track_caller]
+    fn cast_and_record(&self, ray: Ray3d, max_distance: f32) -> Option<Hit> {
+        let hit = self.cast_ray(ray, max_distance);
+        self.record(|| (Request::CastRay { ray, max_distance }, Answer::hit(hit)));
+        hit
     }
 
     /// For callers that cast too few rays to need their own copy of the search.

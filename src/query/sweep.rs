@@ -29,7 +29,7 @@ impl GeometryQuery<'_> {
         let (filter, body, at, motion) = (filter.into(), body.into(), at.lift(), motion.lift());
         let search = self.search::<V>(&filter);
         let hit = search.sweep(&body, at, motion);
-        search.record(|| (Request::Sweep { body, at, motion }, Answer::hit(hit)));
+        search.record(|| (Request::Sweep { body: body.clone(), at, motion }, Answer::hit(hit)));
         hit.map(Hit::lower)
     }
 

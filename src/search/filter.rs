@@ -90,6 +90,11 @@ impl<'a> Filter<'a> {
         (copy, predicate.is_some())
     }
 
+    #[cfg(feature = "inspector")]
+    pub(crate) fn ignored(&self) -> impl Iterator<Item = Entity> {
+        self.ignored.iter().chain(self.also_ignored.as_deref().into_iter().flatten()).copied()
+    }
+
     /// Tests all but the layers and the zones.
     #[inline(always)]
     pub(super) fn admits(&self, entity: Entity, parents: &ParentMap) -> bool {

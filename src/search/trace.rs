@@ -1,10 +1,14 @@
 //! A record of the queries that a game makes, for the gizmos to draw and the inspector to explain.
 //!
 //! Each public query is `#[track_caller]`, and ends with a call of [`Search::record`].
-#![allow(dead_code, reason = "the gizmos and the inspector each read only some of it")]
+#![cfg_attr(not(feature = "inspector"), allow(dead_code, reason = "the inspector reads it"))]
 
 use super::{Filter, Hit, RayInput, Search};
-use crate::{math::Vector, parallel::lock, shapes::Body};
+use crate::{
+    math::Vector,
+    parallel::lock,
+    shapes::{Body, Layers},
+};
 use bevy::{math::DVec3, platform::collections::HashMap, prelude::*};
 use core::panic::Location;
 use std::sync::Mutex;
@@ -22,20 +26,68 @@ pub(crate) type Caller = &'static Location<'static>;
 /// A query's arguments, as the game gave them. They may be invalid.
 #[derive(Clone, Debug)]
 pub(crate) enum Request {
-    CastRay { ray: Ray3d, max_distance: f32 },
-    CastRayAll { ray: Ray3d, max_distance: f32 },
-    Ricochet { ray: Ray3d, max_distance: f32 },
-    LineOfSight { from: Vec3, to: Vec3 },
-    Nearest { point: Vec3, k: usize, max_distance: f32 },
-    Containing { point: Vec3 },
-    Overlaps { body: Body, at: Vec3 },
-    Overlapping { body: Body, at: Vec3 },
-    Sweep { body: Body, at: Vec3, motion: Vec3 },
-    SweepAll { body: Body, at: Vec3, motion: Vec3 },
-    Slide { body: Body, at: Vec3, motion: Vec3 },
-    Walk { body: Body, at: Vec3, motion: Vec3 },
-    VisibleArea { eye: Vec2, range: f32, cone: Option<(Dir2, f32)> },
-    Section { point: Vec3, normal: Dir3 },
+    CastRay {
+        ray: Ray3d,
+        max_distance: f32,
+    },
+    CastRayAll {
+        ray: Ray3d,
+        max_distance: f32,
+    },
+    Ricochet {
+        ray: Ray3d,
+        max_distance: f32,
+    },
+    LineOfSight {
+        from: Vec3,
+        to: Vec3,
+    },
+    Nearest {
+        point: Vec3,
+        k: usize,
+        max_distance: f32,
+    },
+    Containing {
+        point: Vec3,
+    },
+    Overlaps {
+        body: Body,
+        at: Vec3,
+    },
+    Overlapping {
+        body: Body,
+        at: Vec3,
+    },
+    Sweep {
+        body: Body,
+        at: Vec3,
+        motion: Vec3,
+    },
+    SweepAll {
+        body: Body,
+        at: Vec3,
+        motion: Vec3,
+    },
+    Slide {
+        body: Body,
+        at: Vec3,
+        motion: Vec3,
+    },
+    Walk {
+        body: Body,
+        at: Vec3,
+        motion: Vec3,
+    },
+    VisibleArea {
+        eye: Vec2,
+        range: f32,
+        cone: Option<(Dir2, f32)>,
+    },
+    #[allow(dead_code)]
+    Section {
+        point: Vec3,
+        normal: Dir3,
+    },
 }
 
 /// A query's result.
@@ -176,13 +228,70 @@ impl Search<'_> {
         hits.extend(hit);
     }
 
+    pub fn is_front_only(&self) -> bool {
+        self.filter.is_front_only
+    }
+
     /// A ray's length, cut off just beyond the scene if it is endless.
     pub fn drawn_length(&self, origin: DVec3, length: f32) -> f32 {
         if length.is_finite() { length } else { self.scene.horizon(origin).max(1e3) as f32 }
     }
 }
 
+impl Request {
+    pub fn sees_zones_by_default(&self) -> bool {
+        use Request::*;
+        matches!(
+            self,
+            Nearest { .. }
+                | Containing { .. }
+                | Overlaps { .. }
+                | Overlapping { .. }
+                | Section { .. }
+        )
+    }
+}
+
 impl TracedQuery {
+    pub fn layers(&self) -> Layers {
+        self.filter.layers
+    }
+
+    pub fn sees_zones(&self) -> bool {
+        self.filter.zones == Some(true)
+    }
+
+    pub fn is_front_only(&self) -> bool {
+        self.filter.is_front_only
+    }
+
+    /// Whether its arguments pass the checks that the query made.
+    pub fn is_valid(&self, search: &Search) -> bool {
+        use Request::*;
+        let is_point = |point| search.point(point).is_some();
+        self.body().is_none_or(|body| search.body(body).is_some())
+            && match self.request {
+                CastRay { ray, max_distance }
+                | CastRayAll { ray, max_distance }
+                | Ricochet { ray, max_distance } => {
+                    RayInput::new(ray, max_distance).checked(search.scene.space()).is_some()
+                }
+                LineOfSight { from, to } => is_point(from) && is_point(to),
+                Nearest { point, k, max_distance } => {
+                    is_point(point) && k > 0 && max_distance >= 0.0
+                }
+                Containing { point } | Section { point, .. } => is_point(point),
+                Overlaps { at, .. } | Overlapping { at, .. } => is_point(at),
+                Sweep { at, motion, .. }
+                | SweepAll { at, motion, .. }
+                | Slide { at, motion, .. }
+                | Walk { at, motion, .. } => is_point(at) && search.motion(motion).is_some(),
+                VisibleArea { eye, range, cone } => {
+                    is_point(eye.extend(0.0)) && range > 0.0 && cone.is_none_or(|it| it.1 > 0.0)
+                }
+            }
+    }
+
     /// The body around the path, for overlaps, sweeps and slides.
     pub fn body(&self) -> Option<&Body> {
         use Request::*;

@@ -1,5 +1,6 @@
 //! Gizmos, picking and the inspector, driven through window events in an app with no GPU.
 
+mod characters;
 mod contents;
 mod dragging;
 mod drawing;
@@ -7,8 +8,12 @@ mod files;
 mod guest;
 mod levels;
 mod model;
+mod organising;
 mod panel;
 mod picking;
+mod queries;
 mod rig;
 mod solids_drawing;
 mod solids_editing;
+mod tools;
+mod why_not;

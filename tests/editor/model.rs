@@ -137,7 +137,10 @@ fn edit(rig: &mut Rig, root: Entity, model: &mut Model, rng: &mut Rng) {
         }
         1 => {
             rig.with_command(|rig| rig.tap(KeyCode::KeyD, Key::Character("d".into())));
-            balls.push((format!("{name} copy"), x, tag));
+            let numbered = |n| format!("{name} copy {n}").replace("copy 1", "copy");
+            let is_taken = |n: &u32| balls.iter().any(|ball| ball.0 == numbered(*n));
+            let highest = (1..10).rev().find(is_taken).unwrap_or(0);
+            balls.push((numbered(highest + 1), x, tag));
         }
         _ => {
             balls[index].1 = if x < -300 { 0 } else { x - 50 };

@@ -8,7 +8,8 @@ use bevy::asset::AssetLoadFailedEvent;
 use bevy::gizmos::GizmoHandles;
 use bevy::input::ButtonState;
 use bevy::input::keyboard::{Key, KeyboardInput};
-use bevy::input::mouse::MouseButtonInput;
+use bevy::input::mouse::{MouseButtonInput, MouseScrollUnit, MouseWheel};
+use bevy::input::touch::TouchPhase;
 use bevy::log::LogPlugin;
 use bevy::prelude::*;
 use bevy::render::RenderPlugin;
@@ -38,6 +39,10 @@ pub struct Rig {
 #[derive(Resource, Default)]
 struct Texts(Vec<(String, Vec2)>);
 
+/// The straight lines that egui painted in the last frame, in pixels.
+#[derive(Resource, Default)]
+struct Painted(Vec<[Vec2; 2]>);
+
 /// How many times the asset server has finished with a scene file, for better or worse.
 #[derive(Resource, Default)]
 struct SceneLoads(usize);
@@ -54,7 +59,7 @@ impl Rig {
         Self::new(GeometryProbePlugin::default(), camera)
     }
 
-    fn new(plugin: GeometryProbePlugin, camera: impl Bundle) -> Self {
+    pub fn new(plugin: GeometryProbePlugin, camera: impl Bundle) -> Self {
         let folder =
             Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("editor-{}", fastrand::u64(..)));
         std::fs::create_dir_all(&folder).unwrap();
@@ -81,6 +86,7 @@ impl Rig {
             ..default()
         })
         .init_resource::<Texts>()
+        .init_resource::<Painted>()
         .init_resource::<SceneLoads>()
         .add_systems(Update, count_scene_loads)
         .add_systems(
@@ -166,6 +172,11 @@ impl Rig {
         asset.buffer().list_positions.as_chunks().0.to_vec()
     }
 
+    /// What the inspector drew over the scene, and the panel's own lines.
+    pub fn painted(&self) -> &[[Vec2; 2]] {
+        &self.world().resource::<Painted>().0
+    }
+
     pub fn pixel(&self, point: Vec3) -> Vec2 {
         let camera = self.get::<Camera>(self.camera);
         camera.world_to_viewport(&self.get(self.camera), point).unwrap()
@@ -178,7 +189,19 @@ impl Rig {
     }
 
     pub fn button(&mut self, state: ButtonState) {
-        let event = MouseButtonInput { window: self.window, button: MouseButton::Left, state };
+        self.mouse(MouseButton::Left, state);
+    }
+
+    pub fn scroll(&mut self, y: f32) {
+        let (unit, phase) = (MouseScrollUnit::Line, TouchPhase::Moved);
+        let event = MouseWheel { unit, x: 0.0, y, window: self.window, phase };
+        self.world_mut().write_message(event);
+        self.world_mut().write_message(WindowEvent::from(event));
+        self.frames(1);
+    }
+
+    pub fn mouse(&mut self, button: MouseButton, state: ButtonState) {
+        let event = MouseButtonInput { window: self.window, button, state };
         self.world_mut().write_message(event);
         self.world_mut().write_message(WindowEvent::from(event));
         self.frames(1);
@@ -308,6 +331,13 @@ impl Rig {
         found.unwrap_or_else(|| panic!("no {text:?} among {:?}", self.texts())).1
     }
 
+    /// Clicks the first widget whose text has `part` in it.
+    #[track_caller]
+    pub fn press_part(&mut self, part: &str) {
+        let text = self.texts().into_iter().find(|text| text.contains(part)).unwrap_or(part);
+        self.click_pixel(self.find(text));
+    }
+
     /// Clicks the widget that shows `text`.
     #[track_caller]
     pub fn press(&mut self, text: &str) {
@@ -331,11 +361,19 @@ fn count_scene_loads(
     loads.0 += events.read().filter(is_load).count() + failures.read().count();
 }
 
-fn read_texts(outputs: Query<&EguiFullOutput>, mut texts: ResMut<Texts>) {
+fn read_texts(
+    outputs: Query<&EguiFullOutput>,
+    mut texts: ResMut<Texts>,
+    mut painted: ResMut<Painted>,
+) {
     texts.0.clear();
+    painted.0.clear();
     for clipped in
         outputs.iter().filter_map(|output| output.0.as_ref()).flat_map(|output| &output.shapes)
     {
+        if let egui::Shape::LineSegment { points, .. } = &clipped.shape {
+            painted.0.push(points.map(|point| vec2(point.x, point.y)));
+        }
         if let egui::Shape::Text(text) = &clipped.shape {
             let middle = text.visual_bounding_rect().center();
             if clipped.clip_rect.contains(middle) {

@@ -24,7 +24,7 @@ fn map() -> TileGrid {
 fn each_template_is_valid_and_can_be_duplicated_and_undone() {
     for mut rig in [Rig::planar(), Rig::spatial()] {
         let count = |rig: &mut Rig| rig.count::<Convex>() + rig.count::<TileGrid>();
-        for (template, kind) in [("Box", "convex"), ("Hull", "convex"), ("TileGrid", "tile grid")] {
+        for (template, kind) in [("Box", "box"), ("Hull", "hull"), ("TileGrid", "tile grid")] {
             rig.press("Add…");
             rig.press(template);
             assert!(rig.shows(kind) && !rig.shows("skipped") && !rig.lines().is_empty());

@@ -5,14 +5,14 @@ use bevy::prelude::*;
 use bevy_egui::egui::{self, Ui};
 
 use super::widgets::{self, Units, row, section, table};
-use super::{convex_fields, grid_fields};
+use super::{character, convex_fields, grid_fields};
 use crate::index::GeometryIndex;
 use crate::inspector::hierarchy::Kind;
 use crate::inspector::level::{self, Levels};
 use crate::inspector::{actions, hierarchy, history, pointer};
 use crate::{
-    Convex, Layers, Linking, MeshShape, OneWay, Plane, Polyline, Probe, Segment, ShowWireframe,
-    Solid, Zone,
+    Character, Convex, LayerNames, Layers, Linking, Meets, MeshShape, OneWay, Plane, Polyline,
+    Probe, Segment, ShowWireframe, Solid, Zone,
 };
 
 pub(super) fn show(world: &mut World, ui: &mut Ui, entity: Entity) {
@@ -36,6 +36,10 @@ pub(super) fn show(world: &mut World, ui: &mut Ui, entity: Entity) {
         ui.colored_label(ui.visuals().warn_fg_color, format!("⚠ Skipped: {fault}"));
     }
     table(ui, "entity", |ui| identity(world, ui, entity));
+    let names = &world.resource::<LayerNames>().clone();
+    component(world, ui, entity, "Character", |ui, it: &mut Character| {
+        character::fields(ui, it, units, names)
+    });
     component(world, ui, entity, "Segment", |ui, segment: &mut Segment| {
         row(ui, "Start", |ui| units.point(ui, &mut segment.start))
             | row(ui, "End", |ui| units.point(ui, &mut segment.end))
@@ -44,7 +48,9 @@ pub(super) fn show(world: &mut World, ui: &mut Ui, entity: Entity) {
     component(world, ui, entity, "Plane", |ui, plane: &mut Plane| {
         direction(ui, "Normal", &mut plane.normal, units)
     });
-    component(world, ui, entity, "Probe", |ui, probe: &mut Probe| probe_fields(ui, probe, units));
+    component(world, ui, entity, "Probe", |ui, probe: &mut Probe| {
+        probe_fields(ui, probe, units, names)
+    });
     if let Some(polyline) = world.get::<Polyline>(entity) {
         let mut edited = None;
         section(ui, "Polyline", |ui| edited = polyline_fields(ui, polyline, units));
@@ -115,7 +121,7 @@ fn identity(world: &mut World, ui: &mut Ui, entity: Entity) {
     row(ui, "Layers", |ui| {
         ui.horizontal(|ui| {
             let mut layers = world.get::<Layers>(entity).copied().unwrap_or_default();
-            if widgets::layers(ui, &mut layers) {
+            if widgets::layers(ui, &mut layers, world.resource()) {
                 history::set(world, entity, Some(layers));
             }
             marker(world, ui, entity, "Zone", Zone);
@@ -132,6 +138,19 @@ fn identity(world: &mut World, ui: &mut Ui, entity: Entity) {
                     marker(world, ui, entity, "Solid", Solid);
                 }
                 marker(world, ui, entity, "OneWay", OneWay::default());
+                if matches!(kind, Kind::Segment | Kind::Convex) {
+                    marker(world, ui, entity, "Character", Character::floating());
+                }
+            });
+        });
+        row(ui, "Events", |ui| {
+            ui.horizontal(|ui| {
+                marker(world, ui, entity, "Meets", Meets::default());
+                if let Some(&Meets(mut layers)) = world.get(entity)
+                    && widgets::layers(ui, &mut layers, world.resource())
+                {
+                    history::set(world, entity, Some(Meets(layers)));
+                }
             });
         });
     }
@@ -157,7 +176,7 @@ fn marker<C: Component + Clone>(
     }
 }
 
-fn probe_fields(ui: &mut Ui, probe: &mut Probe, units: Units) -> bool {
+fn probe_fields(ui: &mut Ui, probe: &mut Probe, units: Units, names: &LayerNames) -> bool {
     let range = |ui: &mut Ui| {
         let mut is_unlimited = probe.range == f32::INFINITY;
         let toggled = ui.checkbox(&mut is_unlimited, "Unlimited").changed();
@@ -168,10 +187,10 @@ fn probe_fields(ui: &mut Ui, probe: &mut Probe, units: Units) -> bool {
     };
     row(ui, "Range", |ui| ui.horizontal(range).inner)
         | row(ui, "Limit", |ui| ui.add(egui::DragValue::new(&mut probe.limit).speed(0.1)).changed())
-        | row(ui, "Sees", |ui| widgets::layers(ui, &mut probe.layers))
+        | row(ui, "Sees", |ui| widgets::layers(ui, &mut probe.layers, names))
 }
 
-fn direction(ui: &mut Ui, name: &str, normal: &mut Dir3, units: Units) -> bool {
+pub(super) fn direction(ui: &mut Ui, name: &str, normal: &mut Dir3, units: Units) -> bool {
     // The vector as it was typed. Scaling it to length 1 after each field would change the others.
     let id = ui.id().with(("typed", name));
     let typed = ui.data(|data| data.get_temp::<(Dir3, Vec3)>(id));

@@ -1,6 +1,7 @@
 //! The searchable list of entities. A frame costs the same however long it is.
 
 use core::time::Duration;
+use std::sync::Arc;
 
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::Allow;
@@ -9,12 +10,18 @@ use bevy::platform::time::Instant;
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Ui};
 
-use crate::inspector::hierarchy::{self, Kind, ListRow, Listed};
+use crate::inspector::hierarchy::{self, Kind, ListRow, Listed, kind_name};
 use crate::inspector::history::History;
 use crate::inspector::level::{self, Levels};
-use crate::inspector::selection::{InspectorSelection, SelectedCorner};
+use crate::inspector::reparent::reparent;
+use crate::inspector::selection::{
+    InspectorSelection, SelectedCorner, SelectedGroup, all_selected, selected_roots,
+};
 use crate::scene::Source;
-use crate::{Convex, GeometryGizmos, Layers, MeshShape, Plane, Polyline, Probe, Segment, TileGrid};
+use crate::{
+    Character, Convex, GeometryGizmos, Layers, MeshShape, Plane, Polyline, Probe, Segment,
+    TileGrid, Zone,
+};
 
 const VISIBLE_ROWS: usize = 8;
 const CHECK_INTERVAL: Duration = Duration::from_millis(200);
@@ -85,6 +92,7 @@ impl List {
         let mut scroll = egui::ScrollArea::vertical()
             .id_salt("list")
             .max_height(VISIBLE_ROWS as f32 * pitch)
+            .min_scrolled_height(VISIBLE_ROWS as f32 * pitch)
             .auto_shrink([false, true]);
         if core::mem::replace(&mut self.revealed, selection.entity) != selection.entity
             && let Some(index) =
@@ -95,15 +103,37 @@ impl List {
                 .min(self.shown.len().saturating_sub(VISIBLE_ROWS));
             scroll = scroll.vertical_scroll_offset(top as f32 * pitch);
         }
+        let is_dragging = egui::DragAndDrop::has_payload_of_type::<DraggedRow>(ui.ctx());
         scroll.show_rows(ui, height, self.shown.len(), |ui, range| {
             for row in &self.shown[range] {
-                if show_row(world, ui, row, &selection) {
-                    selection.choose(row.entity, 0, ui.input(|input| input.modifiers.command));
+                let response = show_row(world, ui, row, &selection);
+                if response.clicked() {
+                    let modifiers = ui.input(|input| input.modifiers);
+                    let mut group = world.resource_mut::<SelectedGroup>();
+                    if modifiers.shift {
+                        group.toggle(&mut selection, row.entity);
+                    } else {
+                        group.clear();
+                        selection.choose(row.entity, 0, modifiers.command);
+                    }
                     self.revealed = selection.entity;
                     world.insert_resource(SelectedCorner(None));
                 }
+                response.dnd_set_drag_payload(DraggedRow(row.entity));
+                accept_drop(world, ui, &response, Some(row.entity));
+            }
+            // A drag near an end of the list scrolls it, so that any row can be reached.
+            if let Some(pointer) = ui.ctx().pointer_latest_pos().filter(|_| is_dragging) {
+                let middle = ui.clip_rect().shrink2(egui::vec2(0.0, height / 2.0)).y_range();
+                let excess = (middle.clamp(pointer.y) - pointer.y).clamp(-height, height);
+                ui.scroll_with_delta(egui::vec2(0.0, 0.5 * excess));
             }
         });
+        if is_dragging {
+            let target = egui::Button::new("Drop on a new parent, or here for none");
+            let response = ui.add(target.min_size(egui::vec2(ui.available_width(), 0.0)));
+            accept_drop(world, ui, &response, None);
+        }
         world.resource_mut::<InspectorSelection>().set_if_neq(selection);
         ui.separator();
     }
@@ -146,6 +176,7 @@ impl List {
                     };
                     is_shown
                         && (Kind::of(entity).name().starts_with(&search)
+                            || kind_name(entity).starts_with(&search)
                             || text().contains(&search))
                 },
                 world,
@@ -167,10 +198,37 @@ impl List {
     }
 }
 
-/// Returns whether the row was clicked.
-fn show_row(world: &World, ui: &mut Ui, row: &ListRow, selection: &InspectorSelection) -> bool {
+struct DraggedRow(Entity);
+
+/// Reparents a row that is dropped on a widget. A selected row takes the rest of the selection along.
+fn accept_drop(world: &mut World, ui: &Ui, widget: &egui::Response, parent: Option<Entity>) {
+    let is_other = |dragged: &Arc<DraggedRow>| Some(dragged.0) != parent;
+    if widget.dnd_hover_payload().filter(is_other).is_some() {
+        let stroke = ui.visuals().selection.stroke;
+        ui.painter().rect_stroke(widget.rect, 2.0, stroke, egui::StrokeKind::Inside);
+    }
+    if let Some(DraggedRow(entity)) = widget.dnd_release_payload().filter(is_other).as_deref() {
+        let is_selected = all_selected(world).contains(entity);
+        let moved = if is_selected { selected_roots(world) } else { vec![*entity] };
+        let status = reparent(world, &moved, parent);
+        world.insert_resource(status);
+    }
+}
+
+fn show_row(
+    world: &World,
+    ui: &mut Ui,
+    row: &ListRow,
+    selection: &InspectorSelection,
+) -> egui::Response {
     let entity = world.get_entity(row.entity).ok();
-    let mut note = entity.map_or("", |entity| Kind::of(entity).name()).to_owned();
+    let mut note = entity.map_or("", kind_name).to_owned();
+    if entity.is_some_and(|entity| entity.contains::<Zone>()) {
+        note.push_str(" zone");
+    }
+    if entity.is_some_and(|entity| entity.contains::<Character>()) {
+        note.push_str(" character");
+    }
     if entity.is_some_and(|entity| entity.contains::<Disabled>()) {
         note.insert_str(0, "disabled ");
     }
@@ -182,12 +240,15 @@ fn show_row(world: &World, ui: &mut Ui, row: &ListRow, selection: &InspectorSele
     if selection.compared == Some(row.entity) {
         note.insert_str(0, "compared ");
     }
-    let is_selected = selection.entity == Some(row.entity);
+    let is_selected = selection.entity == Some(row.entity)
+        || world.resource::<SelectedGroup>().contains(row.entity);
     let button = egui::Button::selectable(is_selected, hierarchy::label(world, row.entity));
     let response = ui.horizontal(|ui| {
         ui.add_space(12.0 * row.depth.min(8) as f32);
         let size = egui::vec2(ui.available_width(), 0.0);
-        ui.add(button.right_text(note).truncate().min_size(size))
+        ui.add(
+            button.right_text(note).truncate().min_size(size).sense(egui::Sense::click_and_drag()),
+        )
     });
-    response.inner.clicked()
+    response.inner
 }

@@ -1,4 +1,4 @@
-//! The tabs of switches: what is drawn, and how dragging behaves.
+//! The tabs of switches: what is drawn, and how editing behaves.
 
 use core::time::Duration;
 
@@ -8,16 +8,19 @@ use bevy_egui::egui::{self, Ui};
 use super::widgets::{self, row, section, table};
 use crate::index::GeometryIndex;
 use crate::inspector::{DragPlane, InspectorSettings};
-use crate::{GeometryGizmos, GeometrySettings};
+use crate::{GeometryGizmos, GeometrySettings, LayerNames};
 
 pub(super) fn drawing(world: &mut World, ui: &mut Ui) {
     let planar = world.resource::<GeometryIndex>().is_planar();
+    let names = &world.resource::<LayerNames>().clone();
     let mut store = world.get_resource_mut::<GizmoConfigStore>();
     match store.as_mut().and_then(|store| store.get_config_mut::<GeometryGizmos>()) {
         Some((config, gizmos)) => {
             ui.checkbox(&mut config.enabled, "Draw geometry");
             ui.add_enabled_ui(config.enabled, |ui| switches(ui, gizmos, planar));
-            section(ui, "Layers shown", |ui| widgets::layer_switches(ui, &mut gizmos.layers));
+            section(ui, "Layers shown", |ui| {
+                widgets::layer_switches(ui, &mut gizmos.layers, names)
+            });
         }
         None => {
             ui.label("This app has no GizmoPlugin, so nothing is drawn.");
@@ -25,7 +28,7 @@ pub(super) fn drawing(world: &mut World, ui: &mut Ui) {
     }
     section(ui, "Layers tracked for intersections", |ui| {
         let mut tracked = world.resource::<GeometrySettings>().tracked;
-        widgets::layer_switches(ui, &mut tracked);
+        widgets::layer_switches(ui, &mut tracked, names);
         if tracked != world.resource::<GeometrySettings>().tracked {
             world.resource_mut::<GeometrySettings>().tracked = tracked;
         }
@@ -80,11 +83,13 @@ fn switches(ui: &mut Ui, gizmos: &mut GeometryGizmos, planar: bool) {
     });
 }
 
-pub(super) fn dragging(world: &mut World, ui: &mut Ui) {
+pub(super) fn editing(world: &mut World, ui: &mut Ui) {
     let planar = world.resource::<GeometryIndex>().is_planar();
     let mut settings = world.resource_mut::<InspectorSettings>();
     ui.checkbox(&mut settings.edit_in_scene, "Select and drag in the scene");
-    if !planar {
+    if planar {
+        ui.checkbox(&mut settings.pan_and_zoom, "Zoom with the wheel, pan with the middle button");
+    } else {
         ui.horizontal(|ui| {
             ui.label("Move in");
             for (plane, name) in [

@@ -3,9 +3,10 @@
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Ui};
 
-use super::widgets::{long_list, row, section, table};
+use super::widgets::{long_list, row, row_button, section, table, verdict};
 use crate::gizmos::lines::Lines;
 use crate::index::GeometryIndex;
+use crate::inspector::explain::Explanations;
 use crate::inspector::hierarchy::Kind;
 use crate::inspector::working::{Subjects, along, number, place_of, point, signed};
 use crate::inspector::{InspectorSelection, hierarchy};
@@ -26,10 +27,12 @@ pub(super) fn working(world: &mut World, ui: &mut Ui) {
             }
             ui.add(egui::Label::new(format!("{first} against {second}")).truncate());
         });
+        let explanation = world.resource::<Explanations>().pair.as_ref();
+        let is_explained = explanation.inspect(|it| verdict(ui, &it.sentence)).is_some();
         let Some(subjects) = world.run_system_cached(selected_subjects).ok().flatten() else {
-            ui.label(
-                "There is working only for segments, polyline parts, planes and probes in use.",
-            );
+            if !is_explained {
+                ui.label("There is working only for shapes and probes in use.");
+            }
             return;
         };
         table(ui, "working", |ui| {
@@ -53,10 +56,8 @@ pub(super) fn measurements(world: &mut World, ui: &mut Ui, entity: Entity) {
             long_list(ui, title, count, |ui, index| {
                 let line = describe(index);
                 let name = part_label(world, line.other, line.parts[1]);
-                let size = egui::vec2(ui.available_width(), 0.0);
-                let button = egui::Button::selectable(false, name).right_text(line.values);
                 let at = format!("at {}", point(line.point, planar));
-                if ui.add(button.truncate().min_size(size)).on_hover_text(at).clicked() {
+                if row_button(ui, false, name, line.values).on_hover_text(at).clicked() {
                     chosen = Some((line.other, line.parts));
                 }
             });

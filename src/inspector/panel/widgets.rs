@@ -5,7 +5,7 @@ use core::cell::RefCell;
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Ui};
 
-use crate::Layers;
+use crate::{LayerNames, Layers};
 
 /// How coordinates are edited in this scene.
 #[derive(Clone, Copy)]
@@ -62,17 +62,28 @@ pub(super) fn numbers(ui: &mut Ui, values: &mut [f32], speed: f32) -> bool {
 }
 
 /// A switch for each of the 32 layers, folded away behind a summary.
-pub(super) fn layers(ui: &mut Ui, layers: &mut Layers) -> bool {
+pub(super) fn layers(ui: &mut Ui, layers: &mut Layers, names: &LayerNames) -> bool {
     let before = layers.0;
     let config = egui::containers::menu::MenuConfig::new()
         .close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);
-    egui::containers::menu::MenuButton::new(summary(*layers))
+    egui::containers::menu::MenuButton::new(summary(*layers, names))
         .config(config)
-        .ui(ui, |ui| layer_switches(ui, layers));
+        .ui(ui, |ui| layer_switches(ui, layers, names));
     layers.0 != before
 }
 
-pub(super) fn layer_switches(ui: &mut Ui, layers: &mut Layers) {
+/// The named layers, and then all of them by number.
+pub(super) fn layer_switches(ui: &mut Ui, layers: &mut Layers, names: &LayerNames) {
+    let mut named = (0..32).filter_map(|bit| Some((bit, names.get(bit)?))).peekable();
+    if named.peek().is_some() {
+        ui.horizontal_wrapped(|ui| {
+            for (bit, name) in named {
+                if ui.checkbox(&mut (layers.0 >> bit & 1 == 1), name).changed() {
+                    layers.0 ^= 1 << bit;
+                }
+            }
+        });
+    }
     for row in 0..4 {
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 3.0;
@@ -92,15 +103,11 @@ pub(super) fn layer_switches(ui: &mut Ui, layers: &mut Layers) {
     }
 }
 
-fn summary(layers: Layers) -> String {
-    match layers.0.count_ones() {
-        0 => "none".into(),
-        32 => "all".into(),
-        1..=5 => {
-            let bits = (0..32).filter(|bit| layers.0 >> bit & 1 == 1);
-            bits.map(|bit| bit.to_string()).collect::<Vec<_>>().join(", ")
-        }
-        count => format!("{count} layers"),
+fn summary(layers: Layers, names: &LayerNames) -> String {
+    const LONGEST: usize = 28;
+    match names.describe(layers) {
+        text if text.chars().count() <= LONGEST || layers.0.count_ones() == 1 => text,
+        _ => format!("{} layers", layers.0.count_ones()),
     }
 }
 
@@ -131,15 +138,54 @@ pub(super) fn section(ui: &mut Ui, title: &str, body: impl FnOnce(&mut Ui)) {
 }
 
 /// Lays out only the rows in sight, however many there are.
-pub(super) fn long_list(ui: &mut Ui, id: &str, count: usize, mut row: impl FnMut(&mut Ui, usize)) {
+pub(super) fn long_list(ui: &mut Ui, id: &str, count: usize, row: impl FnMut(&mut Ui, usize)) {
+    choice_list(ui, id, (count, 8), None, row);
+}
+
+/// A [`long_list`] of at most `visible` rows, which scrolls to `current` whenever that changes.
+pub(super) fn choice_list(
+    ui: &mut Ui,
+    id: &str,
+    (count, visible): (usize, usize),
+    current: Option<usize>,
+    mut row: impl FnMut(&mut Ui, usize),
+) {
     let height = ui.spacing().interact_size.y;
-    egui::ScrollArea::vertical()
+    let pitch = height + ui.spacing().item_spacing.y;
+    let mut scroll = egui::ScrollArea::vertical()
         .id_salt(id)
-        .max_height(8.0 * (height + ui.spacing().item_spacing.y))
-        .auto_shrink([false, true])
-        .show_rows(ui, height, count, |ui, range| {
-            for index in range {
-                ui.push_id(index, |ui| ui.horizontal(|ui| row(ui, index)));
-            }
-        });
+        .max_height(visible as f32 * pitch)
+        .min_scrolled_height(visible as f32 * pitch)
+        .auto_shrink([false, true]);
+    let memory = ui.id().with((id, "current"));
+    let last = ui.data_mut(|data| core::mem::replace(data.get_temp_mut_or(memory, None), current));
+    if let Some(index) = current.filter(|_| last != current) {
+        let top = index.saturating_sub(visible / 2).min(count.saturating_sub(visible));
+        scroll = scroll.vertical_scroll_offset(top as f32 * pitch);
+    }
+    scroll.show_rows(ui, height, count, |ui, range| {
+        for index in range {
+            ui.push_id(index, |ui| ui.horizontal(|ui| row(ui, index)));
+        }
+    });
+}
+
+/// A row of a list, with a note at its right.
+pub(super) fn row_button(
+    ui: &mut Ui,
+    is_selected: bool,
+    title: String,
+    note: String,
+) -> egui::Response {
+    let button = egui::Button::selectable(is_selected, title).right_text(note);
+    ui.add(button.truncate().min_size(egui::vec2(ui.available_width(), 0.0)))
+}
+
+/// A sentence that answers a "why", set apart from the fields around it.
+pub(super) fn verdict(ui: &mut Ui, sentence: &str) {
+    let frame = egui::Frame::group(ui.style()).fill(ui.visuals().extreme_bg_color);
+    frame.show(ui, |ui| {
+        ui.set_width(ui.available_width());
+        ui.add(egui::Label::new(egui::RichText::new(sentence).strong().size(14.0)).wrap());
+    });
 }
