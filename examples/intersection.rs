@@ -12,7 +12,8 @@ use common::{Fill, Pen, Readout, palette::*};
 const CONTROLS: &[(&str, &str)] = &[("Drag", "a, b, c or d"), ("Z", "next step"), ("R", "reset")];
 const START: [Vec2; 4] =
     [vec2(288.0, 104.96), vec2(496.0, 29.44), vec2(344.0, 26.88), vec2(472.0, 108.8)];
-const STEPS: [&str; 4] = ["The points", "t, along ab", "u, along cd", "The dot-product test"];
+const STEPS: [&str; 5] =
+    ["The points", "Why: cd x ce = 0", "t, along ab", "u, along cd", "The dot-product test"];
 
 fn main() {
     let pressed = input_just_pressed;
@@ -93,7 +94,7 @@ impl Line {
 }
 
 fn explain(
-    step: Res<Step>,
+    (step, time): (Res<Step>, Res<Time>),
     corners: Query<(&Corner, &Transform)>,
     mut areas: Query<(&Area, &mut Fill)>,
     mut readout: Single<&mut Text, With<Readout>>,
@@ -124,9 +125,14 @@ fn explain(
     let working = match (step.0, meeting) {
         (0, _) => list_points(points, meeting),
         (_, None) => "ab x cd = 0, so the lines have\nno single point in common.".into(),
-        (1, Some(e)) => show_ratio(("t", e.t, e.along[0]), ab, cd, &mut shaded, &mut pen),
-        (2, Some(e)) => show_ratio(("u", e.u, e.along[1]), cd, ab, &mut shaded, &mut pen),
-        (_, Some(e)) => show_dot_product(cd, e.point, &mut pen),
+        (1, Some(e)) => show_equation(e.t, [ab, cd], time.elapsed_secs(), &mut shaded, &mut pen),
+        (2, Some(e)) => show_ratio(("t", e.t, e.along[0]), ab, cd, &mut shaded, &mut pen),
+        (3, Some(e)) => show_ratio(("u", e.u, e.along[1]), cd, ab, &mut shaded, &mut pen),
+        (_, Some(e)) => {
+            let on_ab = describe("t", e.along[0], "ab");
+            let on_cd = show_dot_product(cd, e.point, &mut pen);
+            format!("{on_cd}\n\ne must be on ab as well.\nt = {:.6}\n{on_ab}", e.t)
+        }
     };
     for (area, mut fill) in &mut areas {
         fill.set_fan(shaded[area.0][0], &shaded[area.0]);
@@ -156,6 +162,41 @@ fn list_points([a, b, c, d]: [Vec2; 4], meeting: Option<LineIntersection>) -> St
     format!("a = {a:.2}\nb = {b:.2}\nc = {c:.2}\nd = {d:.2}\n\n{found}")
 }
 
+/// Slides a point p from a to e. The parallelogram on cd and cp goes flat as p reaches the line cd.
+fn show_equation(
+    t: f32,
+    [ab, cd]: [Line; 2],
+    seconds: f32,
+    shaded: &mut [[Vec2; 4]; 2],
+    pen: &mut Pen,
+) -> String {
+    let s = t * (0.6 - 0.7 * seconds.cos()).clamp(0.0, 1.0);
+    let ([c, d], p) = (cd.ends, ab.ends[0] + s * ab.vector());
+    shaded[0] = [c, d, p + cd.vector(), p];
+    pen.thin.lineloop_2d(shaded[0], PINK.with_alpha(0.6));
+    pen.arrow(c, p, PINK);
+    pen.dot(p, PINK);
+    pen.label(p, vec2(-6.0, -26.0), "p", PINK);
+
+    let [top, slope] = [ab.ends[0] - c, ab.vector()].map(|vector| cd.vector().perp_dot(vector));
+    format!(
+        "Slide p = a + s ab along ab.\nThe shaded area is cd x cp.\n\n\
+         s = {s:.3}\ncd x cp = {:.0}\n\n\
+         e is on the line cd, so there\nthe area is zero:\n\n\
+         cd x ce = 0\ncd x (ca + t ab) = 0\ncd x ca + t (cd x ab) = 0\n\n\
+         t = -(cd x ca) / (cd x ab)\n  = {t:.6}",
+        (top + s * slope).round() + 0.0,
+    )
+}
+
+fn describe(parameter: &str, along: Along, segment: &str) -> String {
+    match along {
+        Along::Before => format!("{parameter} < 0: e is before {segment}."),
+        Along::On => format!("0 <= {parameter} <= 1: e is on {segment}."),
+        Along::Past => format!("{parameter} > 1: e is past {segment}."),
+    }
+}
+
 /// How far along `own` it meets `other`. A cross product is the area of a parallelogram, and the
 /// two in the fraction share a side, so their ratio is that of their lengths along `own`.
 fn show_ratio(
@@ -181,15 +222,11 @@ fn show_ratio(
     pen.label(start + side * 0.65 - link * 0.45, Vec2::ZERO, &top_name, WHITE);
     pen.label(start + side * 0.6 + own.vector() * 0.78, Vec2::ZERO, &bottom_name, WHITE);
 
-    let place = match along {
-        Along::Before => format!("{name} < 0: e is before"),
-        Along::On => format!("0 <= {name} <= 1: e is on"),
-        Along::Past => format!("{name} > 1: e is past"),
-    };
+    let place = describe(name, along, &own_name);
     format!(
         "{own_name} = {:.2}\n{other_name} = {side:.2}\n{link_name} = {link:.2}\n\n\
          {name} = -({top_name}) / ({bottom_name})\n  = -({top:.1}) / ({bottom:.1})\n  = {value:.6}\n\n\
-         Each cross product is the area\nof a parallelogram.\n\n{place} {own_name}.",
+         Each cross product is the area\nof a parallelogram.\n\n{place}",
         own.vector(),
     )
 }

@@ -24,7 +24,8 @@ mod traverse_unordered;
 
 pub(crate) use aabb::Aabb;
 pub(crate) use cull::{
-    BodyCull, Cull, HalfSpaceCull, OcclusionCull, OverlapCull, PointCull, RayCull, SweepCull,
+    BodyCull, Cull, HalfSpaceCull, OcclusionCull, OverlapCull, PointCull, RayCull, SlabCull,
+    SweepCull,
 };
 pub(crate) use dispatch::{SimdTarget, dispatch};
 pub(crate) use dynamic::{DynamicBvh, Proxy, ProxyLeaf, UpdateSlice, Updates};

@@ -4,7 +4,7 @@ mod config;
 pub(crate) mod convex;
 pub(crate) mod lines;
 mod markers;
-mod measurements;
+pub(crate) mod measurements;
 pub(crate) mod pen;
 pub(crate) mod queries;
 pub(crate) mod query_log;

@@ -23,6 +23,7 @@ pub(crate) use key_set::KeySet;
 pub(crate) use parent_map::{MAX_DEPTH, ParentMap};
 pub(crate) use scene::{Scene, WorldPlane};
 pub(crate) use segment::WorldSegment;
+pub(crate) use surface::Surface;
 pub use sync::sync_geometry;
 pub(crate) use sync::{SHAPE_KINDS, Synchronizer, TickRange, Ticks};
 

@@ -51,7 +51,7 @@ pub use settings::{DragPlane, InspectorSettings, Snapping};
 pub use crate::scene::SceneFileError;
 
 use crate::GeometrySystems;
-use crate::gizmos::{CameraViews, query_log::BeginFrame};
+use crate::gizmos::{CameraViews, measurements::draw_sections, query_log::BeginFrame};
 
 /// The panel's systems have to wait for [`Plugin::finish`]: until then the game may still add an
 /// [`EguiPlugin`] of its own.
@@ -124,6 +124,7 @@ impl Plugin for InspectorPlugin {
                         canvas::clear,
                         follow_selection,
                         grid::draw,
+                        selected_entity.pipe(draw_sections),
                         overlay::draw,
                         character::draw,
                         overlay::draw_explanations,
@@ -150,6 +151,10 @@ impl Plugin for InspectorPlugin {
     fn cleanup(&self, app: &mut App) {
         egui_setup::finish_egui(app);
     }
+}
+
+fn selected_entity(selection: Res<InspectorSelection>) -> Option<Entity> {
+    selection.entity
 }
 
 /// A command, as an exclusive system here would cost every game one more sync.

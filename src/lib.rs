@@ -45,7 +45,8 @@
 //! # Measured for you
 //!
 //! Each frame a [`Probe`] gets its [`Feet`] and [`PlaneProjections`], and [`Intersections`] lists
-//! where segments meet other shapes. [`IntersectionStarted`] and [`IntersectionEnded`] announce them.
+//! where shapes meet, after each fixed tick too. [`IntersectionStarted`] and [`IntersectionEnded`]
+//! announce them, and [`Meets`] chooses the pairs.
 //!
 //! # 2D
 //!
@@ -142,12 +143,12 @@ pub mod prelude {
             GeometrySettings, Intersection, IntersectionEnded, IntersectionStarted, Intersections,
         },
         primitive::IntersectionKind,
-        query::{FieldOfView, GeometryQuery, Ricochet, VisibleArea},
+        query::{FieldOfView, GeometryQuery, Ricochet, Section, VisibleArea},
         search::{Filter, Hit, Side},
         shapes::{
             Body, Convex, Feet, Foot, LayerNames, Layers, Linking, Meets, OneWay, Plane,
-            PlaneProjection, PlaneProjections, Polyline, Probe, Segment, Solid, Tile, TileGrid,
-            Zone,
+            PlaneProjection, PlaneProjections, Polyline, PolylineCurve, Probe, Segment, Solid,
+            Tile, TileGrid, Zone,
         },
     };
 }

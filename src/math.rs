@@ -25,6 +25,7 @@ mod plane;
 pub(crate) mod predicates;
 mod project;
 pub(crate) mod vector;
+pub(crate) mod weld;
 
 pub use all_pairs::all_intersections;
 pub use intersect::{

@@ -3,6 +3,7 @@
 mod broad_phase;
 mod easing;
 mod events;
+mod feet;
 mod instance_pairs;
 mod intersections;
 mod narrow_phase;

@@ -9,10 +9,12 @@ mod overlap;
 mod ray;
 mod ray_batch;
 mod ricochet;
+mod section;
 mod sweep;
 mod visibility;
 
 pub use ricochet::Ricochet;
+pub use section::Section;
 pub use visibility::{FieldOfView, VisibleArea};
 
 use crate::index::{Fault, FreshnessWanted, GeometryIndex};

@@ -236,6 +236,18 @@ impl<'a> Search<'a> {
         limit: f32,
         visitor: VisitPart<'_, 'a>,
     ) -> f32 {
+        self.run_on(instance, volume, limit, visitor)
+    }
+
+    /// [`run`](Self::run) for the parts of one instance. Returns the last limit.
+    #[inline(always)]
+    pub fn run_on(
+        &self,
+        instance: &'a Instance,
+        volume: &impl Volume,
+        limit: f32,
+        visitor: &mut (impl Visitor<'a> + ?Sized),
+    ) -> f32 {
         dispatch!(self.scene.target, |simd, D| Traversal::<_, D>(simd, self)
             .geometry(instance, volume, limit, visitor))
     }

@@ -14,7 +14,7 @@ pub use body::{AnyRotation, Body};
 pub use convex::Convex;
 pub use layer_names::LayerNames;
 pub use layers::{Layers, Meets};
-pub use polyline::{Linking, Polyline};
+pub use polyline::{Linking, Polyline, PolylineCurve};
 pub use probe::{Feet, Foot, PlaneProjection, PlaneProjections, Probe};
 pub use segment::Segment;
 pub use tile_grid::{Cell, Tile, TileGrid};

@@ -42,6 +42,16 @@ pub const TRANSLATION_ERROR: f64 = 3.0 * F32_EPSILON;
 pub const ROTATION_ERROR: f64 = 8.0 * F32_EPSILON;
 /// Relative error of a local coordinate and its scale.
 pub const LENGTH_ERROR: f64 = 2.0 * F32_EPSILON;
+/// A pose scales evenly if the products of its axes differ by less than this share.
+pub const EVEN_SCALE_ERROR: f64 = 4.0 * ROTATION_ERROR;
+
+// Sections.
+
+/// A corner is moved onto a cutting plane by at most this share of its shape's size, if the plane
+/// cuts the shape anyway.
+pub const MAX_SNAP_SHARE: f64 = 1.0 / 4096.0;
+/// How far a side may be inside the curve that it stands for, relative to the radius.
+pub const CURVE_SAG: f64 = 1e-4;
 
 // Culls. These change only the speed.
 

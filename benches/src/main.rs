@@ -10,6 +10,7 @@ mod box2d;
 mod box3d;
 mod boxes;
 mod characters;
+mod bullets;
 mod contenders;
 #[cfg(feature = "embree")]
 mod embree;
@@ -19,7 +20,9 @@ mod inputs;
 mod levels;
 mod meshes;
 mod query_growth;
+mod rail;
 mod scaling;
+mod sections;
 mod solo;
 mod table;
 mod tiles;
@@ -32,7 +35,7 @@ const USAGE: &str = "usage: geometry_benches [DATA_FOLDER] [--only SECTION,...] 
 
 type Section = (&'static str, fn(&inputs::Inputs));
 
-const SECTIONS: [Section; 17] = [
+const SECTIONS: [Section; 21] = [
     ("flat", flat::queries),
     ("pairs", flat::all_pairs),
     ("meshes", meshes::run),
@@ -43,6 +46,9 @@ const SECTIONS: [Section; 17] = [
     ("tiles", tiles::run),
     ("characters", characters::run),
     ("frames", frames::run),
+    ("bullets", bullets::run),
+    ("rail", rail::run),
+    ("sections", sections::run),
     ("solo", solo::run),
     ("growth", scaling::growth),
     ("query_growth", query_growth::run),

@@ -9,6 +9,7 @@ mod occlusion;
 mod overlap;
 mod point;
 mod ray;
+mod slab;
 mod sweep;
 mod vectors;
 
@@ -18,6 +19,7 @@ pub(crate) use occlusion::OcclusionCull;
 pub(crate) use overlap::OverlapCull;
 pub(crate) use point::PointCull;
 pub(crate) use ray::RayCull;
+pub(crate) use slab::SlabCull;
 pub(crate) use sweep::SweepCull;
 
 use super::simd::{Mask, load, load_bits};

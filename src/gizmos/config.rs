@@ -46,6 +46,8 @@ pub struct GeometryGizmos {
     pub projections: bool,
     /// A cross where shapes cross, a ring where they touch and a diamond where they overlap.
     pub intersections: bool,
+    /// Where the plane that is selected in the inspector cuts the shapes.
+    pub sections: bool,
     /// Also mark walls that only meet end to end. Off by default, as it marks every corner.
     pub joints: bool,
     /// The rays, sweeps and slides of the game's own systems. Off by default.
@@ -80,6 +82,7 @@ impl Default for GeometryGizmos {
             feet: true,
             projections: true,
             intersections: true,
+            sections: true,
             joints: false,
             queries: false,
             query_linger: Duration::ZERO,
@@ -107,7 +110,7 @@ pub struct GeometryColors {
     pub plane: Color,
     /// Probes and their feet.
     pub probe: Color,
-    /// Intersection marks.
+    /// Intersection marks and sections.
     pub intersection: Color,
     /// The paths of queries.
     pub query: Color,

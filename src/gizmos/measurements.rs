@@ -1,4 +1,4 @@
-//! Draws probes, their feet and their projections.
+//! Draws probes, their feet and their projections, and the sections of a plane.
 
 use bevy::prelude::*;
 
@@ -89,5 +89,35 @@ fn draw_projection(
         let base = 3.0 * radius * along;
         pen.line([point - base, point + base], Stroke::Solid(color));
         pen.right_angle(point, probe, point + base, color);
+    }
+}
+
+/// Draws where the plane on an entity, if it has one, cuts the shapes that are shown.
+#[cfg(feature = "inspector")]
+pub(crate) fn draw_sections(
+    In(entity): In<Option<Entity>>,
+    mut gizmos: Gizmos<GeometryGizmos>,
+    views: Res<CameraViews>,
+    index: Res<crate::index::GeometryIndex>,
+    stopwatch: Stopwatch,
+) {
+    let config = gizmos.config_ext;
+    let is_wanted = gizmos.config.enabled && config.sections;
+    let Some(plane) = entity.and_then(|entity| index.plane(entity)).filter(|_| is_wanted) else {
+        return;
+    };
+    let _timing = stopwatch.start(Stage::Draw);
+    let mut pen = Pen::new(&mut gizmos, &views, index.is_planar(), config.mark_size);
+    let (filter, color) = (config.layers.into(), config.colors.intersection);
+    let search = crate::search::Search::new(&index, &filter).with_zones();
+    for section in search.section(plane.point, plane.normal) {
+        let room = config.max_lines.saturating_sub(pen.lines_drawn());
+        section.sides().take(room).for_each(|side| pen.line(side, Stroke::Solid(color)));
+        // A point has no side to draw, and in 2D a chord lies on the plane's own line.
+        if !section.is_closed && room > 0 {
+            let ends = [section.points[0], section.points[section.points.len() - 1]];
+            let ends = ends.into_iter().take(section.points.len());
+            ends.for_each(|end| pen.mark(Mark::Square, end, 0.5, color));
+        }
     }
 }

@@ -6,8 +6,9 @@
 //! depends on the order of the parts, and the chance of a false zero is about 2⁻⁶⁴.
 
 use crate::bvh::{BodyCull, Bvh, STOP, Simplices};
+use crate::math::weld::weld;
 use crate::tolerance::CULL_SLACK;
-use bevy::math::{DVec3, Vec3, Vec3A};
+use bevy::math::{Vec3, Vec3A};
 use fixedbitset::FixedBitSet;
 
 /// How many leaves are tested for a free joint before any pass over the whole surface. If this
@@ -61,10 +62,11 @@ impl Closure {
             suspects.sort_unstable_by_key(|(hash, _)| hash.value);
             let runs = suspects.chunk_by(|a, b| a.0.value == b.0.value);
             let boundary = Vec::from_iter(runs.filter(|run| run.len() % 2 == 1).flatten());
-            let welded = weld(boundary.iter().flat_map(|(_, joint)| *joint), tolerance);
+            let corners = boundary.iter().flat_map(|(_, joint)| joint.map(|it| it.as_dvec3()));
+            let welded = weld(corners, tolerance.into());
             unpaired = 0;
             for ((old, _), ends) in boundary.iter().zip(welded.as_chunks().0) {
-                let new = Hash::of::<CORNERS>(ends.map(hash_corner));
+                let new = Hash::of::<CORNERS>(ends.map(|end| hash_corner(end.as_vec3())));
                 unpaired ^= new.value;
                 sum = sum.wrapping_sub(old.signed()).wrapping_add(new.signed());
             }
@@ -152,24 +154,4 @@ fn mix(value: u64) -> u64 {
     const KEYS: [u64; 2] = [0x243f_6a88_85a3_08d3, 0x9e37_79b9_7f4a_7c15];
     let product = u128::from(value ^ KEYS[0]) * u128::from(value.rotate_left(32) ^ KEYS[1]);
     (product >> 64) as u64 ^ product as u64
-}
-
-/// Replaces each corner with one that stands for all within `tolerance` of it.
-fn weld(corners: impl Iterator<Item = Vec3>, tolerance: f32) -> Vec<Vec3> {
-    /// The sort direction. It is oblique, so that a model's vertices rarely have equal depths.
-    const OBLIQUE: DVec3 = DVec3::new(0.431, 0.577, 0.691);
-    let (mut corners, tolerance) = (Vec::from_iter(corners), f64::from(tolerance));
-    let depths = corners.iter().map(|corner| corner.as_dvec3().dot(OBLIQUE));
-    let mut order = Vec::from_iter(depths.zip(0..corners.len()));
-    order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-    let mut kept: Vec<(f64, Vec3)> = Vec::new();
-    for (depth, index) in order {
-        let corner = corners[index];
-        let mut level = kept.iter().rev().take_while(|other| depth - other.0 <= tolerance);
-        match level.find(|other| other.1.as_dvec3().distance(corner.as_dvec3()) <= tolerance) {
-            Some(other) => corners[index] = other.1,
-            None => kept.push((depth, corner)),
-        }
-    }
-    corners
 }

@@ -85,7 +85,7 @@ impl Frame {
 
     /// The margin of a point that is this far from the origin, in world units.
     #[inline(always)]
-    pub(super) fn margin_at(&self, distance: f64) -> f64 {
+    pub fn margin_at(&self, distance: f64) -> f64 {
         f64::from(self.position_error) + f64::from(self.angular_error) * distance
     }
 

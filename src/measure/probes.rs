@@ -1,12 +1,11 @@
-//! Feet and plane projections.
+//! Measures the probes that a change can affect, and finds their plane projections.
 
-use crate::bvh::STOP;
-use crate::index::{Candidate, Geometry, GeometryIndex, Instance, Scene, Unmeasured, key};
-use crate::math::closest;
+use super::feet::FootFinder;
+use crate::index::{GeometryIndex, Scene, Unmeasured, key};
 use crate::primitive::InfinitePlane;
-use crate::search::{Filter, KBest, Kinds, PointVolume, Rank, Search, Shape};
-use crate::shapes::{Feet, Foot, PlaneProjection, PlaneProjections, Probe};
-use bevy::ecs::{batching::BatchingStrategy, query::QueryItem};
+use crate::search::{Filter, KBest, Rank, Search};
+use crate::shapes::{Feet, PlaneProjection, PlaneProjections, Polyline, Probe};
+use bevy::ecs::{batching::BatchingStrategy, query::QueryItem, system::SystemParam};
 use bevy::math::DVec3;
 use bevy::prelude::*;
 
@@ -15,9 +14,15 @@ const SHAPES_PER_PROBE: usize = 8;
 const PROBES_PER_TASK: usize = 64;
 
 type ProbeData = (Entity, &'static Probe, &'static mut Feet, &'static mut PlaneProjections);
-pub(super) type Probes<'w, 's> = Query<'w, 's, ProbeData>;
 
-pub(super) fn update(index: &GeometryIndex, changed: &Unmeasured, mut probes: Probes) {
+#[derive(SystemParam)]
+pub(super) struct Probes<'w, 's> {
+    probes: Query<'w, 's, ProbeData>,
+    polylines: Query<'w, 's, &'static Polyline>,
+}
+
+pub(super) fn update(index: &GeometryIndex, changed: &Unmeasured, probes: Probes) {
+    let Probes { mut probes, polylines } = probes;
     let count = probes.iter().len();
     if count == 0 || changed.shapes.is_empty() && changed.probes.is_empty() {
         return;
@@ -39,11 +44,12 @@ pub(super) fn update(index: &GeometryIndex, changed: &Unmeasured, mut probes: Pr
         let placed = PlacedProbe { search: Search::new(index, &filter).with_zones(), probe, point };
         let arrivals = arrivals.as_ref().filter(|_| !changed.probes.contains(key(entity)));
 
+        let finder = FootFinder { search: placed.search, probe, point };
         let reach = if feet.len() == probe.limit { feet.last_distance } else { probe.range };
-        if arrivals.is_none_or(|arrivals| placed.may_have_foot_in(arrivals, reach))
+        if arrivals.is_none_or(|arrivals| finder.has_foot_in(arrivals, reach))
             || feet.entity_indices.iter().any(|&index| changed.shapes.contains(index as usize))
         {
-            feet.set_if_neq(Feet::new(placed.feet()));
+            feet.set_if_neq(Feet::new(finder.feet(&polylines)));
         }
         let last = projections.get(probe.limit - 1);
         let reach = last.map_or(probe.range, |last| last.signed_distance.abs());
@@ -69,57 +75,6 @@ struct PlacedProbe<'a> {
 }
 
 impl PlacedProbe<'_> {
-    /// Calls `visit` with each wall or axis that may be within the limit. It returns the new limit.
-    fn visit_axes(
-        self,
-        scene: &Scene,
-        limit: f32,
-        mut visit: impl FnMut(&Candidate, [DVec3; 2], f32) -> f32,
-    ) {
-        let (volume, mut search) = (PointVolume(self.point.as_vec3a()), self.search);
-        search.scene = scene;
-        search.visit_shapes(Kinds::All, &volume, limit, &mut |shape, limit| match shape {
-            Shape::Instance(Instance { geometry, .. })
-                if !matches!(geometry, Geometry::Polyline(_)) =>
-            {
-                limit
-            }
-            _ => search.visit_parts_of(shape, &volume, limit, |candidate, limit| {
-                candidate.part.axis().map_or(limit, |axis| visit(candidate, axis, limit))
-            }),
-        });
-    }
-
-    fn may_have_foot_in(self, scene: &Scene, reach: f32) -> bool {
-        let mut is_found = false;
-        self.visit_axes(scene, reach, |_, _, _| {
-            is_found = true;
-            STOP
-        });
-        is_found
-    }
-
-    fn feet(self) -> Vec<Foot> {
-        let mut nearest = KBest::new(self.probe.limit);
-        self.visit_axes(self.search.scene, self.probe.range, |candidate, axis, limit| {
-            let t = closest::foot_t(axis, self.point);
-            let point = closest::point_at(axis, t.clamp(0.0, 1.0));
-            let rank = Rank::rounded(candidate, point.distance(self.point));
-            if rank.distance() > limit {
-                return limit;
-            }
-            nearest.offer(rank, limit, || Foot {
-                entity: candidate.entity(),
-                part: candidate.number,
-                point: point.as_vec3(),
-                on_line: closest::point_at(axis, t).as_vec3(),
-                t: (t as f32).clamp(f32::MIN, f32::MAX),
-                distance: rank.distance(),
-            })
-        });
-        nearest.into_sorted().collect()
-    }
-
     fn planes_within(self, scene: &Scene, reach: f32) -> impl Iterator<Item = PlaneProjection> {
         let planes =
             scene.planes.values().filter(move |plane| plane.filter.is_on(self.probe.layers));

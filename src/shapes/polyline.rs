@@ -1,5 +1,9 @@
 //! Many walls on one entity.
 
+mod path;
+
+pub use path::PolylineCurve;
+
 use super::conversions;
 use crate::math::{Vector, vector::Lift};
 use bevy::prelude::*;
@@ -9,6 +13,8 @@ use core::f32::consts::{FRAC_PI_2, TAU};
 ///
 /// It is closed, and contains the points that it surrounds, if an even number of walls end at
 /// every corner, however it was made. A loop inside a loop is a hole.
+///
+/// It is also a path to follow: see [`length`](Self::length) and [`sample`](Self::sample).
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -24,6 +30,8 @@ use core::f32::consts::{FRAC_PI_2, TAU};
 pub struct Polyline {
     points: Vec<Vec3>,
     linking: Linking,
+    #[reflect(ignore)]
+    distances: path::Distances,
 }
 
 /// How the points of a [`Polyline`] are joined into walls.
@@ -58,7 +66,7 @@ impl Polyline {
 
     fn linked<V: Vector>(points: impl IntoIterator<Item = V>, linking: Linking) -> Self {
         let points = points.into_iter().map(Lift::lift).collect();
-        Self { points, linking }
+        Self { points, linking, distances: default() }
     }
 
     /// The points, in local space.
@@ -68,6 +76,7 @@ impl Polyline {
 
     /// The points, to edit. Each edit rebuilds the polyline's tree; moving the entity does not.
     pub fn points_mut(&mut self) -> &mut Vec<Vec3> {
+        self.distances = default();
         &mut self.points
     }
 

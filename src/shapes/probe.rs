@@ -2,7 +2,7 @@
 
 use super::Layers;
 #[cfg(doc)]
-use super::{Plane, Polyline, Segment};
+use super::{Convex, Plane, Polyline, Segment};
 use bevy::prelude::*;
 use smallvec::SmallVec;
 
@@ -30,15 +30,18 @@ pub struct Probe {
     pub limit: usize,
     /// The layers that it looks at. By default, all.
     pub layers: Layers,
+    /// Whether it has one foot on each shape of any kind, at the nearest point. By default it has one
+    /// on each [`Segment`], each [`Convex`] and each wall of a [`Polyline`], and none on other shapes.
+    pub per_shape: bool,
 }
 
 impl Default for Probe {
     fn default() -> Self {
-        Self { range: f32::INFINITY, limit: 8, layers: Layers::ALL }
+        Self { range: f32::INFINITY, limit: 8, layers: Layers::ALL, per_shape: false }
     }
 }
 
-/// A [`Probe`]'s perpendicular feet on [`Segment`]s and the parts of [`Polyline`]s, nearest first.
+/// A [`Probe`]'s feet on the shapes around it, nearest first.
 #[derive(Component, Clone, Debug, Default, PartialEq, Deref, Reflect)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 pub struct Feet {
@@ -58,12 +61,15 @@ impl Feet {
     }
 }
 
-/// Where the perpendicular from a probe meets a segment's axis, in world space.
+/// Where the perpendicular from a probe meets a wall or a segment's axis, in world space.
+///
+/// On any other shape it is the nearest point, which inside a [`Convex`] or a tile is the probe itself.
+/// `on_line` is then the same point, and `t` and `along` are 0.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 pub struct Foot {
-    /// The segment or the polyline.
+    /// The shape.
     pub entity: Entity,
-    /// Which of a polyline's parts; 0 for a segment.
+    /// Which wall of a polyline, triangle of a mesh or cell of a grid; otherwise 0.
     pub part: u32,
     /// The foot, clamped to the segment.
     pub point: Vec3,
@@ -71,6 +77,9 @@ pub struct Foot {
     pub on_line: Vec3,
     /// How far along `on_line` is: 0 at the start, 1 at the end.
     pub t: f32,
+    /// From the shape's start to `point`, along its walls, in world units. Unless the shape is
+    /// scaled, [`Polyline::sample`] of it gives `point` in local space.
+    pub along: f32,
     /// From the probe to `point`.
     pub distance: f32,
 }

@@ -23,7 +23,7 @@ fn spawn_fixture(world: &mut World) {
     let pose = Transform::from_xyz(1.5, -2.0, 0.25)
         .with_rotation(Quat::from_xyzw(0.0, 0.6, 0.0, 0.8))
         .with_scale(vec3(-1.0, 2.0, 0.5));
-    let probe = Probe { range: 12.5, limit: 3, layers: Layers(0b110) };
+    let probe = Probe { range: 12.5, limit: 3, layers: Layers(0b110), ..default() };
     world.spawn((
         Name::new("Tür «Süd» 扉"),
         pose,

@@ -7,6 +7,7 @@ mod drawing;
 mod files;
 mod guest;
 mod levels;
+mod measurements;
 mod model;
 mod organising;
 mod panel;

@@ -175,6 +175,7 @@ fn no_numbers_cause_a_panic_a_hang_or_a_nan() {
                 1 => game
                     .spawn(Polyline::closed(Vec::from_iter((0..m.0.u8(..5)).map(|_| m.point())))),
                 2 => game.spawn(Probe {
+                    per_shape: m.0.bool(),
                     range: m.number(),
                     limit: m.0.pick(&[0, 3, usize::MAX]),
                     layers: ALL,

@@ -260,18 +260,24 @@ fn other_libraries_bugs_are_not_ours() {
                     1e-5,
                 );
             }
+            #[cfg(feature = "mesh")]
             "plane_mesh_section_3d" => {
-                // The section's ends are where the plane meets the mesh's edges.
                 let (corners, normal) = (points::<4>(&input["vertices"]), point(&input["normal"]));
-                spawn_plane(&mut game, FlatPlane::new(normal * number(&input["offset"]), normal));
-                game.spawn(Segment::new(corners[0], corners[2]));
-                game.spawn(Segment::new(corners[1], corners[3]));
-                game.update();
-                assert_eq!(
-                    Vec::from_iter(game.intersections().iter().map(|found| found.point)),
-                    points::<2>(&right["segment"])
-                );
+                let triangles = input["triangles"].as_array().unwrap().iter();
+                let triangles =
+                    triangles.map(|it| [0, 1, 2].map(|i| corners[number(&it[i]) as usize]));
+                game.spawn_mesh(mesh_of(&Vec::from_iter(triangles)), default());
+                let (on_plane, normal) =
+                    (normal * number(&input["offset"]), Dir3::new(normal).unwrap());
+                let [section] = &game.ask(|geometry| geometry.section(on_plane, normal, ALL))[..]
+                else {
+                    panic!("it is one line");
+                };
+                assert!(!section.is_closed);
+                assert_eq!(section.points, points::<2>(&right["segment"]));
             }
+            #[cfg(not(feature = "mesh"))]
+            "plane_mesh_section_3d" => {}
             "shape_cast_2d" if input["radius"].is_null() => {
                 game.spawn(wall(&input["segment"]));
                 let (half, velocity) =

@@ -43,6 +43,7 @@ impl Life {
                     range: dice.pick(&[FAR, 3.0]),
                     limit: dice.usize(1..10),
                     layers: Layers(dice.u32(1..8)),
+                    per_shape: dice.bool(),
                 })
             }
             #[cfg(feature = "mesh")]

@@ -66,7 +66,12 @@ fn many_planes_and_still_probes_follow_moving_balls() {
         );
         for _ in 0..40 {
             game.spawn((
-                Probe { range: dice.pick(&[FAR, 6.0]), limit: 3, ..default() },
+                Probe {
+                    range: dice.pick(&[FAR, 6.0]),
+                    limit: 3,
+                    per_shape: dice.bool(),
+                    ..default()
+                },
                 dice.pose(30.0, is_planar),
             ));
         }

@@ -265,3 +265,78 @@ fn probes_see_what_ticks_have_moved() {
     play_until(&mut game, 9);
     assert_eq!(game.world().get::<Feet>(probe).unwrap()[0].distance, 5.0);
 }
+
+#[test]
+fn characters_and_their_events_are_the_same_tick_for_tick() {
+    /// The guide's way to ease what the plugin moves.
+    #[derive(Component)]
+    struct Ticked([Vec3; 2]);
+    #[derive(Resource, Default)]
+    struct Positions(Vec<Vec3>);
+
+    fn restore(mut bodies: Query<(&Ticked, &mut Transform)>) {
+        bodies.iter_mut().for_each(|(ticked, mut pose)| pose.translation = ticked.0[1]);
+    }
+    fn steer(
+        tick: Res<Tick>,
+        mut characters: Query<(&mut Character, &CharacterState, &Transform)>,
+    ) {
+        for (mut character, state, pose) in &mut characters {
+            character.velocity.x = -3.0 * pose.translation.x.signum();
+            if state.ground.is_some() && tick.is_multiple_of(40) {
+                character.velocity.y = 5.0;
+            }
+        }
+    }
+    fn record(mut bodies: Query<(&mut Ticked, &Transform)>, mut positions: ResMut<Positions>) {
+        for (mut ticked, pose) in &mut bodies {
+            ticked.0 = [ticked.0[1], pose.translation];
+            positions.0.push(pose.translation);
+        }
+    }
+    fn ease(mut bodies: Query<(&Ticked, &mut Transform)>, time: Res<Time<Fixed>>) {
+        for (Ticked([before, now]), mut pose) in &mut bodies {
+            pose.translation = before.lerp(*now, time.overstep_fraction());
+        }
+    }
+
+    let play = |rate: f64, is_eased: bool| {
+        let mut game = game_at(rate, GeometryProbePlugin::planar().in_schedule(FixedPostUpdate));
+        game.init_resource::<Positions>()
+            .add_systems(FixedUpdate, steer)
+            .add_systems(FixedLast, record);
+        if is_eased {
+            game.add_systems(FixedFirst, restore).add_systems(Update, ease);
+        }
+        game.spawn(Plane::new(Dir2::Y));
+        // A lift that also swings sideways, and a pusher.
+        let lift = |tick| vec2(-4.0, 1.2) + Vec2::from_angle(tick as f32 / 20.0);
+        let pusher = |tick| vec2(12.0 - 0.08 * tick as f32, 1.0);
+        let platforms = [
+            game.spawn((Convex::rectangle(4.0, 0.2), scripted(lift))),
+            game.spawn((Convex::rectangle(1.0, 2.0), scripted(pusher))),
+        ];
+        for platform in platforms {
+            game.entity(platform).insert_if(Eased, is_eased);
+        }
+        for x in -6..=6 {
+            let at = vec3(x as f32 * 1.3, 3.5, 0.0);
+            let body = (Segment::capsule(0.3, 1.2), Transform::from_translation(at));
+            game.spawn((Character::walking(9.8, 0.35), body, Ticked([at; 2])));
+            game.spawn((Segment::ball(0.2), Zone, Transform::from_xyz(x as f32, 1.5, 0.0)));
+        }
+        play_until(&mut game, 2 * TICKS);
+        let positions = game.world().resource::<Positions>().0[..13 * 2 * TICKS as usize].to_vec();
+        let events = game.world().resource::<Timeline>().0.iter().filter(|it| it.0 <= 2 * TICKS);
+        // Entities are numbered from the first, as each system that is added can take an index.
+        let number = |entity: Entity| entity.index_u32().wrapping_sub(platforms[0].index_u32());
+        (positions, Vec::from_iter(events.map(|it| (it.0, it.1, it.2.map(number)))))
+    };
+    let (positions, events) = play(64.0, false);
+    assert!(events.len() > 100 && positions[0].distance(positions[positions.len() - 13]) > 2.0);
+    for (rate, is_eased) in RATES.into_iter().flat_map(|rate| [(rate, false), (rate, true)]) {
+        let other = play(rate, is_eased);
+        assert!(other.0 == positions, "positions at {rate} Hz, eased: {is_eased}");
+        assert!(other.1 == events, "events at {rate} Hz, eased: {is_eased}");
+    }
+}

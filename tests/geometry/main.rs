@@ -24,9 +24,11 @@ mod meets;
 mod memory;
 #[cfg(feature = "mesh")]
 mod meshes;
+mod paths;
 #[cfg(feature = "mesh")]
 mod random_apps;
 mod real_data;
+mod sections;
 mod sliding;
 mod solids;
 mod sweeping;

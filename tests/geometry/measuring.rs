@@ -46,6 +46,7 @@ fn a_foot_past_the_end_is_held_to_the_segment() {
         point: Vec3::X * 2.0,
         on_line: Vec3::X * 5.0,
         t: 2.5,
+        along: 2.0,
         distance: 5.0,
     };
     assert_eq!(**game.world().get::<Feet>(probe).unwrap(), [foot]);

@@ -13,6 +13,9 @@ impl ShapeComponent for Polyline {
             work.batches,
             || {},
             |source, filter, pose, space| {
+                if source.is_edited {
+                    source.shape.forget_distances();
+                }
                 let geometry = match scene.instance(key(filter.entity)).map(|old| &old.geometry) {
                     Some(old @ Geometry::Polyline(_)) if !source.is_edited => Some(old.clone()),
                     _ => build(source.shape, space)?,

@@ -188,6 +188,7 @@ fn probe_fields(ui: &mut Ui, probe: &mut Probe, units: Units, names: &LayerNames
     row(ui, "Range", |ui| ui.horizontal(range).inner)
         | row(ui, "Limit", |ui| ui.add(egui::DragValue::new(&mut probe.limit).speed(0.1)).changed())
         | row(ui, "Sees", |ui| widgets::layers(ui, &mut probe.layers, names))
+        | row(ui, "Feet", |ui| ui.checkbox(&mut probe.per_shape, "One on each shape").changed())
 }
 
 pub(super) fn direction(ui: &mut Ui, name: &str, normal: &mut Dir3, units: Units) -> bool {

@@ -51,6 +51,7 @@ fn switches(ui: &mut Ui, gizmos: &mut GeometryGizmos, planar: bool) {
         (&mut gizmos.intersections, "Intersections"),
         (&mut gizmos.queries, "The game's queries"),
         (&mut gizmos.joints, "End-to-end joints"),
+        (&mut gizmos.sections, "The selected plane's sections"),
     ];
     table(ui, "switches", |ui| {
         for (index, (switch, name)) in switches.into_iter().enumerate() {

@@ -93,11 +93,13 @@ pub(super) fn measurements(world: &mut World, ui: &mut Ui, entity: Entity) {
                 other: foot.entity,
                 parts: [0, foot.part],
                 point: foot.point,
-                values: format!(
-                    "{} away, t {}",
-                    number(foot.distance),
-                    along(foot.t, place_of(foot.t))
-                ),
+                values: match world.get_entity(foot.entity).map(Kind::of) {
+                    Ok(Kind::Segment | Kind::Polyline) => {
+                        let t = along(foot.t, place_of(foot.t));
+                        format!("{} away, t {t}", number(foot.distance))
+                    }
+                    _ => format!("{} away", number(foot.distance)),
+                },
             }
         });
     }

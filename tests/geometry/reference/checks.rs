@@ -360,7 +360,7 @@ pub fn measurements(game: &mut Game, tolerance: f64) {
     let mut probes = game.world_mut().query::<(Entity, &Probe, &Feet, &PlaneProjections)>();
     for (entity, probe, feet, projections) in probes.iter(game.world()) {
         let point = super::pose(game, entity).translation;
-        let check = |ours: Vec<(Entity, u32, f32, Vec3)>, is_wanted: fn(&Core) -> bool| {
+        let check = |ours: Vec<(Entity, u32, f32, Vec3)>, is_wanted: &dyn Fn(&Core) -> bool| {
             let seen = pieces.iter().filter(|piece| {
                 is_wanted(&piece.solid.core)
                     && piece.layers.0 & probe.layers.0 != 0
@@ -375,6 +375,15 @@ pub fn measurements(game: &mut Game, tolerance: f64) {
             for &(entity, part, distance, at) in &ours {
                 let expected =
                     distances.remove(&(entity, part)).expect("a piece that the probe sees");
+                if probe.per_shape {
+                    distances.retain(|&(other, _), distance| {
+                        assert!(
+                            other != entity || *distance >= expected - tolerance,
+                            "not the nearest part"
+                        );
+                        other != entity
+                    });
+                }
                 assert!(
                     (f64::from(distance) - expected).abs() <= tolerance
                         && (at.as_dvec3().distance(point) - expected).abs() <= tolerance
@@ -389,14 +398,14 @@ pub fn measurements(game: &mut Game, tolerance: f64) {
         };
         check(
             feet.iter().map(|foot| (foot.entity, foot.part, foot.distance, foot.point)).collect(),
-            |core| matches!(core, Core::Segment(_)),
+            &|core| probe.per_shape || matches!(core, Core::Segment(_)),
         );
         check(
             projections
                 .iter()
                 .map(|on| (on.entity, 0, on.signed_distance.abs(), on.point))
                 .collect(),
-            |core| matches!(core, Core::Plane(..)),
+            &|core| matches!(core, Core::Plane(..)),
         );
     }
 }
