@@ -7,6 +7,7 @@ use crate::index::Frame;
 use crate::primitive::{Ray, WorldBody};
 use crate::tolerance::{CULL_SLACK, LEAST_WEIGHT, MAX_COORDINATE};
 use bevy::math::{BVec3A, DVec3, Mat3A, Vec3A, Vec3Swizzles, Vec4};
+use smallvec::SmallVec;
 
 pub(crate) trait Volume {
     type Cull: Cull;
@@ -240,14 +241,12 @@ pub(crate) struct HalfSpaceVolume(HalfSpaceCull);
 impl HalfSpaceVolume {
     /// Each half space holds the points `p` with `h.dot(p.extend(1.0)) >= 0`.
     pub fn new(half_spaces: &[Vec4]) -> Self {
-        Self(HalfSpaceCull(half_spaces.into()))
+        Self(HalfSpaceCull { bounds: Aabb::ALL, half_spaces: half_spaces.into() })
     }
 
+    #[inline]
     pub fn bounds(bounds: Aabb) -> Self {
-        let faces = |(axis, unit): (usize, Vec3A)| {
-            [unit.extend(-bounds.min[axis]), (-unit).extend(bounds.max[axis])]
-        };
-        Self(HalfSpaceCull(Vec3A::AXES.into_iter().enumerate().flat_map(faces).collect()))
+        Self(HalfSpaceCull { bounds, half_spaces: SmallVec::new() })
     }
 }
 
@@ -258,17 +257,25 @@ impl Volume for HalfSpaceVolume {
         None
     }
 
+    #[inline(always)]
     fn cull(&self) -> HalfSpaceCull {
-        HalfSpaceCull(self.0.0.clone())
+        let HalfSpaceCull { bounds, half_spaces } = &self.0;
+        HalfSpaceCull { bounds: *bounds, half_spaces: SmallVec::from_slice(half_spaces) }
     }
 
     fn cull_in(&self, frame: &Frame) -> HalfSpaceCull {
-        let local = |half_space: &Vec4| {
+        let local = |half_space: Vec4| {
             let normal = half_space.truncate();
             let offset =
                 half_space.w + normal.dot(frame.translation) + frame.slack * normal.length();
             (frame.matrix.transpose() * normal).extend(offset)
         };
-        HalfSpaceCull(self.0.0.iter().map(local).collect())
+        let HalfSpaceCull { bounds, ref half_spaces } = self.0;
+        let faces = |(axis, unit): (usize, Vec3A)| {
+            [unit.extend(-bounds.min[axis]), (-unit).extend(bounds.max[axis])]
+        };
+        let faces = Vec3A::AXES.into_iter().enumerate().flat_map(faces);
+        let all = faces.filter(|face| face.w < f32::INFINITY).chain(half_spaces.iter().copied());
+        HalfSpaceCull { bounds: Aabb::ALL, half_spaces: all.map(local).collect() }
     }
 }

@@ -3,8 +3,9 @@
 //! between platforms.
 
 use super::{math, prelude::*};
-use bevy::{ecs::system::SystemState, math::DQuat, prelude::*};
+use bevy::{ecs::system::SystemState, math::DQuat, prelude::*, time::TimeUpdateStrategy};
 use core::fmt::{self, Debug, Write};
+use core::time::Duration;
 use fastrand::Rng;
 use std::collections::BTreeMap;
 
@@ -34,10 +35,12 @@ pub fn lines(detour: bool) -> Vec<String> {
     for (space, plugin) in [("2D", GeometryProbePlugin::planar()), ("3D", default())] {
         for (name, scene) in SCENES {
             let (mut app, mut hashes) = (App::new(), Hashes::default());
-            app.add_plugins((MinimalPlugins, plugin));
+            let frame = TimeUpdateStrategy::ManualDuration(Duration::from_millis(20));
+            app.add_plugins((MinimalPlugins, plugin)).insert_resource(frame);
             scene.populate(&mut app, detour);
             scene.measure(&mut app, &mut hashes);
             scene.query(&mut app, &mut hashes);
+            scene.play(&mut app, &mut hashes);
             let line = |(kind, Fnv(hash))| format!("fingerprint {space} {name} {kind} {hash:016x}");
             lines.extend(hashes.0.into_iter().map(line));
         }
@@ -175,6 +178,42 @@ impl Scene {
             let segments = Vec::from_iter((0..count).map(segment));
             hashes.note("all_intersections", &math::all_intersections(&segments));
         }
+    }
+
+    /// Characters run into each other and the scene, and ride a platform that turns.
+    fn play(self, app: &mut App, hashes: &mut Hashes) {
+        let (unit, rng, world) = (self.unit, &mut Rng::with_seed(5), app.world_mut());
+        world.resource_mut::<GeometrySettings>().tracked = Layers::NONE;
+        let platform = world.spawn(Convex::cuboid(12.0 * unit, unit, 12.0 * unit)).id();
+        let characters = Vec::from_iter((0..self.queries / 10).map(|i| {
+            let place = (point(rng, 1.0) * vec3(8.0, 0.5, 3.0) + Vec3::Y * 21.8) * unit;
+            let mut character = match i % 5 {
+                0 => Character::floating(),
+                _ => Character::walking(40.0 * unit, 0.3 * unit),
+            };
+            character.velocity = point(rng, 5.0 * unit);
+            let mut entity = world.spawn((character, Transform::from_translation(place)));
+            match i % 2 {
+                0 => entity.insert(Segment::capsule(0.3 * unit, 0.6 * unit)).id(),
+                _ => entity.insert(Convex::cuboid(0.6 * unit, unit, 0.6 * unit)).id(),
+            }
+        }));
+        let mut grounded = 0;
+        for frame in 0..25u8 {
+            let time = f32::from(frame) * 0.02;
+            let pose = Transform::from_translation(vec3(time, 20.0 + time, 0.0) * unit);
+            let pose = pose.with_rotation(turn(vec3(0.0, 0.4, 0.1) * time));
+            app.world_mut().entity_mut(platform).insert(pose);
+            app.update();
+            for &entity in &characters {
+                let entity = app.world().entity(entity);
+                let all = entity.components::<(&Transform, &Character, &CharacterState)>();
+                let (pose, character, CharacterState { ground, wall, ceiling, .. }) = all;
+                hashes.note("characters", &(pose, character.velocity, ground, wall, ceiling));
+                grounded += usize::from(ground.is_some());
+            }
+        }
+        assert!(grounded > characters.len());
     }
 
     fn query(self, app: &mut App, hashes: &mut Hashes) {
