@@ -151,4 +151,16 @@ pub fn run(_: &Inputs) {
             );
         }
     }
+
+    // Each system that could move a shape puts a sync before the query that follows it.
+    let may_move = || |_: Query<&mut Transform>| {};
+    let ask = || {
+        move |geometry: GeometryQuery| _ = std::hint::black_box(geometry.cast_ray(ray, FAR, ALL))
+    };
+    tracking.add_systems(Update, (may_move(), ask(), may_move(), ask(), may_move(), ask()).chain());
+    bare.add_systems(Update, (may_move(), may_move(), may_move()).chain());
+    let [on, alone, theirs] =
+        race([&mut frames(&mut tracking, 0), &mut frames(&mut bare, 0), &mut frames(&mut peer, 0)]);
+    let work = "What we add to an idle frame, with three syncs for queries";
+    row(work, &scene.name, on - alone, ("avian's frame", theirs), Goal::None);
 }
