@@ -40,7 +40,6 @@ fn compare(name: &str, frames: u32, game: impl Fn(Engine) -> App) {
     let [own, theirs] = tallies.map(|it| [it.grounded, it.ray_hits, it.touches]);
     let are_alike = |(a, b): (usize, usize)| a.abs_diff(b) <= a.max(b) / 3;
     assert!(own.into_iter().zip(theirs).all(are_alike), "{name}: the games differ: {tallies:?}");
-    eprintln!("{name}: {tallies:?} bare {bare}");
     row("Share of a game's frame", name, ours - bare, ("avian", avian - bare), Goal::Faster(4.0));
 }
 
@@ -58,7 +57,11 @@ fn shuttle(mut platforms: Query<(&Shuttle, &mut Transform)>, time: Res<Time>) {
 /// 50 boxes run and jump over a map of 512 × 64 tiles, with 300 coins and 10 moving platforms. Each
 /// looks ahead for a ledge.
 fn platformer(engine: Engine) -> App {
-    fn patrol(mut actors: Query<(&mut Actor, &Transform)>, mut rays: ResMut<Rays>, time: Res<Time>) {
+    fn patrol(
+        mut actors: Query<(&mut Actor, &Transform)>,
+        mut rays: ResMut<Rays>,
+        time: Res<Time>,
+    ) {
         for (index, (mut actor, pose)) in actors.iter_mut().enumerate() {
             let beat = time.elapsed_secs() + 0.37 * index as f32;
             let way = if beat % 4.0 < 2.0 { 1.0 } else { -1.0 };
@@ -71,7 +74,8 @@ fn platformer(engine: Engine) -> App {
     }
     let mut app = engine.app::<2, _>((shuttle, patrol), |_| {});
     let world = app.world_mut();
-    let height = |x: u32| (20.0 + 6.0 * ops::sin(x as f32 * 0.05) + 2.0 * ops::sin(x as f32 * 0.21)) as u32;
+    let height =
+        |x: u32| (20.0 + 6.0 * ops::sin(x as f32 * 0.05) + 2.0 * ops::sin(x as f32 * 0.21)) as u32;
     let above = |x: u32, by: f32| Transform::from_xyz(x as f32 + 0.5, height(x) as f32 + by, 0.0);
     let ground = (0..512).flat_map(|x| (0..height(x)).map(move |y| uvec2(x, y)));
     let ledges = (0..512).filter(|x| x % 16 < 4).map(|x| uvec2(x, height(x / 16 * 16) + 4));
@@ -79,7 +83,9 @@ fn platformer(engine: Engine) -> App {
     engine.spawn::<2>(world, &tiles, Role::Wall, Transform::IDENTITY);
     for i in 0..10 {
         let plank = Form::Box(vec3(3.0, 0.5, 1.0));
-        engine.spawn::<2>(world, &plank, Role::Platform, above(24 + 48 * i, 6.0)).insert(Shuttle(Vec3::X));
+        engine
+            .spawn::<2>(world, &plank, Role::Platform, above(24 + 48 * i, 6.0))
+            .insert(Shuttle(Vec3::X));
     }
     for i in 0..300 {
         engine.spawn::<2>(world, &Form::Ball(0.3), Role::Sensor, above(6 + 5 * i / 3, 1.5));
@@ -107,7 +113,8 @@ fn horde(engine: Engine) -> App {
     fn fly(mut bullets: Query<&mut Transform, With<Bullet>>) {
         for mut pose in &mut bullets {
             let next = pose.translation + pose.up() * BULLET_STEP;
-            pose.translation = Vec3::select(next.abs().cmpgt(Vec3::splat(HALF_ARENA)), -pose.translation, next);
+            pose.translation =
+                Vec3::select(next.abs().cmpgt(Vec3::splat(HALF_ARENA)), -pose.translation, next);
         }
     }
     let (mut app, rng) = (engine.app::<2, _>((chase, fly), |_| {}), &mut Rng::with_seed(7));
@@ -126,7 +133,9 @@ fn horde(engine: Engine) -> App {
     for _ in 0..5000 {
         let pose = Transform::from_translation(inputs::point::<2>(rng) * HALF_ARENA)
             .with_rotation(Quat::from_rotation_z(rng.f32() * 6.3));
-        engine.spawn::<2>(world, &Form::Capsule(0.05, BULLET_STEP), Role::Sensor, pose).insert(Bullet);
+        engine
+            .spawn::<2>(world, &Form::Capsule(0.05, BULLET_STEP), Role::Sensor, pose)
+            .insert(Bullet);
     }
     app
 }
@@ -147,7 +156,11 @@ fn dungeon(engine: Engine, level: &Scene<3>, folder: &Path) -> App {
             }
         }
     }
-    fn aim(actors: Query<(Entity, &Transform), With<Actor>>, mut rays: ResMut<Rays>, mut frame: Local<usize>) {
+    fn aim(
+        actors: Query<(Entity, &Transform), With<Actor>>,
+        mut rays: ResMut<Rays>,
+        mut frame: Local<usize>,
+    ) {
         let actors = Vec::from_iter(actors.iter().map(|(entity, pose)| (entity, pose.translation)));
         let (shooter, from) = actors[*frame % actors.len()];
         *frame += 1;
@@ -169,7 +182,10 @@ fn dungeon(engine: Engine, level: &Scene<3>, folder: &Path) -> App {
     for (index, home) in floor_places(level, 50).into_iter().enumerate() {
         let (world, walker) = (app.world_mut(), Role::Actor { gravity: 9.8, is_tracked: false });
         let pose = Transform::from_translation(home);
-        let actor = engine.spawn::<3>(world, &Form::Capsule(0.3, 1.2), walker, pose).insert(Home(home)).id();
+        let actor = engine
+            .spawn::<3>(world, &Form::Capsule(0.3, 1.2), walker, pose)
+            .insert(Home(home))
+            .id();
         let figure = model.spawn(world, Transform::from_xyz(0.0, -0.9, 0.0));
         world.entity_mut(figure).insert(ChildOf(actor));
         engine.make_target(world, figure);

@@ -34,7 +34,10 @@ pub enum Role {
     Platform,
     /// It stops nothing, and has an event when a tracked actor touches it.
     Sensor,
-    Actor { gravity: f32, is_tracked: bool },
+    Actor {
+        gravity: f32,
+        is_tracked: bool,
+    },
 }
 
 impl Role {
@@ -86,25 +89,43 @@ macro_rules! add_avian {
                      time: Res<Time>| {
             let config = MoveAndSlideConfig::default();
             for (entity, body, mut pose, mut actor) in &mut actors {
-                let filter = SpatialQueryFilter::from_mask(WALLS | ACTORS).with_excluded_entities([entity]);
+                let filter =
+                    SpatialQueryFilter::from_mask(WALLS | ACTORS).with_excluded_entities([entity]);
                 let velocity = actor.velocity - Vec3::Y * actor.gravity * time.delta_secs();
-                let (at, velocity, mut is_grounded) = ($lower(pose.translation), $lower(velocity), false);
+                let (at, velocity, mut is_grounded) =
+                    ($lower(pose.translation), $lower(velocity), false);
                 let on_hit = |hit: MoveAndSlideHitData| {
                     is_grounded |= hit.normal.y > 0.7;
                     MoveAndSlideHitResponse::Accept
                 };
-                let end = slider.move_and_slide(body, at, $upright, velocity, time.delta(), &config, &filter, on_hit);
-                (pose.translation, actor.velocity) = ($lift(end.position), $lift(end.projected_velocity));
+                let end = slider.move_and_slide(
+                    body,
+                    at,
+                    $upright,
+                    velocity,
+                    time.delta(),
+                    &config,
+                    &filter,
+                    on_hit,
+                );
+                (pose.translation, actor.velocity) =
+                    ($lift(end.position), $lift(end.projected_velocity));
                 actor.is_grounded = is_grounded && actor.gravity > 0.0;
             }
         };
-        let cast = |spatial: SpatialQuery, mut rays: ResMut<Rays>, mut tally: ResMut<Tally>, children: Query<&Children>| {
+        let cast = |spatial: SpatialQuery,
+                    mut rays: ResMut<Rays>,
+                    mut tally: ResMut<Tally>,
+                    children: Query<&Children>| {
             let hits = |ray: Ray3d, length, filter: &SpatialQueryFilter| {
                 let direction = <$direction>::new_unchecked($lower(*ray.direction));
-                usize::from(spatial.cast_ray($lower(ray.origin), direction, length, true, filter).is_some())
+                usize::from(
+                    spatial.cast_ray($lower(ray.origin), direction, length, true, filter).is_some(),
+                )
             };
             let walls = SpatialQueryFilter::from_mask(WALLS);
-            tally.ray_hits += rays.looks.drain(..).map(|(ray, length)| hits(ray, length, &walls)).sum::<usize>();
+            tally.ray_hits +=
+                rays.looks.drain(..).map(|(ray, length)| hits(ray, length, &walls)).sum::<usize>();
             if let Some((shooter, ray)) = rays.shot.take() {
                 let filter = SpatialQueryFilter::from_mask(WALLS | TARGETS)
                     .with_excluded_entities(children.iter_descendants(shooter));
@@ -148,7 +169,9 @@ fn add_ours<const N: usize>(app: &mut App) {
     fn write(mut actors: Query<(&Actor, &mut Character)>) {
         actors.iter_mut().for_each(|(actor, mut character)| character.velocity = actor.velocity);
     }
-    let count = |started: On<IntersectionStarted>, zones: Query<(), With<Zone>>, mut tally: ResMut<Tally>| {
+    let count = |started: On<IntersectionStarted>,
+                 zones: Query<(), With<Zone>>,
+                 mut tally: ResMut<Tally>| {
         tally.touches += usize::from(zones.contains(started.entity));
     };
     app.add_plugins(if N == 2 { GeometryProbePlugin::planar() } else { default() })
@@ -176,14 +199,18 @@ impl Engine {
         setup: impl FnOnce(&mut App),
     ) -> App {
         let mut app = apps::with(|app| {
-            app.init_resource::<Rays>().init_resource::<Tally>().add_systems(Update, count_grounded);
+            app.init_resource::<Rays>()
+                .init_resource::<Tally>()
+                .add_systems(Update, count_grounded);
             setup(app);
             match self {
                 Self::Ours => add_ours::<N>(app),
                 Self::Avian if N == 2 => {
                     add_avian!(avian2d, app, Vec3::truncate, |it: Vec2| it.extend(0.0), Dir2, 0.0)
                 }
-                Self::Avian => add_avian!(avian3d, app, Vec3::from, Vec3::from, Dir3, Quat::IDENTITY),
+                Self::Avian => {
+                    add_avian!(avian3d, app, Vec3::from, Vec3::from, Dir3, Quat::IDENTITY)
+                }
                 Self::None => _ = app.add_systems(FixedUpdate, drift.after(Game)),
             }
         });
@@ -227,7 +254,8 @@ impl Engine {
                 }
             };
             for joint in joints.into_iter().step_by(4) {
-                let hitbox = (Collider::capsule(0.1, 0.2), Sensor, CollisionLayers::new(TARGETS, 0));
+                let hitbox =
+                    (Collider::capsule(0.1, 0.2), Sensor, CollisionLayers::new(TARGETS, 0));
                 world.entity_mut(joint).insert(hitbox);
             }
         }
@@ -255,8 +283,11 @@ fn insert_ours(entity: &mut EntityWorldMut, form: &Form, role: Role) {
         Role::Wall | Role::Platform => {}
         Role::Sensor => _ = entity.insert(Zone),
         Role::Actor { gravity, .. } => {
-            let mut character =
-                if gravity > 0.0 { Character::walking(gravity, 0.35) } else { Character::floating() };
+            let mut character = if gravity > 0.0 {
+                Character::walking(gravity, 0.35)
+            } else {
+                Character::floating()
+            };
             character.layers = Layers(WALLS | ACTORS);
             entity.insert(character);
         }
