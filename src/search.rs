@@ -165,6 +165,11 @@ impl<'a> Search<'a> {
         Self { sees_interiors: false, ..self }
     }
 
+    /// By convention, the first entity that a filter ignores is the one that asks.
+    pub fn own_entity(&self) -> Option<Entity> {
+        self.filter.ignored().next()
+    }
+
     /// Whether a shape passes all of the filter but the layers, which the trees test.
     #[inline(always)]
     pub fn admits(&self, shape: FilterData) -> bool {

@@ -62,7 +62,7 @@ fn follow(
     let room = (middle.x - view.area.half_size().x).max(0.0);
     pose.translation.x.smooth_nudge(&hero.translation.x, 6.0, time.delta_secs());
     pose.translation.x = pose.translation.x.clamp(middle.x - room, middle.x + room);
-    pose.translation.y = middle.y - level::TILE / 4.0;
+    pose.translation.y = middle.y;
 }
 
 fn report(

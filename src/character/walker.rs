@@ -86,6 +86,10 @@ impl Walker {
                 self.footing.ground = self.fall(mover, -rise / strides, may_slide);
             }
         }
+        // Along a wall it may have crept into its skin. The next move might not ask to go anywhere.
+        if self.footing.refused_step.is_some_and(|refusal| refusal != StepRefusal::Character) {
+            mover.depenetrate(DVec3::ZERO);
+        }
     }
 
     /// Moves a body that is carried or pushed. It climbs what it could walk over, but does not follow

@@ -90,7 +90,7 @@ impl<'a> Filter<'a> {
         (copy, predicate.is_some())
     }
 
-    #[cfg(feature = "inspector")]
+    /// The first few are in the order in which they were given.
     pub(crate) fn ignored(&self) -> impl Iterator<Item = Entity> {
         self.ignored.iter().chain(self.also_ignored.as_deref().into_iter().flatten()).copied()
     }

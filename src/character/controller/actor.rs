@@ -26,8 +26,6 @@ pub(in crate::character) struct Memory {
     /// It has just been spawned, or put somewhere else by the game.
     pub(super) is_new: bool,
     pub(super) has_landed: bool,
-    /// The last push away from other characters, and the share of it that was made.
-    pub(super) separation: Option<(DVec3, f64)>,
     /// While it is crushed, the way in which it is being pushed.
     pub(super) crush_direction: DVec3,
 }

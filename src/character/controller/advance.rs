@@ -3,7 +3,7 @@
 use super::actor::{Actor, ActorData};
 use super::carry::displace;
 use super::crowd::{Crowd, Neighbours, Strips, Turn, body_bounds};
-use super::separation::separate;
+use super::separation::{MARGIN, separate};
 use super::{loading::Loading, motions::Motions, observe::seconds};
 use crate::bvh::Aabb;
 use crate::character::clip::clip;
@@ -70,7 +70,7 @@ fn reach(character: &Character, size: f32, distance: f32, seconds: f64) -> f32 {
     let Character { velocity, gravity, .. } = *character;
     let path = (velocity.as_dvec3().length() + f64::from(gravity.abs()) * seconds) * seconds;
     let unit = SKIN_PER_RADIUS * f64::from(size) + 2.0 * POSITION_ROUNDING * f64::from(distance);
-    ((path + LOOK_AROUND * unit) as f32).min(MAX_COORDINATE)
+    ((path + LOOK_AROUND * unit + MARGIN * f64::from(size) / 2.0) as f32).min(MAX_COORDINATE)
 }
 
 /// A body's box, stretched by how far it can step up and down.
@@ -120,7 +120,12 @@ impl Stage<'_> {
         let gravity = if is_held { 0.0 } else { f64::from(actor.character.gravity) };
         mover.perform(given, |mover| {
             if separation.push != DVec3::ZERO {
+                let (before, from) = (mover.checkpoint(), mover.position);
                 displace(mover, walker.as_mut(), separation.push);
+                // Without the least pushes, a crowd comes to rest.
+                if mover.position.distance(from) < mover.unit() {
+                    mover.rewind(before);
+                }
             }
             mover.neighbours = &neighbours;
             velocity = match &mut walker {

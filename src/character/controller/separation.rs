@@ -3,13 +3,12 @@
 use super::actor::Actor;
 use super::carry::Passenger;
 use super::crowd::{Crowd, Neighbours};
-use crate::character::mover::{Mover, bounds};
+use crate::character::mover::{Mover, Neighbour, bounds};
 use crate::character::walker::Slopes;
-use crate::index::{Candidate, GeometryIndex, key};
+use crate::index::{GeometryIndex, key};
 use crate::search::{Filter, Search};
 use crate::shapes::Layers;
 use crate::space::Space;
-use crate::tolerance::LEAST_PROGRESS;
 use bevy::math::{DVec2, DVec3};
 use bevy::prelude::*;
 use smallvec::SmallVec;
@@ -21,7 +20,7 @@ const SPIRAL_SPACING: f64 = 1.5;
 /// In units. Boxes that rest against each other overlap by less.
 const LEAST_OVERLAP: f64 = 6.0;
 /// Characters are parted by this share of their radius more than they need, so that it comes to an end.
-const MARGIN: f64 = 1.0 / 32.0;
+pub(super) const MARGIN: f64 = 1.0 / 32.0;
 /// Each gives way by this share of an overlap. More than half spreads a large crowd in far fewer frames.
 const OVER_RELAXATION: f64 = 0.85;
 
@@ -86,78 +85,67 @@ pub(super) struct Separation {
 }
 
 /// Also takes those out of `neighbours`, as a sweep that starts inside one has no meaning.
+///
+/// The push is as if springs kept the characters a margin apart. It changes smoothly with their places,
+/// so even a crowd with too little room comes to rest.
 pub(super) fn separate(
-    actor: &mut Actor,
+    actor: &Actor,
     (mover, slopes): (&Mover, Option<Slopes>),
     (crowd, own_layers): (&Crowd, Layers),
     neighbours: &mut Neighbours,
 ) -> Separation {
     let (body, least) = (mover.body(), LEAST_OVERLAP * mover.unit());
-    let (own_bounds, mut pushes) = (bounds(&body), SmallVec::<[(usize, DVec3, f64); 8]>::new());
+    let is_within = |Neighbour { candidate, bounds: other }: &Neighbour, gap: f64| {
+        other.meets(bounds(&body).grown(gap.max(0.0) as f32))
+            && candidate.part.distance(&body) < gap
+            && mover.search.stops_body(candidate, &body, None, 0.0)
+    };
+    if !neighbours.iter().any(|neighbour| is_within(neighbour, -least)) {
+        return Separation::default();
+    }
+
+    let (margin, mut separation) = (MARGIN * body.inner_radius(), Separation::default());
     let was_pushed = crowd.get(actor.entity).is_some_and(|own| own.was_pushed);
+    let mut springs = 0.0;
+    neighbours.sort_unstable_by_key(|neighbour| key(neighbour.candidate.entity()));
     neighbours.retain(|neighbour| {
-        let candidate @ Candidate { part, .. } = &neighbour.candidate;
-        if !neighbour.bounds.meets(own_bounds)
-            || part.distance(&body) > -least
-            || !mover.search.stops_body(candidate, &body, None, 0.0)
-        {
+        if !is_within(neighbour, margin) {
             return true;
         }
-        let tie = tie_break(actor, candidate.entity(), part.space);
+        let (part, other) = (&neighbour.candidate.part, neighbour.candidate.entity());
+        let tie = tie_break(actor, other, part.space);
         let contact = part.contact(&body, tie);
-        let (mut normal, mut depth, other) =
-            (contact.normal, -contact.distance, key(candidate.entity()));
+        let (mut normal, mut depth) = (contact.normal, -contact.distance);
         if let Some(slopes) = slopes {
             if !slopes.is_steep(normal) && depth < 0.5 * body.inner_radius() {
                 // One stands on the other, and has only sunk in a little.
-                pushes.extend(slopes.is_ground(normal).then_some((other, slopes.up, depth)));
+                if slopes.is_ground(normal) {
+                    separation.push += slopes.up * depth.max(0.0);
+                }
                 return true;
             }
-            let (sideways, offset) =
-                (slopes.level(normal), slopes.level(body.centre() - part.middle()));
-            normal = if slopes.is_steep(normal) {
-                sideways.normalize()
-            } else {
-                offset.normalize_or(tie)
+            let sideways = slopes.level(normal);
+            normal = match slopes.is_steep(normal) {
+                true => sideways.normalize(),
+                false => slopes.level(body.centre() - part.middle()).normalize_or(tie),
             };
             let whole_way = body.radius + part.radius() - part.pair(&body).gap(normal);
             depth = whole_way.min(depth / sideways.length());
         }
         // One that a shape is pushing cannot give way, and one that ignores this character will not.
-        let share = match crowd.get(candidate.entity()) {
+        let share = match crowd.get(other) {
             Some(other) if !other.layers.intersects(own_layers) => 1.0,
             Some(other) if other.was_pushed != was_pushed => f64::from(other.was_pushed),
             _ => OVER_RELAXATION,
         };
-        pushes.push((other, normal, share * (depth + MARGIN * body.inner_radius())));
-        false
+        separation.push += normal * share * (depth + margin).max(0.0);
+        separation.normals.extend((depth > least).then_some(normal));
+        springs += 1.0;
+        depth <= least
     });
-
-    if pushes.is_empty() {
-        actor.state.memory.separation = None;
-        return Separation::default();
-    }
-    pushes.sort_unstable_by_key(|&(other, ..)| other);
-    let sum: DVec3 = pushes.iter().map(|&(_, normal, length)| normal * length).sum();
-    let push = (sum / (pushes.len() as f64 / 2.0).max(1.0)).clamp_length_max(body.inner_radius());
-    let push = damp(push, &mut actor.state.memory.separation, mover);
-    let normals =
-        pushes.iter().map(|push| push.1).filter(|&normal| Some(normal) != slopes.map(|it| it.up));
-    Separation { push, normals: normals.collect() }
-}
-
-/// In a crowd with too little room, pushes go back and forth. Each reversal weakens them, until they
-/// are too small to make. They stay so until something changes.
-fn damp(push: DVec3, memory: &mut Option<(DVec3, f64)>, mover: &Mover) -> DVec3 {
-    let (last, gain) = memory.get_or_insert((DVec3::ZERO, 1.0));
-    let was_at_rest = last.length() * *gain <= mover.unit();
-    if was_at_rest && push.distance(*last) <= MARGIN * mover.body().inner_radius() / 2.0 {
-        return DVec3::ZERO;
-    }
-    *gain =
-        (*gain * if push.dot(*last) < 0.0 { 0.75 } else { 1.02 }).clamp(LEAST_PROGRESS / 10.0, 1.0);
-    *last = push;
-    push * *gain
+    let push =
+        (separation.push / f64::max(springs / 2.0, 1.0)).clamp_length_max(body.inner_radius());
+    Separation { push, ..separation }
 }
 
 /// A level direction for two characters at the same place. It is opposite for the other one.

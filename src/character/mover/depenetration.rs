@@ -1,22 +1,26 @@
 //! Pushes a body out of what it overlaps.
 
 use super::{INSET, Mover, clip};
-use crate::{search::NearContact, tolerance::LEAST_PROGRESS};
+use crate::search::{NearContact, Obstacle};
+use crate::{index::key, tolerance::LEAST_PROGRESS};
 use bevy::math::DVec3;
 use smallvec::SmallVec;
 
 const MAX_PUSHES: usize = 16;
+/// The squared sine of the angle between two surfaces.
+const NARROW_WEDGE: f64 = 0.125;
 
 impl Mover<'_> {
     /// Frees the body from what it overlaps, as far as it can without entering anything else.
     /// Between surfaces that face each other, a push makes almost no progress and is not made.
     /// Returns whether it is left in a hull or in the wall of a `Solid`.
-    pub(super) fn depenetrate(&mut self, hint: DVec3) -> bool {
+    pub(in crate::character) fn depenetrate(&mut self, hint: DVec3) -> bool {
         for pushes_left in (0..=MAX_PUSHES).rev() {
             let unit = self.unit();
             self.shape.inset = (INSET * unit).min(0.25 * self.shape.core_radius());
             let mut near = SmallVec::<[NearContact; 4]>::new();
             self.search.visit_near_contacts(&self.body(), 4.0 * unit, hint, |it| near.push(it));
+            near.iter_mut().for_each(|near| self.break_tie(&mut near.obstacle));
             near.sort_unstable_by(NearContact::tightest_first);
             self.clearance = near
                 .first()
@@ -26,7 +30,9 @@ impl Mover<'_> {
                 near.iter().take(MAX_PUSHES).take_while(|near| near.separation < 2.0 * unit);
             let push = too_near.find_map(|NearContact { separation, obstacle }| {
                 let way = clip(obstacle.contact.normal, normals.clone());
-                let (gain, need) = (way.dot(obstacle.contact.normal), 3.0 * unit - separation);
+                let gain = way.dot(obstacle.contact.normal);
+                // In a narrow wedge a unit more is a long way, which the body would creep back in.
+                let need = if gain < NARROW_WEDGE { 2.125 } else { 3.0 } * unit - separation;
                 (gain > LEAST_PROGRESS).then(|| {
                     (way * need / gain).clamp_length_max(self.shape.inner_radius().max(2.0 * need))
                 })
@@ -49,5 +55,17 @@ impl Mover<'_> {
             return squeezing.any(|it| it.part.is_hull() || it.filter.is_filled());
         }
         false
+    }
+
+    /// Two bodies at the very same place would each leave the other the same way, and never part.
+    /// So the one whose own entity has the lower index goes the other way.
+    fn break_tie(&self, Obstacle { candidate, contact, .. }: &mut Obstacle) {
+        if contact.distance < 0.0
+            && self.search.own_entity().is_some_and(|own| key(own) < key(candidate.entity()))
+            && candidate.part.is_solid()
+            && candidate.part.middle().distance(self.body().centre()) <= self.unit()
+        {
+            contact.normal = -contact.normal;
+        }
     }
 }

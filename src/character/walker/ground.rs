@@ -39,7 +39,7 @@ impl Walker {
         distance: f64,
         may_slide: bool,
     ) -> Option<Ground> {
-        let (mut ground, mut steep) = (None, None::<Hit>);
+        let (mut ground, mut steep, from) = (None, None::<Hit>, mover.position);
         mover.slide_until(-self.slopes.up * distance, &mut |mover, obstacle, touched| {
             ground = self.ground_at(mover, obstacle);
             if ground.is_some() {
@@ -52,6 +52,11 @@ impl Walker {
             if ground.is_none() && may_slide { Response::Slide } else { Response::Stop }
         });
         mover.record_corner();
+        // Down any steep slope it would have gone much further. So it is jammed, as in a shaft.
+        let least_drop = distance * self.slopes.most_lean.powi(2) / 4.0;
+        if ground.is_none() && may_slide && self.slopes.rise(from - mover.position) < least_drop {
+            ground = steep.and_then(|hit| self.held_up(hit, DVec3::ZERO));
+        }
         self.footing.steep = steep.filter(|_| ground.is_none());
         ground
     }
@@ -70,6 +75,11 @@ impl Walker {
     fn wedge(&self, hit: Hit, obstacle: &Obstacle, touched: &[Constraint]) -> Option<Ground> {
         let descent =
             self.slopes.gentle_descent(normals(touched).chain([obstacle.contact.normal]))?;
+        self.held_up(hit, descent)
+    }
+
+    /// The ground of a body that can only slide down along `descent`.
+    fn held_up(&self, hit: Hit, descent: DVec3) -> Option<Ground> {
         let normal = Dir3::new((self.slopes.up + descent).as_vec3()).ok()?;
         Some(Ground { hit: Hit { normal, ..hit }, slope: None })
     }

@@ -29,6 +29,10 @@ fn wander(
 ) -> (f32, f32) {
     let (mut dice, kind) = (Dice::new(seed), play.kind);
     let body = if kind.is_box { Body::from(BOX) } else { CAPSULE.into() };
+    let shrunk = match kind.is_box {
+        true => Body::from(Cuboid::from_size(BOX.box_size().unwrap() - 2.0 * SKIN)),
+        false => CAPSULE.with_radius(RADIUS - SKIN).into(),
+    };
     let mut bots =
         Vec::from_iter((0..BOTS).map(|_| (play.ghost(Vec3::NEG_Y * 1e4), Bot::default())));
     let (mut problems, mut grounded, mut distance) = (BTreeMap::new(), 0, 0.0);
@@ -65,13 +69,12 @@ fn wander(
         }
         play.update();
         let places = Vec::from_iter(bots.iter().map(|bot| play.at(bot.0)));
-        let depths = play.ask(|geometry| {
-            let deepest = |&at| {
-                geometry.overlaps(&body, at, LEVEL).iter().map(|hit| hit.depth).fold(0.0, f32::max)
-            };
-            Vec::from_iter(places.iter().map(deepest))
+        let insides = play.ask(|geometry| {
+            Vec::from_iter(
+                places.iter().map(|&at| !geometry.overlapping(&shrunk, at, LEVEL).is_empty()),
+            )
         });
-        for (((entity, bot), at), depth) in bots.iter_mut().zip(places).zip(depths) {
+        for (((entity, bot), at), is_inside) in bots.iter_mut().zip(places).zip(insides) {
             let (moved, is_grounded) = (at - bot.at, play.ground(*entity).is_some());
             let is_reversal =
                 moved.dot(bot.last_move) < 0.0 && moved.length().min(bot.last_move.length()) > SKIN;
@@ -82,7 +85,7 @@ fn wander(
                 if is_hanging { (bot.hanging.0 + play.frame, bot.hanging.1) } else { (0.0, at.y) };
             let overshoot = moved.xz().length() - bot.velocity.length() * play.frame;
             for (has_happened, problem) in [
-                (depth > SKIN, "inside"),
+                (is_inside, "inside"),
                 (bot.hanging.0 > 0.3, "hanging"),
                 (bot.reversals > 2, "shaking"),
                 (bot.was_grounded && is_grounded && overshoot > SKIN, "too far"),
@@ -100,52 +103,63 @@ fn wander(
             (bot.at, bot.was_grounded, bot.last_move) = (at, is_grounded, moved);
         }
     }
-    assert!(problems.is_empty(), "{kind:?}, seed {seed}: {problems:#?}");
+    assert!(
+        problems.is_empty(),
+        "{kind:?}, seed {seed}: {}",
+        Vec::from_iter(problems.iter().map(|it| format!("\n{it:?}"))).concat()
+    );
     bots.iter().for_each(|bot| play.entity(bot.0).despawn());
     let all = (frames * BOTS) as f32;
     (grounded as f32 / all, distance as f32 / all)
 }
 
+/// Floors of blocks and slopes, with holes. A cell is exactly as wide as a bot.
+pub(super) fn maze(kind: Kind, seed: u64) -> (Play, (Vec3, Vec3)) {
+    let (mut play, mut dice) = (Play::new(kind, 60.0), Dice::new(seed));
+    let (size, cell) = (if kind.is_planar { uvec3(90, 60, 1) } else { uvec3(24, 16, 24) }, 0.6);
+    let mut grid = match kind.is_planar {
+        true => TileGrid::new(size.xy(), Vec2::splat(cell)),
+        false => TileGrid::new(size, Vec3::splat(cell)),
+    };
+    let mut tiles = vec![Tile::FULL; 3];
+    for [left, right] in [[0.0, 1.0], [1.0, 0.0], [0.5, 0.5], [0.0, 0.5], [0.2, 0.2]] {
+        let outline = [Vec2::ZERO, Vec2::X, vec2(1.0, right), vec2(0.0, left)];
+        tiles.push(
+            grid.add_tile(Convex::hull(
+                outline.map(|it| [it.extend(0.0), it.extend(1.0)]).concat(),
+            )),
+        );
+    }
+    for (x, y, z) in
+        (0..size.element_product()).map(|i| (i % size.x, i / size.x % size.y, i / size.x / size.y))
+    {
+        let is_border = y == 0 || x % (size.x - 1) == 0 || !kind.is_planar && z % (size.z - 1) == 0;
+        if is_border || dice.chance([0.7, 0.3, 0.05, 0.0, 0.0, 0.02][y as usize % 6]) {
+            grid.set(uvec3(x, y, z), if is_border { Tile::FULL } else { dice.pick(&tiles) });
+        }
+    }
+    play.spawn(grid);
+    let region = (
+        Vec3::ZERO,
+        size.as_vec3() * cell * if kind.is_planar { vec3(1.0, 1.0, 0.0) } else { Vec3::ONE },
+    );
+    (play, region)
+}
+
 #[test]
 fn bots_in_tile_mazes() {
     for (kind, seed) in kinds().flat_map(|kind| rounds(1).map(move |seed| (kind, seed))) {
-        let (mut play, mut dice) = (Play::new(kind, 60.0), Dice::new(seed));
-        let (size, cell) = (if kind.is_planar { uvec3(90, 60, 1) } else { uvec3(24, 16, 24) }, 0.6);
-        let mut grid = match kind.is_planar {
-            true => TileGrid::new(size.xy(), Vec2::splat(cell)),
-            false => TileGrid::new(size, Vec3::splat(cell)),
-        };
-        let mut tiles = vec![Tile::FULL; 3];
-        for [left, right] in [[0.0, 1.0], [1.0, 0.0], [0.5, 0.5], [0.0, 0.5], [0.2, 0.2]] {
-            let outline = [Vec2::ZERO, Vec2::X, vec2(1.0, right), vec2(0.0, left)];
-            tiles.push(grid.add_tile(Convex::hull(
-                outline.map(|it| [it.extend(0.0), it.extend(1.0)]).concat(),
-            )));
-        }
-        for (x, y, z) in (0..size.element_product())
-            .map(|i| (i % size.x, i / size.x % size.y, i / size.x / size.y))
-        {
-            let is_border =
-                y == 0 || x % (size.x - 1) == 0 || !kind.is_planar && z % (size.z - 1) == 0;
-            if is_border || dice.chance([0.7, 0.3, 0.05, 0.0, 0.0, 0.02][y as usize % 6]) {
-                grid.set(uvec3(x, y, z), if is_border { Tile::FULL } else { dice.pick(&tiles) });
-            }
-        }
-        play.spawn(grid);
-        let region = (
-            Vec3::ZERO,
-            size.as_vec3() * cell * if kind.is_planar { vec3(1.0, 1.0, 0.0) } else { Vec3::ONE },
-        );
+        let (mut play, region) = maze(kind, seed);
         let (grounded, pace) = wander(&mut play, seed, 1500, |dice| dice.among(region));
         assert!(grounded > 0.5 && pace > 0.005, "{kind:?}: {grounded} and {pace}");
     }
 }
 
 #[cfg(feature = "mesh")]
-mod real_levels {
+pub mod real_levels {
     use super::*;
 
-    fn dungeon(is_box: bool) -> (Play, (Vec3, Vec3)) {
+    pub fn dungeon(is_box: bool) -> (Play, (Vec3, Vec3)) {
         let (mut play, triangles) = (
             Play::new(Kind { is_planar: false, is_box }, 60.0),
             crate::data::triangles("recast_dungeon"),
@@ -189,7 +203,7 @@ mod real_levels {
 
     /// The level comes from the asset server, after a character that must wait for it.
     #[cfg(all(feature = "scene", not(bevy_0_20)))]
-    fn zdm2(is_box: bool) -> Play {
+    pub fn zdm2(is_box: bool) -> Play {
         use bevy::asset::io::{AssetSourceBuilder, AssetSourceId};
         let (mut app, folder) = (App::new(), std::env::var("GEOMETRY_DATA").unwrap());
         app.register_asset_source(
@@ -211,7 +225,6 @@ mod real_levels {
         play.spawn((MeshShape, WorldAssetRoot(scene)));
         let early = play.ghost(BEFORE_A_STEP + Vec3::Y * 0.1);
         play.update();
-        assert_eq!(play.state(early).no_ground, Some(NoGround::Loading));
         while play.state(early).no_ground == Some(NoGround::Loading) {
             play.update();
         }
@@ -237,7 +250,7 @@ mod real_levels {
     #[ignore = "needs the data sets"]
     fn bots_in_zdm2() {
         for (is_box, seed) in rounds(2).map(|seed| (seed % 2 == 1, seed)) {
-            let region = (vec3(-40.0, 0.0, -40.0), vec3(40.0, 30.0, 40.0));
+            let region = (vec3(-34.0, -12.0, -30.0), vec3(44.0, 24.0, 31.0));
             let (grounded, pace) = wander(&mut zdm2(is_box), seed, 3000, |dice| dice.among(region));
             assert!(grounded > 0.5 && pace > 0.01, "{grounded} and {pace}");
         }

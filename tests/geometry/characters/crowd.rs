@@ -44,6 +44,27 @@ fn a_pile_spreads_out_and_comes_to_rest() {
 }
 
 #[test]
+fn two_bodies_at_one_point_part_under_walk_too() {
+    for kind in kinds() {
+        let mut play = Play::new(kind, 60.0);
+        play.floor();
+        let pair = [(); 2].map(|()| play.walker(Vec2::ZERO));
+        pair.iter().for_each(|&it| _ = play.entity(it).remove::<Character>());
+        let body = if kind.is_box { Body::from(BOX) } else { CAPSULE.into() };
+        for _ in 0..60 {
+            let ends = pair.map(|entity| {
+                let (at, filter) = (play.at(entity), Filter::ignoring(entity));
+                play.ask(|it| it.walk(&body, at, Vec3::Y * -0.01, Gait::new(STEP), filter).position)
+            });
+            (0..2).for_each(|i| play.edit::<Transform>(pair[i]).translation = ends[i]);
+        }
+        let places = pair.map(|it| play.at(it));
+        assert!(least_gap(kind, &places) > -0.001, "{kind:?}: {places:?}");
+        assert!(places.iter().all(|at| at.xz().length() < 0.61), "{kind:?}: {places:?}");
+    }
+}
+
+#[test]
 fn a_crowd_that_is_spawned_one_by_one_spreads_too() {
     for kind in kinds() {
         let mut play = Play::new(kind, 60.0);

@@ -238,3 +238,29 @@ fn bad_characters_are_named_and_left_where_they_are() {
     play.wait(0.2);
     assert!(skipped(&mut play).is_empty() && play.at(bad[1].0).y < -0.1);
 }
+
+#[cfg(feature = "mesh")]
+#[test]
+fn a_new_character_waits_for_a_level_that_is_loading() {
+    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+    static HAS_ARRIVED: AtomicBool = AtomicBool::new(false);
+    let mut play = Play::new(Kind { is_planar: false, is_box: false }, 60.0);
+    let mesh = play.world().resource::<AssetServer>().add_async(async {
+        while !HAS_ARRIVED.load(Relaxed) {
+            bevy::tasks::futures_lite::future::yield_now().await;
+        }
+        Ok::<_, core::fmt::Error>(Mesh::from(Cuboid::from_length(2.0)))
+    });
+    let (level, hero) = (play.spawn(MeshShape), play.walker(Vec2::Y * 2.0));
+    play.spawn((Mesh3d(mesh), ChildOf(level)));
+    play.wait(0.1);
+    let reason = play.state(hero).no_ground;
+    HAS_ARRIVED.store(true, Relaxed);
+    assert_eq!(reason, Some(NoGround::Loading));
+    assert_near(play.sole(hero), 2.001, 1e-5);
+    while play.state(hero).no_ground == reason {
+        play.update();
+    }
+    play.wait(1.0);
+    assert_near(play.sole(hero), 1.0, 0.001);
+}
