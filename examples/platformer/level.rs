@@ -9,7 +9,9 @@ pub const SIZE: UVec2 = uvec2(MAP[0].len() as u32, MAP.len() as u32);
 
 /// Ground, slopes, one-way planks (`-`), `B`ricks, lava (`~`), coins (`o`), the `H`ero, a `C`rate,
 /// chec`K`points, the `F`lag, a `f`erry, crushers (`X`), a `L`ift, a `W`heel and a `S`eesaw.
-const MAP: [&str; 23] = [
+const MAP: [&str; 25] = [
+    r"#                                                                      #",
+    r"#                                                                      #",
     r"#                                                                      #",
     r"#                                                    o                 #",
     r"#                    o                                                 #",

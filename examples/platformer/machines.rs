@@ -31,7 +31,7 @@ pub fn spawn(commands: &mut Commands, sign: u8, at: Vec2) {
     let low = at - Vec2::Y * (TILE / 2.0 + PLANK.y / 2.0 + 1.0);
     match sign {
         b'f' => {
-            let route = shuttle(low - Vec2::X * TILE, vec2(9.0, 0.0), 7.0, EaseFunction::SineInOut);
+            let route = shuttle(low - Vec2::X * TILE, vec2(9.0, 0.0), 9.0, EaseFunction::SineInOut);
             commands.spawn((Name::new("Ferry"), plank(PLANK, Vec2::ZERO), route));
         }
         b'L' => {

@@ -60,7 +60,7 @@ fn spawn_backdrop(mut commands: Commands) {
     }
     commands.spawn((
         disc(WHITE.darker(0.1), 34.0),
-        Transform::from_xyz(37.0 * TILE, 20.3 * TILE, -29.0),
+        Transform::from_xyz(64.0 * TILE, 21.5 * TILE, -29.0),
     ));
     for (layer, (color, height)) in
         [(DUSK.lighter(0.015), 17.5), (DUSK.darker(0.008), 15.0)].into_iter().enumerate()

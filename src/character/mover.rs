@@ -26,6 +26,8 @@ const MAX_DEFLECTIONS: usize = 256;
 const CAREFUL_DEFLECTIONS: usize = 128;
 /// How many units past its motion a body searches, so that slow and fast bodies stop alike.
 const LOOK_AHEAD: f64 = 16.0;
+/// The same along a wall. In a shallow corner, it would otherwise creep into each wall's skin in turn.
+const LOOK_ALONG: f64 = 512.0;
 
 /// In units. The rest of the 3 keeps a hull from being rounded into what it rests on.
 const INSET: f64 = 2.75;
@@ -232,7 +234,8 @@ impl<'a> Mover<'a> {
                 break;
             }
 
-            let obstacle = self.first_obstacle(direction, length + LOOK_AHEAD * self.unit());
+            let look = if constraints.is_empty() { LOOK_AHEAD } else { LOOK_ALONG };
+            let obstacle = self.first_obstacle(direction, length + look * self.unit());
             if obstacle.is_some_and(|obstacle| self.raise_unit(&obstacle, direction)) {
                 self.depenetrate(DVec3::ZERO);
                 continue;

@@ -156,13 +156,19 @@ impl Walker {
 
     /// Goes straight up. Returns the ceiling that stopped it.
     fn ascend(&self, mover: &mut Mover, distance: f64) -> Option<Hit> {
-        let mut ceiling = None;
+        let (mut last, from) = (None, mover.position);
         mover.slide_until(self.slopes.up * distance, &mut |_, obstacle, _| {
-            ceiling = self.slopes.is_ceiling(obstacle.contact.normal).then(|| hit_of(obstacle));
-            if ceiling.is_some() { Response::Stop } else { Response::Slide }
+            last = Some(hit_of(obstacle));
+            if self.slopes.is_ceiling(obstacle.contact.normal) {
+                Response::Stop
+            } else {
+                Response::Slide
+            }
         });
         mover.record_corner();
-        ceiling
+        // Walls that close in stop it too, however upright they are.
+        let is_jammed = self.slopes.rise(mover.position - from) < distance / 2.0;
+        last.filter(|last| is_jammed || self.slopes.is_ceiling(last.normal.as_dvec3()))
     }
 }
 
