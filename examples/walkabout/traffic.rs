@@ -29,10 +29,11 @@ fn spawn(
 ) {
     let mut look =
         |mesh: Mesh, color| (Mesh3d(meshes.add(mesh)), MeshMaterial3d(materials.add(color)));
-    // One-way, so that it does not crush those under it.
-    let deck = Cuboid::new(2.4, 0.2, 2.4);
+    // One-way, so that it does not crush those under it. At the bottom, its shape is just below the
+    // paving and its picture is just above.
+    let (deck, picture) = (Cuboid::new(2.4, 0.2, 2.4), Cuboid::new(2.4, 0.23, 2.4));
     let shape = (Convex::from(deck), OneWay::default(), LEVEL, Transform::from_xyz(9.55, 0.0, 6.0));
-    commands.spawn((Name::new("Lift"), Lift, shape, look(deck.into(), ORANGE)));
+    commands.spawn((Name::new("Lift"), Lift, shape, look(picture.into(), ORANGE)));
 
     let (disc, bench) = (Cylinder::new(2.2, 0.25), Cuboid::new(0.4, 0.6, 1.6));
     commands.spawn((
@@ -55,7 +56,7 @@ fn spawn(
 
 fn raise_lift(mut lift: Single<&mut Transform, With<Lift>>, time: Res<Time>) {
     // It waits at the ground, and at the arcade's roof.
-    lift.translation.y = (1.6 - 2.2 * (0.6 * time.elapsed_secs()).cos()).clamp(0.0, 3.2);
+    lift.translation.y = (1.6 - 2.2 * (0.6 * time.elapsed_secs()).cos()).clamp(-0.105, 3.2);
 }
 
 fn spin_turntable(mut turntable: Single<&mut Transform, With<Turntable>>, time: Res<Time>) {
