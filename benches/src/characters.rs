@@ -14,7 +14,7 @@ const SPEED: f32 = 4.0;
 const GRAVITY: f32 = 9.8;
 const CAPSULE: Segment = Segment::capsule(RADIUS, 1.2);
 /// Before they are timed, the chasers have this long to form a crowd.
-const WARM_UP_FRAMES: usize = 240;
+const WARM_UP_FRAMES: usize = 180;
 
 /// A point of the ground: x and y in 2D, and x and z in 3D.
 fn on_ground<const N: usize>(point: Vec2, height: f32) -> Vec3 {

@@ -5,7 +5,7 @@ use crate::space::Space;
 use crate::tolerance::{CULL_SLACK, LEAST_SLACK};
 use bevy::math::{Vec3, Vec3A, Vec3Swizzles, Vec4};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Aabb {
     pub min: Vec3A,
     pub max: Vec3A,

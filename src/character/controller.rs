@@ -11,6 +11,7 @@ mod crowd;
 mod loading;
 mod motions;
 mod observe;
+mod piles;
 mod separation;
 
 pub(super) use actor::Memory;
@@ -28,10 +29,15 @@ pub(crate) fn plugin(app: &mut App, schedule: InternedScheduleLabel) {
         if has_moved {
             synchronizer.run();
         }
+        has_moved
     };
     // Piped, so that no system of the game runs between the stages.
-    let stages =
-        sync.pipe(observe::observe).pipe(carry::carry).pipe(sync_if).pipe(advance::advance);
+    let stages = sync
+        .pipe(observe::observe)
+        .pipe(piles::spread)
+        .pipe(carry::carry)
+        .pipe(sync_if)
+        .pipe(advance::advance);
     app.register_type::<Character>()
         .register_type::<CharacterState>()
         .init_resource::<motions::Motions>()
@@ -46,6 +52,13 @@ pub(crate) fn plugin(app: &mut App, schedule: InternedScheduleLabel) {
         .add_systems(schedule, stages.run_if(has_work).in_set(GeometrySystems::Move));
     if schedule == PostUpdate.intern() {
         app.add_systems(FixedFirst, motions::begin_tick).add_systems(FixedLast, motions::end_tick);
+        // Intersections are measured here too, and a pile of n characters would have n² of them.
+        for early in [PostStartup.intern(), FixedLast.intern()] {
+            let spread = sync.pipe(observe::locate_new).pipe(piles::spread).map(drop);
+            let is_any_new = any_match_filter::<Added<Character>>;
+            let spread = spread.before(TransformSystems::Propagate).before(GeometrySystems::Sync);
+            app.add_systems(early, spread.run_if(is_any_new));
+        }
     }
 }
 

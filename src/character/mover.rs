@@ -26,8 +26,9 @@ const MAX_DEFLECTIONS: usize = 256;
 const CAREFUL_DEFLECTIONS: usize = 128;
 /// How many units past its motion a body searches, so that slow and fast bodies stop alike.
 const LOOK_AHEAD: f64 = 16.0;
-/// The same along a wall. In a shallow corner, it would otherwise creep into each wall's skin in turn.
-const LOOK_ALONG: f64 = 512.0;
+/// The same along a wall, as a share of its radius. In a shallow corner, it would otherwise creep into
+/// each wall's skin in turn.
+pub(super) const LOOK_ALONG: f64 = 1.0 / 16.0;
 
 /// In units. The rest of the 3 keeps a hull from being rounded into what it rests on.
 const INSET: f64 = 2.75;
@@ -72,7 +73,17 @@ type Respond<'r, 'a> = &'r mut dyn FnMut(&Mover<'a>, &Obstacle<'a>, &[Constraint
 #[derive(Clone, Copy)]
 pub(super) struct Neighbour<'a> {
     pub candidate: Candidate<'a>,
-    pub bounds: Aabb,
+    /// A plane that parts it from the body: at a position p, their separation is at least
+    /// `normal · p − offset`.
+    pub normal: DVec3,
+    pub offset: f64,
+}
+
+impl Neighbour<'_> {
+    #[inline]
+    pub fn least_separation(&self, position: DVec3) -> f64 {
+        self.normal.dot(position) - self.offset
+    }
 }
 
 /// A state to go back to.
@@ -91,6 +102,8 @@ pub(super) struct Checkpoint {
 pub(super) struct Mover<'a> {
     pub search: Search<'a>,
     pub neighbours: &'a [Neighbour<'a>],
+    /// No shape but the neighbours is within reach, so there is no need to search.
+    pub is_in_the_open: bool,
     shape: WorldBody<'a>,
     pub position: DVec3,
     /// Zero, until a thin body meets something.
@@ -114,6 +127,7 @@ impl<'a> Mover<'a> {
         Self {
             search: search.without_interiors(),
             neighbours: &[],
+            is_in_the_open: false,
             shape: body.at(DVec3::ZERO),
             position,
             least_unit: 0.0,
@@ -135,6 +149,10 @@ impl<'a> Mover<'a> {
 
     fn unit_at(&self, position: DVec3) -> f64 {
         self.shape.rounding(position).max(self.least_unit)
+    }
+
+    fn inset(&self, unit: f64) -> f64 {
+        (INSET * unit).min(0.25 * self.shape.core_radius())
     }
 
     pub fn clearance(&self) -> f64 {
@@ -167,6 +185,11 @@ impl<'a> Mover<'a> {
 
     /// Runs `moves`. The body is pushed free before it, and again after it if its unit has grown.
     pub fn perform<T>(&mut self, motion: DVec3, moves: impl FnOnce(&mut Self) -> T) -> T {
+        let unit = self.unit();
+        if self.is_in_the_open {
+            (self.shape.inset, self.clearance) = (self.inset(unit), unit);
+            return moves(self);
+        }
         self.free(motion);
         let unit = self.unit();
         let outcome = moves(self);
@@ -234,8 +257,9 @@ impl<'a> Mover<'a> {
                 break;
             }
 
-            let look = if constraints.is_empty() { LOOK_AHEAD } else { LOOK_ALONG };
-            let obstacle = self.first_obstacle(direction, length + look * self.unit());
+            let along = if constraints.is_empty() { 0.0 } else { LOOK_ALONG };
+            let look = (LOOK_AHEAD * self.unit()).max(along * self.shape.inner_radius());
+            let obstacle = self.first_obstacle(direction, length + look, |_| true);
             if obstacle.is_some_and(|obstacle| self.raise_unit(&obstacle, direction)) {
                 self.depenetrate(DVec3::ZERO);
                 continue;
@@ -287,19 +311,41 @@ impl<'a> Mover<'a> {
         SlideEnd { share_left: 0.0, velocity }
     }
 
-    fn first_obstacle(&self, direction: DVec3, length: f64) -> Option<Obstacle<'a>> {
+    /// What the body is touching in a direction, among the parts whose contact normal is `wanted`.
+    pub fn touching(
+        &self,
+        direction: DVec3,
+        wanted: impl Fn(DVec3) -> bool,
+    ) -> Option<Obstacle<'a>> {
+        let body = self.body();
+        let is_wanted = |part: &Part| wanted(part.contact(&body, -direction).normal);
+        self.first_obstacle(direction, 8.0 * self.unit(), is_wanted)
+    }
+
+    fn first_obstacle(
+        &self,
+        direction: DVec3,
+        length: f64,
+        is_wanted: impl Fn(&Part) -> bool,
+    ) -> Option<Obstacle<'a>> {
         let (body, clearance) = (self.body(), self.clearance);
-        let travel = |part: &Part, limit| part.obstructs(&body, direction, clearance, limit);
-        let shape = self.search.first_obstacle(&body, (direction, length), clearance, travel);
+        let travel = |part: &Part, limit| {
+            part.obstructs(&body, direction, clearance, limit).filter(|_| is_wanted(part))
+        };
+        let mut shape = None;
+        if !self.is_in_the_open {
+            shape = self.search.first_obstacle(&body, (direction, length), clearance, travel);
+        }
         if self.neighbours.is_empty() || self.is_being_pushed {
             return shape;
         }
         let (length, mut first) = (shape.map_or(length, |shape| shape.travel), Best::NONE);
-        let path = bounds(&body).union(bounds(&body.moved(direction * length)));
-        let path = path.grown(self.unit() as f32).with_slack();
-        for Neighbour { candidate, .. } in self.neighbours.iter().filter(|it| it.bounds.meets(path))
-        {
-            if let Some(travel) = travel(&candidate.part, length)
+        let (end, least) =
+            (self.position + direction * length, clearance + 0.125 * clearance.abs());
+        for neighbour @ Neighbour { candidate, .. } in self.neighbours {
+            if neighbour.least_separation(self.position).min(neighbour.least_separation(end))
+                <= least
+                && let Some(travel) = travel(&candidate.part, length)
                 && shape.is_none_or(|shape| travel < shape.travel)
                 && self.search.stops_body(candidate, &body, Some(direction), travel)
             {

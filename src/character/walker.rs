@@ -130,12 +130,16 @@ impl Walker {
                 self.footing.ground = landing;
                 return;
             }
-            let has_slipped = !is_forwards || moved.length() <= MAX_SLIP * length;
-            if landing.is_some() && has_slipped && shortened.is_none() {
-                // It slid along the foot of a steep slope. Keep the part of that which it asked for.
-                shortened = Some((moved.dot(stride) / moved.length_squared()).max(0.0));
+            // It may have slid along the foot of a steep slope. Only a part of that was asked for.
+            let has_slipped =
+                landing.is_some() && (!is_forwards || moved.length() <= MAX_SLIP * length);
+            let asked = moved.dot(stride) / moved.length_squared();
+            if has_slipped && asked > 0.0 && shortened.is_none() {
+                shortened = Some(asked);
             } else if has_climbed {
                 (shortened, may_climb) = (None, false);
+            } else if has_slipped {
+                return mover.rewind(start);
             } else {
                 mover.rewind(in_the_air);
                 self.footing.ground = None;

@@ -37,7 +37,9 @@ impl<'a> Filter<'a> {
     /// Everything but this entity and its descendants.
     #[inline]
     pub fn ignoring(entity: Entity) -> Self {
-        Self::default().and_ignoring([entity])
+        let mut filter = Self::default();
+        filter.ignored.push(entity);
+        filter
     }
 
     /// Leaves out these entities and their descendants too.

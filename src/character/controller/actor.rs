@@ -26,6 +26,8 @@ pub(in crate::character) struct Memory {
     /// It has just been spawned, or put somewhere else by the game.
     pub(super) is_new: bool,
     pub(super) has_landed: bool,
+    /// It began its last move inside another character.
+    pub(super) is_overlapping: bool,
     /// While it is crushed, the way in which it is being pushed.
     pub(super) crush_direction: DVec3,
 }

@@ -3,11 +3,11 @@
 use super::actor::{Actor, ActorData};
 use super::carry::displace;
 use super::crowd::{Crowd, Neighbours, Strips, Turn, body_bounds};
-use super::separation::{MARGIN, separate};
+use super::separation::separate;
 use super::{loading::Loading, motions::Motions, observe::seconds};
 use crate::bvh::Aabb;
 use crate::character::clip::clip;
-use crate::character::mover::{Mover, bounds};
+use crate::character::mover::{LOOK_ALONG, Mover, bounds};
 use crate::character::walker::{Footing, Walker};
 use crate::character::{Character, NoGround, Slide};
 use crate::index::GeometryIndex;
@@ -35,17 +35,21 @@ struct Stage<'a> {
 }
 
 pub(super) fn advance(
+    In(has_moved): In<bool>,
     mut actors: Query<(ActorData, Option<&Layers>)>,
-    (index, motions, crowd): (Res<GeometryIndex>, Res<Motions>, Res<Crowd>),
+    (index, motions, mut crowd): (Res<GeometryIndex>, Res<Motions>, ResMut<Crowd>),
     (time, trace, loading): (Option<Res<Time>>, Res<QueryTrace>, Loading),
     (stopwatch, mut spare): (Stopwatch, Local<Strips<'static, 'static>>),
 ) {
     let _timing = stopwatch.start(stopwatch::Stage::Move);
     let (seconds, mut strips) = (seconds(time), core::mem::take(&mut *spare).reuse());
     let mut is_any_waiting = false;
-    for (actor, layers) in actors.iter_mut().filter(|(actor, _)| crowd.get(actor.entity).is_some())
-    {
-        let Some(bounds) = body_bounds(&index.scene, actor.entity) else { continue };
+    for (actor, layers) in &mut actors {
+        let Some(member) = crowd.get_mut(actor.entity) else { continue };
+        if has_moved {
+            member.bounds = body_bounds(&index.scene, actor.entity).unwrap_or(member.bounds);
+        }
+        let bounds = member.bounds;
         is_any_waiting |= !actor.character.is_floating && !actor.state.memory.has_landed;
         let size = bounds.size().max_element();
         let reach = reach(&actor.character, size, bounds.magnitude(), seconds);
@@ -70,13 +74,21 @@ fn reach(character: &Character, size: f32, distance: f32, seconds: f64) -> f32 {
     let Character { velocity, gravity, .. } = *character;
     let path = (velocity.as_dvec3().length() + f64::from(gravity.abs()) * seconds) * seconds;
     let unit = SKIN_PER_RADIUS * f64::from(size) + 2.0 * POSITION_ROUNDING * f64::from(distance);
-    ((path + LOOK_AROUND * unit + MARGIN * f64::from(size) / 2.0) as f32).min(MAX_COORDINATE)
+    ((path + LOOK_AROUND * unit + LOOK_ALONG * f64::from(size) / 2.0) as f32).min(MAX_COORDINATE)
 }
 
-/// A body's box, stretched by how far it can step up and down.
-fn with_steps(Aabb { min, max }: Aabb, &Character { gait, is_floating, .. }: &Character) -> Aabb {
-    let height = gait.step_height.max(gait.snap_distance).clamp(0.0, MAX_COORDINATE);
-    let stretch = Vec3A::from(gait.up.abs()) * if is_floating { 0.0 } else { height };
+/// How far it can step up or down.
+fn climb(&Character { gait, is_floating, .. }: &Character) -> f32 {
+    if is_floating {
+        0.0
+    } else {
+        gait.step_height.max(gait.snap_distance).clamp(0.0, MAX_COORDINATE)
+    }
+}
+
+/// A body's box, stretched by that.
+fn with_steps(Aabb { min, max }: Aabb, character: &Character) -> Aabb {
+    let stretch = Vec3A::from(character.gait.up.abs()) * climb(character);
     Aabb { min: min - stretch, max: max + stretch }
 }
 
@@ -86,7 +98,7 @@ impl Stage<'_> {
         let (space, start) = (self.index.scene.space(), actor.state.memory.position);
         let (crowd, crusher, everything) = (self.crowd, actor.state.crushed_by, actor.filter());
         let is_obstacle = |entity| crowd.get(entity).is_none() && Some(entity) != crusher;
-        let (shapes, nothing) = (everything.clone().matching(&is_obstacle), Layers::NONE.into());
+        let shapes = actor.filter().matching(&is_obstacle);
         let search = Search::new(self.index, &shapes);
         let shape = actor.body(space)?;
         let body = search.body(&shape)?;
@@ -101,15 +113,16 @@ impl Stage<'_> {
             walker.iter_mut().for_each(|walker| drop_through(&mut mover, walker));
         }
 
-        let region = with_steps(bounds(&mover.body()), &actor.character).grown(*reach);
+        let (region, distance) = (bounds(&mover.body()), *reach + most_shift);
+        let region = with_steps(region, &actor.character).grown(distance);
         let (mut neighbours, around) = (Neighbours::new(), Search::new(self.index, &everything));
+        let near = (region, distance + climb(&actor.character));
         let has_shapes =
-            crowd.find_neighbours(around, actor.entity, (region, most_shift), &mut neighbours);
+            crowd.find_neighbours(around, (actor.entity, &mover), near, &mut neighbours);
         let slopes = walker.as_ref().map(|walker| walker.slopes);
         let separation = separate(actor, (&mover, slopes), (crowd, *layers), &mut neighbours);
-        if !has_shapes && walker.is_none() && separation.push == DVec3::ZERO {
-            mover.search = Search::new(self.index, &nothing);
-        }
+        actor.state.memory.is_overlapping = !separation.normals.is_empty();
+        mover.is_in_the_open = !has_shapes && walker.is_none() && separation.push == DVec3::ZERO;
 
         let given = space.project(actor.character.velocity).as_dvec3();
         let mut velocity = clip(given, separation.normals.iter().copied());
@@ -179,7 +192,7 @@ impl Stage<'_> {
     /// Returns the velocity afterwards.
     fn walk(&self, mover: &mut Mover, walker: &mut Walker, velocity: DVec3, gravity: f64) -> DVec3 {
         let slopes = walker.slopes;
-        let (mut level, mut rise) = (slopes.level(velocity), slopes.rise(velocity));
+        let (level, mut rise) = (slopes.level(velocity), slopes.rise(velocity));
         let longest = self.seconds / (self.seconds / LONGEST_PIECE).ceil().clamp(1.0, MAX_PIECES);
         let (mut left, mut ceiling) = (self.seconds, walker.footing.ceiling);
         loop {
@@ -191,7 +204,6 @@ impl Stage<'_> {
             walker.walk(mover, within_range(motion));
 
             let Footing { ground, heading, .. } = walker.footing;
-            level = heading.map_or(level, |heading| heading * level.length());
             rise = if piece == to_top { 0.0 } else { rise - gravity * piece };
             if ground.is_some() && piece > 0.0 || walker.footing.ceiling.is_some() && rise > 0.0 {
                 rise = 0.0;
@@ -200,7 +212,8 @@ impl Stage<'_> {
             left -= piece;
             if left <= 0.0 {
                 walker.footing.ceiling = ceiling;
-                return level + slopes.up * rise;
+                return heading.map_or(level, |heading| heading * level.length())
+                    + slopes.up * rise;
             }
         }
     }

@@ -6,7 +6,7 @@
 use super::actor::{Actor, ActorData, reuse};
 use super::crowd::Crowd;
 use super::motions::{Motion, Motions, twist};
-use super::{observe::seconds, separation};
+use super::observe::seconds;
 use crate::bvh::Proxy;
 use crate::character::clip::clip;
 use crate::character::mover::Mover;
@@ -32,9 +32,9 @@ const CHARACTERS_PER_TASK: usize = 64;
 
 /// A character that the shapes may move.
 pub(super) struct Passenger<'w, 's> {
-    pub actor: Actor<'w, 's>,
+    actor: Actor<'w, 's>,
     /// How far it is to be moved, besides by its ground. Afterwards, how far it was moved in all.
-    pub shift: DVec3,
+    shift: DVec3,
     was_pushed: bool,
 }
 
@@ -48,8 +48,9 @@ struct Stage<'a> {
     seconds: f64,
 }
 
-/// Returns whether any character was moved.
+/// Returns whether any character was moved, here or before.
 pub(super) fn carry(
+    In(has_moved): In<bool>,
     mut actors: Query<ActorData>,
     (index, motions, mut crowd): (Res<GeometryIndex>, Res<Motions>, ResMut<Crowd>),
     (time, stopwatch): (Option<Res<Time>>, Stopwatch),
@@ -65,8 +66,7 @@ pub(super) fn carry(
         let carrier = ground.filter(|&ground| crowd.get(ground).is_some());
         let Some(member) = crowd.get_mut(actor.entity) else { continue };
         member.carrier = carrier;
-        if state.memory.is_new
-            || state.memory.parent_shift != DVec3::ZERO
+        if state.memory.parent_shift != DVec3::ZERO
             || state.ground_velocity != Vec3::ZERO
             || state.crushed_by.or(carrier).is_some()
             || ground.is_some_and(|ground| motions.of(ground).is_some())
@@ -75,7 +75,6 @@ pub(super) fn carry(
             passengers.push(Passenger { actor, shift: DVec3::ZERO, was_pushed: false });
         }
     }
-    separation::spread_piles(&mut passengers, &index);
 
     // Those that stand on other characters go last, from the bottom up.
     let carrier = |crowd: &Crowd, it: &Passenger| crowd.get(it.actor.entity)?.carrier;
@@ -94,7 +93,7 @@ pub(super) fn carry(
             (member.carried, member.was_pushed) = (passenger.shift, passenger.was_pushed);
         }
     }
-    let has_moved = passengers.iter().any(|passenger| passenger.shift != DVec3::ZERO);
+    let has_moved = has_moved || passengers.iter().any(|passenger| passenger.shift != DVec3::ZERO);
     *spare = reuse(passengers);
     has_moved
 }

@@ -6,10 +6,10 @@
 
 use super::actor::{Actor, reuse};
 use crate::bvh::{Aabb, Proxy};
-use crate::character::mover::Neighbour;
+use crate::character::mover::{Mover, Neighbour};
 use crate::index::{KeySet, Scene, key};
 use crate::parallel;
-use crate::search::{HalfSpaceVolume, Kinds, Search, Shape};
+use crate::search::{BodyVolume, Kinds, Search, Shape};
 use crate::shapes::Layers;
 use bevy::{math::DVec3, prelude::*};
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -31,6 +31,9 @@ pub(super) struct Crowd {
 #[derive(Default)]
 pub(super) struct Member {
     pub layers: Layers,
+    /// Around its body, before it moves itself.
+    pub bounds: Aabb,
+    pub was_overlapping: bool,
     /// The character that it stands on.
     pub carrier: Option<Entity>,
     /// How far the shapes have moved it, and whether any pushed it.
@@ -51,9 +54,9 @@ impl Member {
 }
 
 impl Crowd {
-    pub fn insert(&mut self, entity: Entity, layers: Layers) {
+    pub fn insert(&mut self, entity: Entity, layers: Layers, bounds: Aabb, was_overlapping: bool) {
         self.members.resize_with(self.members.len().max(key(entity) + 1), default);
-        self.members[key(entity)] = Member { layers, ..default() };
+        self.members[key(entity)] = Member { layers, bounds, was_overlapping, ..default() };
         self.keys.insert(key(entity));
     }
 
@@ -66,42 +69,37 @@ impl Crowd {
         self.keys.contains(key(entity)).then(|| &mut self.members[key(entity)])
     }
 
-    /// Adds the characters that are now within `region`, but for those that ride on `entity`. None has
-    /// moved further than `most_shift`. Returns whether any other shape may be there too.
+    /// Adds the characters that may now be within `distance` of a body, but for those that ride on
+    /// `entity`. Only those that began in `region` count. Returns whether any other shape is that near.
     pub fn find_neighbours<'a>(
         &self,
         search: Search<'a>,
-        entity: Entity,
-        (region, most_shift): (Aabb, f32),
+        (entity, mover): (Entity, &Mover),
+        (region, distance): (Aabb, f32),
         neighbours: &mut Neighbours<'a>,
     ) -> bool {
-        let (scene, mut has_shapes) = (search.scene, false);
-        let before_shifts = region.grown(most_shift);
-        let volume = HalfSpaceVolume::bounds(before_shifts.with_slack());
-        search.visit_shapes(Kinds::All, &volume, 0.0, &mut |shape, limit| {
-            let member = self.get(shape.entity());
-            has_shapes |= member.is_none();
-            if let Some(member) = member.filter(|member| member.carrier != Some(entity))
+        let (body, mut has_shapes) = (mover.body(), false);
+        let limit = distance + region.slack();
+        search.visit_shapes(Kinds::All, &BodyVolume::of(&body), limit, &mut |shape, limit| {
+            let Some(member) = self.get(shape.entity()) else {
+                has_shapes = true;
+                return limit;
+            };
+            // The culls may offer others too. Those must not count, or the tree's shape would matter.
+            if member.bounds.meets(region)
+                && member.carrier != Some(entity)
                 && let Some(mut candidate) = match shape {
                     Shape::Single(candidate) => Some(*candidate),
-                    Shape::Instance(instance) => instance.convex(scene.space()),
+                    Shape::Instance(instance) => instance.convex(search.scene.space()),
                 }
+                && let contact = candidate.part.contact(&body, DVec3::ZERO)
+                && contact.distance <= f64::from(distance)
             {
-                let bounds = match (shape, candidate.part.axis()) {
-                    (Shape::Instance(instance), _) => instance.bounds(),
-                    (_, axis) => Aabb::around(&axis.unwrap_or_default().map(|end| end.as_vec3()))
-                        .grown(candidate.part.radius() as f32),
-                };
-                if !bounds.meets(before_shifts) {
-                    return limit;
-                }
-                let shift = member.shift();
-                let bounds =
-                    Aabb { min: bounds.min + shift.as_vec3a(), max: bounds.max + shift.as_vec3a() };
-                if bounds.meets(region) {
-                    candidate.part = candidate.part.moved(shift);
-                    neighbours.push(Neighbour { candidate, bounds });
-                }
+                let (normal, shift) = (contact.normal, member.shift());
+                let separation = candidate.part.separation(&body, contact.distance);
+                let offset = normal.dot(mover.position + shift) - separation;
+                candidate.part = candidate.part.moved(shift);
+                neighbours.push(Neighbour { candidate, normal, offset });
             }
             limit
         });

@@ -46,7 +46,7 @@ pub(super) fn observe(
     new_grounds.clear();
     crowd.keys.clear();
     for (entity, character, mut state, transform, child_of, shapes) in &mut characters {
-        let parent = child_of.map(|it| (it.parent(), poses.of(it.parent(), space).as_daffine3()));
+        let parent = parent_pose(child_of, &poses, space);
         let fault = check(character, shapes.0 || shapes.1, parent, space).err();
         if fault.is_some() || !skipped.is_empty() && skipped.remove(&entity) {
             skipped.extend(fault.map(|_| entity));
@@ -65,7 +65,7 @@ pub(super) fn observe(
         state.ground.into_iter().for_each(|ground| _ = new_grounds.insert(key(ground.entity)));
         (state.wall, state.ceiling) = (None, None);
         state.contacts.clear();
-        crowd.insert(entity, character.layers);
+        crowd.insert(entity, character.layers, bounds, state.memory.is_overlapping);
         layers = layers | character.layers;
     }
 
@@ -83,6 +83,34 @@ pub(super) fn observe(
     }
     motions.update(moved.iter().map(|key| (key, shape(key))), (&poses, space), seconds(time));
     moved.clear();
+}
+
+/// Only finds where the characters that have never moved are.
+pub(super) fn locate_new(mut characters: Query<Observed>, index: Res<GeometryIndex>, poses: Poses) {
+    let space = index.scene.space();
+    for (entity, character, mut state, transform, child_of, _) in &mut characters {
+        if state.memory.local.is_none()
+            && body_bounds(&index.scene, entity).is_some()
+            && let parent = parent_pose(child_of, &poses, space)
+            && check(character, true, parent, space).is_ok()
+        {
+            locate(
+                &mut state,
+                space.project(transform.translation),
+                parent,
+                character.gait.up,
+                0.0,
+            );
+        }
+    }
+}
+
+fn parent_pose(
+    child_of: Option<&ChildOf>,
+    poses: &Poses,
+    space: Space,
+) -> Option<(Entity, DAffine3)> {
+    child_of.map(|it| (it.parent(), poses.of(it.parent(), space).as_daffine3()))
 }
 
 fn check(

@@ -1,22 +1,15 @@
 //! Parts characters that overlap. Those that walk are only moved sideways.
 
 use super::actor::Actor;
-use super::carry::Passenger;
 use super::crowd::{Crowd, Neighbours};
-use crate::character::mover::{Mover, Neighbour, bounds};
+use crate::character::mover::{Mover, Neighbour};
 use crate::character::walker::Slopes;
-use crate::index::{GeometryIndex, key};
-use crate::search::{Filter, Search};
+use crate::index::key;
 use crate::shapes::Layers;
 use crate::space::Space;
-use bevy::math::{DVec2, DVec3};
-use bevy::prelude::*;
+use bevy::{math::DVec3, prelude::*};
 use smallvec::SmallVec;
 
-/// A turn by 137.5°. Points that follow each other by it never line up.
-const GOLDEN_TURN: DVec2 = DVec2::new(-0.737_368_878_078_319_7, 0.675_490_294_261_523_8);
-/// The least distance between the points of that spiral, at a radius of √(k + ½) for the kth.
-const SPIRAL_SPACING: f64 = 1.5;
 /// In units. Boxes that rest against each other overlap by less.
 const LEAST_OVERLAP: f64 = 6.0;
 /// Characters are parted by this share of their radius more than they need, so that it comes to an end.
@@ -25,54 +18,12 @@ pub(super) const MARGIN: f64 = 1.0 / 32.0;
 const OVER_RELAXATION: f64 = 0.85;
 
 /// The axes along which a crowd spreads. The second is zero in a 2D game with gravity.
-fn level_axes(actor: &Actor, space: Space) -> [DVec3; 2] {
+pub(super) fn level_axes(actor: &Actor, space: Space) -> [DVec3; 2] {
     let up = space.project(*actor.character.gait.up).as_dvec3().normalize();
     match space {
         Space::Spatial => up.any_orthonormal_pair().into(),
         Space::Planar if actor.character.is_floating => [DVec3::X, DVec3::Y],
         Space::Planar => [up.cross(DVec3::Z), DVec3::ZERO],
-    }
-}
-
-/// Gives each of the characters that have just appeared at one spot a place of its own around it.
-/// Pushing them apart would take many frames, with each character against all the others.
-pub(super) fn spread_piles(passengers: &mut [Passenger], index: &GeometryIndex) {
-    let (filter, scene) = (Filter::default(), &index.scene);
-    let (search, mut arrivals) = (Search::new(index, &filter), Vec::new());
-    for (at, Passenger { actor, .. }) in passengers.iter().enumerate() {
-        let shape = actor.state.memory.is_new.then(|| actor.body(scene.space())).flatten();
-        let Some(body) = shape.as_ref().and_then(|shape| search.body(shape)) else { continue };
-        let (body, entity) = (body.at(actor.state.memory.position), key(actor.entity));
-        let own = scene.segments.get(entity).map(|it| it.filter);
-        let own = own.or(scene.instance(entity).map(|it| it.filter));
-        let layers = actor.character.layers;
-        let is_solid = own.is_some_and(|own| !own.is_zone() && own.is_on(layers));
-        if is_solid && body.inner_radius() > 0.0 {
-            // The power of two below the radius. Any two in a cell of that size overlap.
-            let size = f64::from_bits(body.inner_radius().to_bits() >> 52 << 52);
-            let cell = (body.centre() / size).round().as_i64vec3().to_array();
-            let core =
-                level_axes(actor, scene.space()).map(|axis| body.width(axis) - 2.0 * body.radius);
-            let width = DVec2::from(core).length() + 2.0 * body.radius;
-            arrivals.push(((size.to_bits(), cell, layers.0), entity, at, width));
-        }
-    }
-    arrivals.sort_unstable_by_key(|&(spot, entity, ..)| (spot, entity));
-    for pile in arrivals.chunk_by(|a, b| a.0 == b.0).filter(|pile| pile.len() > 1) {
-        let width = pile.iter().map(|arrival| arrival.3).fold(0.0, f64::max) * (1.0 + MARGIN);
-        let first = &passengers[pile[0].2].actor;
-        let (centre, [x, y]) = (first.state.memory.position, level_axes(first, scene.space()));
-        let mut direction = DVec2::X;
-        for (number, &(.., at, _)) in pile.iter().enumerate() {
-            let place = match y {
-                DVec3::ZERO => DVec2::X * (number as f64 - (pile.len() - 1) as f64 / 2.0),
-                _ => direction * (number as f64 + 0.5).sqrt() / SPIRAL_SPACING,
-            };
-            let offset = passengers[at].actor.state.memory.position - centre;
-            let way = place * width - DVec2::new(offset.dot(x), offset.dot(y));
-            passengers[at].shift = x * way.x + y * way.y;
-            direction = GOLDEN_TURN.rotate(direction);
-        }
     }
 }
 
@@ -95,16 +46,23 @@ pub(super) fn separate(
     neighbours: &mut Neighbours,
 ) -> Separation {
     let (body, least) = (mover.body(), LEAST_OVERLAP * mover.unit());
-    let is_within = |Neighbour { candidate, bounds: other }: &Neighbour, gap: f64| {
-        other.meets(bounds(&body).grown(gap.max(0.0) as f32))
+    let is_within = |neighbour @ Neighbour { candidate, .. }: &Neighbour, gap: f64| {
+        neighbour.least_separation(mover.position) < gap
             && candidate.part.distance(&body) < gap
             && mover.search.stops_body(candidate, &body, None, 0.0)
     };
-    if !neighbours.iter().any(|neighbour| is_within(neighbour, -least)) {
+    // It also makes room for a neighbour that overlaps a third.
+    let margin = MARGIN * body.inner_radius();
+    let presses = |neighbour: &Neighbour| {
+        let needs_room =
+            || crowd.get(neighbour.candidate.entity()).is_some_and(|it| it.was_overlapping);
+        is_within(neighbour, if needs_room() { margin } else { -least })
+    };
+    if !neighbours.iter().any(presses) {
         return Separation::default();
     }
 
-    let (margin, mut separation) = (MARGIN * body.inner_radius(), Separation::default());
+    let mut separation = Separation::default();
     let was_pushed = crowd.get(actor.entity).is_some_and(|own| own.was_pushed);
     let mut springs = 0.0;
     neighbours.sort_unstable_by_key(|neighbour| key(neighbour.candidate.entity()));
@@ -151,6 +109,6 @@ pub(super) fn separate(
 /// A level direction for two characters at the same place. It is opposite for the other one.
 fn tie_break(actor: &Actor, other: Entity, space: Space) -> DVec3 {
     let ([x, y], own, other) = (level_axes(actor, space), key(actor.entity), key(other));
-    let slant = ((own + other) as f64 * GOLDEN_TURN.y).fract() * 4.0 - 2.0;
+    let slant = ((own + other) as f64 * core::f64::consts::FRAC_1_SQRT_2).fract() * 4.0 - 2.0;
     (x + y * slant).normalize() * if own < other { -1.0 } else { 1.0 }
 }

@@ -1,6 +1,6 @@
 //! Pushes a body out of what it overlaps.
 
-use super::{INSET, Mover, clip};
+use super::{Mover, clip};
 use crate::search::{NearContact, Obstacle};
 use crate::{index::key, tolerance::LEAST_PROGRESS};
 use bevy::math::DVec3;
@@ -17,7 +17,7 @@ impl Mover<'_> {
     pub(in crate::character) fn depenetrate(&mut self, hint: DVec3) -> bool {
         for pushes_left in (0..=MAX_PUSHES).rev() {
             let unit = self.unit();
-            self.shape.inset = (INSET * unit).min(0.25 * self.shape.core_radius());
+            self.shape.inset = self.inset(unit);
             let mut near = SmallVec::<[NearContact; 4]>::new();
             self.search.visit_near_contacts(&self.body(), 4.0 * unit, hint, |it| near.push(it));
             near.iter_mut().for_each(|near| self.break_tie(&mut near.obstacle));

@@ -62,13 +62,19 @@ impl Walker {
     }
 
     fn ground_at(&self, mover: &Mover, obstacle: &Obstacle) -> Option<Ground> {
-        let normal = obstacle.contact.normal;
-        let slope = self.slopes.is_ground(normal).then_some(normal);
-        let tread = self.tread_at(mover, obstacle).or_else(|| {
-            let holds_up = self.slopes.rise(normal) > 0.0;
-            holds_up.then(|| self.tread_above(mover, obstacle).ok())?
-        })?;
-        Some(Ground { hit: Hit { normal: tread.normal, ..hit_of(obstacle) }, slope })
+        let ground = |obstacle: &Obstacle, tread: Hit| {
+            let slope =
+                Some(obstacle.contact.normal).filter(|&normal| self.slopes.is_ground(normal));
+            Ground { hit: Hit { normal: tread.normal, ..hit_of(obstacle) }, slope }
+        };
+        let on_tread =
+            |obstacle: &Obstacle| Some(ground(obstacle, self.tread_at(mover, obstacle)?));
+        // At the foot of a steep slope the body touches the ground too, whichever it met first.
+        let beside = || mover.touching(-self.slopes.up, |normal| self.slopes.is_ground(normal));
+        on_tread(obstacle).or_else(|| on_tread(&beside()?)).or_else(|| {
+            let holds_up = self.slopes.rise(obstacle.contact.normal) > 0.0;
+            Some(ground(obstacle, holds_up.then(|| self.tread_above(mover, obstacle).ok())??))
+        })
     }
 
     /// Steep surfaces are ground where together they stop a body from sliding down steeply.

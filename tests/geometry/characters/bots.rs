@@ -5,8 +5,10 @@ use super::*;
 use std::collections::BTreeMap;
 
 const BOTS: usize = 100;
-/// A level move, an overlap or a shake below this is only the skin.
+/// An overlap or a shake below this is only the skin.
 const SKIN: f32 = 5e-4;
+/// Where a capsule meets a gap of exactly its own size, restoring the skin moves it up to this far.
+const WEDGE_SKIN: f32 = 1.5e-3;
 
 #[derive(Default)]
 struct Bot {
@@ -88,7 +90,7 @@ fn wander(
                 (is_inside, "inside"),
                 (bot.hanging.0 > 0.3, "hanging"),
                 (bot.reversals > 2, "shaking"),
-                (bot.was_grounded && is_grounded && overshoot > SKIN, "too far"),
+                (bot.was_grounded && is_grounded && overshoot > WEDGE_SKIN, "too far"),
             ] {
                 if has_happened {
                     let what = format!(
