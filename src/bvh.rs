@@ -14,6 +14,7 @@ mod node;
 mod pairs;
 mod pairs_brute_force;
 mod ray_stream;
+mod refit;
 mod simd;
 #[cfg(test)]
 mod tests;
@@ -23,6 +24,7 @@ mod traverse_nearest;
 mod traverse_unordered;
 
 pub(crate) use aabb::Aabb;
+pub(crate) use build::Indexed;
 pub(crate) use cull::{
     BodyCull, Cull, HalfSpaceCull, OcclusionCull, OverlapCull, PointCull, RayCull, SlabCull,
     SweepCull,
@@ -33,6 +35,7 @@ pub(crate) use fearless_simd::Simd;
 pub(crate) use leaf::{Capsules, Leaf, PartLeaf, Simplices};
 pub(crate) use pairs_brute_force::{BRUTE_FORCE_LIMIT, brute_force_pairs};
 pub(crate) use ray_stream::{RayStream, STREAM_SIZE, StreamVisitor};
+pub(crate) use refit::Refitter;
 pub(crate) use simd::{out_of_line, prefetch};
 pub(crate) use traverse::STOP;
 pub(crate) use traverse_grid::{Occupancy, traverse_grid};

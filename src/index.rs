@@ -2,11 +2,14 @@
 
 mod closure;
 mod fault;
+mod fingerprint;
 mod frame;
 mod freshness;
 mod geometry;
 mod instance;
 mod key_set;
+#[cfg(feature = "mesh")]
+pub(crate) mod mesh;
 mod parent_map;
 mod pose;
 mod scene;
@@ -17,6 +20,8 @@ mod sync;
 pub use fault::Fault;
 pub(crate) use frame::Frame;
 pub(crate) use freshness::{FreshnessWanted, cover_app};
+#[cfg(feature = "mesh")]
+use geometry::MeshGeometry;
 pub(crate) use geometry::{Geometry, with_surface};
 pub(crate) use instance::Instance;
 pub(crate) use key_set::KeySet;
@@ -24,6 +29,8 @@ pub(crate) use parent_map::{MAX_DEPTH, ParentMap};
 pub(crate) use scene::{Scene, WorldPlane};
 pub(crate) use segment::WorldSegment;
 pub(crate) use surface::Surface;
+#[cfg(feature = "mesh")]
+pub(crate) use sync::MeshCache;
 pub use sync::sync_geometry;
 pub(crate) use sync::{SHAPE_KINDS, Synchronizer, TickRange, Ticks};
 

@@ -60,7 +60,7 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `mesh` | `MeshShape` |
+//! | `mesh` | `MeshShape` and `MeshSurfaces` |
 //! | `gizmos` | Drawing of shapes, measurements and queries |
 //! | `picking` | Hover, click and drag observers on shapes that have `Pickable` |
 //! | `scene` | Checks and repairs of the `.scn.ron` files that the asset server loads |
@@ -130,8 +130,6 @@ pub mod prelude {
     pub use crate::inspector::{InspectorSelection, InspectorSettings};
     #[cfg(feature = "picking")]
     pub use crate::picking::GeometryPickingSettings;
-    #[cfg(feature = "mesh")]
-    pub use crate::shapes::MeshShape;
     pub use crate::{
         GeometryProbePlugin, GeometrySystems,
         character::{
@@ -150,6 +148,11 @@ pub mod prelude {
             PlaneProjection, PlaneProjections, Polyline, PolylineCurve, Probe, Segment, Solid,
             Tile, TileGrid, Zone,
         },
+    };
+    #[cfg(feature = "mesh")]
+    pub use crate::{
+        query::{MeshSurfaces, SurfacePoint},
+        shapes::MeshShape,
     };
 }
 

@@ -54,3 +54,21 @@ pub(crate) fn map_chunks_beside<T: Send, R: Send + 'static>(
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
+
+/// Writes to each page of a vector's spare capacity, while one thread runs `alongside`. The system
+/// maps a page on its first use, which takes longer than filling it, and threads can share that work.
+pub(crate) fn map_pages<T: Clone + Send + Sync>(
+    alongside: impl FnOnce() + Send,
+    items: &mut Vec<T>,
+    filler: T,
+) {
+    const PAGE: usize = 4096;
+    const PAGES_PER_TASK: usize = 256;
+    let (spare, step) = (items.spare_capacity_mut(), (PAGE / size_of::<T>()).max(1));
+    if spare.len() < 2 * PAGES_PER_TASK * step || pool().is_none() {
+        return alongside();
+    }
+    map_chunks_beside(alongside, spare, PAGES_PER_TASK * step, |_, some| {
+        some.iter_mut().step_by(step).for_each(|place| _ = place.write(filler.clone()));
+    });
+}

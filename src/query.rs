@@ -4,6 +4,8 @@
 //! code that is not generic, so that it is compiled with this crate's optimisation and not the game's.
 
 mod line_of_sight;
+#[cfg(feature = "mesh")]
+mod mesh_surfaces;
 mod nearest;
 mod overlap;
 mod ray;
@@ -13,6 +15,8 @@ mod section;
 mod sweep;
 mod visibility;
 
+#[cfg(feature = "mesh")]
+pub use mesh_surfaces::{MeshSurfaces, SurfacePoint};
 pub use ricochet::Ricochet;
 pub use section::Section;
 pub use visibility::{FieldOfView, VisibleArea};

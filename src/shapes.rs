@@ -79,8 +79,8 @@ conversions! { Plane:
 /// [`Layers`], [`Zone`], [`Solid`] and [`OneWay`] count on either, and on any entity between them: the one nearest to the
 /// mesh wins. Intersection events fire at both.
 ///
-/// Skinned and morphed meshes are hit in their rest pose, at the
-/// entity's own transform: put [`Segment::capsule`]s on the bones to follow an animation.
+/// Skinned and morphed meshes are hit in the pose that their joints and weights give now.
+/// [`MeshSurfaces`](crate::prelude::MeshSurfaces) gives the UV and the smooth normal at a hit.
 #[cfg(feature = "mesh")]
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]

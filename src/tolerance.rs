@@ -42,6 +42,9 @@ pub const TRANSLATION_ERROR: f64 = 3.0 * F32_EPSILON;
 pub const ROTATION_ERROR: f64 = 8.0 * F32_EPSILON;
 /// Relative error of a local coordinate and its scale.
 pub const LENGTH_ERROR: f64 = 2.0 * F32_EPSILON;
+/// Skin weights whose sum is this near to 1 move a vertex by no more than a translation's error.
+#[cfg(feature = "mesh")]
+pub const WEIGHT_SUM_ERROR: f32 = TRANSLATION_ERROR as f32;
 /// A pose scales evenly if the products of its axes differ by less than this share.
 pub const EVEN_SCALE_ERROR: f64 = 4.0 * ROTATION_ERROR;
 

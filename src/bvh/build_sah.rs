@@ -1,6 +1,8 @@
 //! Chooses binary splits by the binned surface area heuristic (SAH), and collapses them into nodes
 //! of eight at the least cost (Ylitie, Karras and Laine, 2017).
 
+mod tasks;
+
 use super::{Aabb, LANES, SimdTarget, dispatch, out_of_line, simd::load};
 use crate::{space::Space, tolerance::LEAST_DIVISOR};
 use arrayvec::ArrayVec;
@@ -211,18 +213,22 @@ impl SplitTree {
                     self.divide::<S, D>(simd, low, start, leaf_size, depth + 1),
                     self.divide::<S, D>(simd, high, start + middle, leaf_size, depth + 1),
                 ];
-                let bounds = self.bounds(halves[0]).union(self.bounds(halves[1]));
-                let mut cost = [0.0; LANES];
-                for lanes in 2..=LANES {
-                    cost[lanes - 1] = self.best_share(halves, lanes).0;
-                }
-                // With one entry to a leaf, nodes take much of the memory, so small nodes cost
-                // more.
-                let own = bounds.half_area(Space::with_axes(D));
-                cost[0] = if leaf_size == 1 { own.sqrt() } else { own } + cost[LANES - 1];
-                Split { bounds, content: Content::Halves(halves, cut), cost }
+                self.join(Space::with_axes(D), halves, cut, leaf_size)
             },
         )
+    }
+
+    #[inline(always)]
+    fn join(&self, space: Space, halves: [usize; 2], cut: Cut, leaf_size: usize) -> Split {
+        let bounds = self.bounds(halves[0]).union(self.bounds(halves[1]));
+        let mut cost = [0.0; LANES];
+        for lanes in 2..=LANES {
+            cost[lanes - 1] = self.best_share(halves, lanes).0;
+        }
+        // With one entry to a leaf, nodes take much of the memory, so small nodes cost more.
+        let own = bounds.half_area(space);
+        cost[0] = if leaf_size == 1 { own.sqrt() } else { own } + cost[LANES - 1];
+        Split { bounds, content: Content::Halves(halves, cut), cost }
     }
 }
 

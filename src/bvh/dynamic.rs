@@ -221,6 +221,11 @@ impl<L: ProxyLeaf> DynamicBvh<L> {
         self.locate(key).map(|(leaf, lane)| self.tree.leaves[leaf].get(lane))
     }
 
+    /// For a change that an update to the same key will follow, before any query.
+    pub fn leaf_mut(&mut self, key: usize) -> Option<&mut L> {
+        self.locate(key).map(|(leaf, _)| &mut self.tree.leaves[leaf])
+    }
+
     /// Empties a lane by moving the leaf's last proxy into it.
     fn remove_from_leaf(&mut self, slot: Slot) {
         let leaf = &mut self.tree.leaves[slot.index()];

@@ -2,7 +2,7 @@
 
 use super::cull::{Segments, Triangles};
 use super::simd::{Mask, load, load_bits};
-use super::{Aabb, Boxes, Cull, Kept, LANES, Row, on_layers};
+use super::{Aabb, Boxes, Cull, Indexed, Kept, LANES, Row, on_layers};
 use bevy::math::{Vec3, Vec4};
 use fearless_simd::{f32x8, prelude::*};
 
@@ -93,6 +93,25 @@ impl<const CORNERS: usize> Simplices<CORNERS> {
     #[inline(always)]
     fn occupied<S: Simd>(&self, simd: S) -> Mask<S> {
         !Mask::equal(load_bits(simd, &self.parts), Self::UNUSED)
+    }
+
+    /// Its corners are left for a refit to write.
+    #[inline]
+    pub(super) fn of_parts(parts: impl Iterator<Item = u32>) -> Self {
+        let mut leaf = Self { parts: [Self::UNUSED; LANES], corners: Corners::ZERO };
+        leaf.parts.iter_mut().zip(parts).for_each(|(own, part)| *own = part);
+        leaf
+    }
+
+    /// The vertices of each lane. An unused lane repeats the first, which adds nothing to a box.
+    #[inline(always)]
+    pub fn vertices(&self, parts: &impl Indexed<CORNERS>) -> [[u32; CORNERS]; LANES] {
+        let mut vertices = [[0; CORNERS]; LANES];
+        for (own, &part) in vertices.iter_mut().zip(&self.parts) {
+            let part = core::hint::select_unpredictable(part == Self::UNUSED, self.parts[0], part);
+            *own = parts.vertices(part as usize);
+        }
+        vertices
     }
 
     pub fn iter(&self) -> impl Iterator<Item = [Vec3; CORNERS]> {

@@ -49,6 +49,23 @@ fn a_tree_deeper_than_the_stacks_is_walked_whole_and_in_order() {
     assert_eq!(together, alone);
 }
 
+/// Segments of no length.
+struct Points(Vec<Vec3>);
+
+impl super::Indexed<2> for Points {
+    fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    fn vertices(&self, part: usize) -> [u32; 2] {
+        [part as u32; 2]
+    }
+
+    fn position(&self, vertex: u32) -> Vec3 {
+        self.0[vertex as usize]
+    }
+}
+
 #[test]
 fn a_tree_too_bushy_for_the_list_is_walked_whole_in_no_order() {
     // Each level has seven nodes that wait, and one that goes deeper.
@@ -90,7 +107,8 @@ fn no_input_makes_a_built_tree_deep() {
     let layouts: [fn(usize) -> f32; 3] =
         [|_| 1.0, |i| 1.002f32.powi(i as i32 - 10_000), |i| (i % 2) as f32];
     for place in layouts {
-        let tree = Bvh::build(Space::Planar, 20_000, |i| Some([Vec3::X * place(i); 2]));
+        let points = Points((0..20_000).map(|i| Vec3::X * place(i)).collect());
+        let tree = Bvh::build(Space::Planar, &points).0;
         let mut parts: Vec<u32> = tree
             .leaves
             .iter()

@@ -34,8 +34,8 @@ impl Closure {
         let (leaves, tolerance) = (tree.leaves(), tree.bounds().magnitude() * CULL_SLACK / 2.0);
         let sampled = leaves.iter().step_by(leaves.len().div_ceil(SAMPLES).max(1));
         let sampled = sampled.filter_map(|leaf| leaf.iter().next());
-        // The first leaf is at a corner of the bounds, where a sheet has its boundary.
-        let sampled = leaves.first()?.iter().chain(sampled.skip(1));
+        // A sheet has its boundary at a corner of its bounds.
+        let sampled = tree.corner_leaf()?.iter().chain(sampled.skip(1));
         // Welding moves each of two corners by up to the tolerance.
         if sampled.flat_map(joints).any(|joint| is_free(tree, joint, 2.0 * tolerance)) {
             return None;

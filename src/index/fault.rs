@@ -16,7 +16,7 @@ use std::{collections::BTreeMap, sync::Arc};
 pub enum Fault {
     /// One of its numbers is NaN or infinite.
     NonFiniteShape,
-    /// Its `Transform`, or an ancestor's, holds a NaN or an infinity.
+    /// Its `Transform`, an ancestor's or a joint's, holds a NaN or an infinity.
     NonFinitePose,
     /// A coordinate, a radius or a scale is beyond 10¹².
     OutOfRange,
@@ -35,7 +35,7 @@ pub enum Fault {
     MeshInPlanarMode,
     /// The mesh's vertices have gone to the GPU, and no copy was kept.
     MeshNotOnCpu,
-    /// The mesh has no positions of three `f32`.
+    /// The mesh has no positions, or they are in a format that Bevy does not draw.
     MeshWithoutPositions,
     /// The mesh is points or lines.
     MeshNotTriangles,
@@ -50,6 +50,30 @@ pub enum Fault {
     NoBody,
     /// A `Character`'s parent has a scale of zero.
     FlatParent,
+    /// The mesh's joint indices or weights are too few or in an unknown format, or all the weights
+    /// are zero.
+    MeshBadSkin,
+    /// A vertex has weight on a joint that is past the last one of its `SkinnedMesh`.
+    MeshBadJoint {
+        /// The least such index.
+        index: usize,
+        /// How many joints there are.
+        joints: usize,
+    },
+    /// A joint that moves a vertex is despawned, is disabled or has no `Transform`.
+    MissingJoint {
+        /// The first such joint.
+        joint: Entity,
+    },
+    /// A joint that moves a vertex is past the last of the inverse bind poses.
+    MissingBindPose {
+        /// The least such index.
+        index: usize,
+    },
+    /// The mesh's morph targets do not each have one offset for every vertex.
+    MeshBadMorphTargets,
+    /// One of its morph weights is NaN or infinite.
+    NonFiniteMorphWeight,
     /// A hull was made from no points.
     NoPoints,
     /// A hull has more than 4,096 corners.
@@ -72,7 +96,7 @@ impl fmt::Display for Fault {
             }
             Self::NonFinitePose => write!(
                 f,
-                "its Transform, or an ancestor's, holds a NaN or an infinity; look for a division by zero or a normalised zero vector"
+                "its Transform, an ancestor's or a joint's, holds a NaN or an infinity; look for a division by zero or a normalised zero vector"
             ),
             Self::OutOfRange => write!(
                 f,
@@ -135,6 +159,29 @@ impl fmt::Display for Fault {
                 f,
                 "its mesh has the index {index} but only {vertices} vertices; correct the indices"
             ),
+            Self::MeshBadSkin => write!(
+                f,
+                "its mesh has no usable skin; give each vertex Mesh::ATTRIBUTE_JOINT_INDEX as Uint16x4, and Mesh::ATTRIBUTE_JOINT_WEIGHT that adds up to 1"
+            ),
+            Self::MeshBadJoint { index, joints } => write!(
+                f,
+                "its mesh has weight on the joint index {index} but its SkinnedMesh has only {joints} joints; correct the indices, or list every joint"
+            ),
+            Self::MissingJoint { joint } => write!(
+                f,
+                "its joint {joint} is despawned, is disabled or has no Transform; to hide a limb, scale its joint to zero"
+            ),
+            Self::MissingBindPose { index } => write!(
+                f,
+                "its SkinnedMesh has no inverse bind pose for the joint index {index}; give it one for each joint"
+            ),
+            Self::MeshBadMorphTargets => write!(
+                f,
+                "its mesh's morph targets do not fit its vertices; give each target one MorphAttributes for every vertex"
+            ),
+            Self::NonFiniteMorphWeight => {
+                write!(f, "one of its morph weights is NaN or infinite; give it finite numbers")
+            }
         }
     }
 }

@@ -28,19 +28,19 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
+    #[inline]
     pub(super) fn new(pose: &Pose, local: Aabb) -> Result<Self, Fault> {
+        Self::of(pose)?.around(local)
+    }
+
+    /// All that does not depend on the geometry. It has no slack yet.
+    #[inline]
+    pub(super) fn of(pose: &Pose) -> Result<Self, Fault> {
         let (matrix, translation) = (pose.matrix.as_mat3(), pose.translation.as_vec3());
-        let arm = matrix.abs() * Vec3::from(local.max.max(-local.min));
-        let magnitude = (arm + translation.abs()).max_element();
         let largest_scale = (matrix.abs() * Vec3::ONE).max_element();
-        if !(magnitude <= MAX_COORDINATE * BOX_ALLOWANCE
-            && largest_scale <= MAX_COORDINATE
-            && matrix.is_finite())
-        {
+        if !(largest_scale <= MAX_COORDINATE && matrix.is_finite()) {
             return Err(Fault::OutOfRange);
         }
-        let (position_error, angular_error) =
-            (pose.position_error as f32, pose.angular_error as f32);
         let (inverse, collapsed, orthogonality) = invert(matrix.as_dmat3());
         Ok(Self {
             matrix,
@@ -49,13 +49,23 @@ impl Frame {
             collapsed,
             mirrored: pose.matrix.determinant() < 0.0,
             orthogonality,
-            slack: position_error
-                + 2.0 * angular_error * arm.length()
-                + 2.0 * magnitude * CULL_SLACK
-                + LEAST_SLACK,
-            position_error,
-            angular_error,
+            slack: 0.0,
+            position_error: pose.position_error as f32,
+            angular_error: pose.angular_error as f32,
         })
+    }
+
+    /// The same pose, for a geometry with these bounds.
+    #[inline]
+    pub(super) fn around(self, local: Aabb) -> Result<Self, Fault> {
+        let arm = self.matrix.abs() * Vec3::from(local.max.max(-local.min));
+        let magnitude = (arm + self.translation.abs()).max_element();
+        let slack = self.position_error
+            + 2.0 * self.angular_error * arm.length()
+            + 2.0 * magnitude * CULL_SLACK
+            + LEAST_SLACK;
+        let is_in_range = magnitude <= MAX_COORDINATE * BOX_ALLOWANCE;
+        if is_in_range { Ok(Self { slack, ..self }) } else { Err(Fault::OutOfRange) }
     }
 
     #[inline(always)]

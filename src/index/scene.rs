@@ -1,6 +1,6 @@
 //! All shapes and probes, in world space.
 
-use super::{Candidate, FilterData, Instance, KeySet, segment::SegmentLeaf};
+use super::{Candidate, FilterData, Geometry, Instance, KeySet, segment::SegmentLeaf};
 use crate::bvh::{Aabb, DynamicBvh, SimdTarget, Updates};
 use crate::primitive::{AnyPrimitive, InfinitePlane, Part};
 use crate::shapes::Layers;
@@ -130,6 +130,14 @@ impl Scene {
                 false => self.filled_keys.remove(key),
             };
         }
+    }
+
+    /// Takes an instance's geometry, so that it can be edited without a copy. The instance must then
+    /// be updated in the same sync.
+    pub(super) fn take_geometry(&mut self, key: usize) -> Option<Geometry> {
+        let instance = self.instances.leaf_mut(key)?.as_mut()?;
+        let nothing = Geometry::Box { half_size: Vec3::ZERO, radius: 0.0 };
+        Some(core::mem::replace(&mut instance.geometry, nothing))
     }
 
     pub(super) fn count_instances<T: Component>(&self) -> usize {

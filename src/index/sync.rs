@@ -18,6 +18,8 @@ mod tile_grid;
 mod transform_cache;
 
 pub(super) use changes::{ChangeTracker, watched_components};
+#[cfg(feature = "mesh")]
+pub(crate) use mesh::MeshCache;
 pub(crate) use shape_list::SHAPE_KINDS;
 pub(crate) use ticks::{TickRange, Ticks};
 
@@ -79,8 +81,8 @@ impl Synchronizer<'_, '_> {
             scene.probes.keys().for_each(|&probe| _ = changed.probes.insert(key(probe)));
             (*scene, *skipped) = (Scene::new(scene.space()), default());
         }
-        self.shapes.invalidate(tracker, parents);
-        tracker.add_descendants(&self.changes);
+        self.shapes.invalidate(tracker, scene, parents);
+        tracker.add_descendants(&self.changes, parents);
 
         let (target, hierarchy, names) = (scene.target, &self.hierarchy, &self.names);
         let mut context =

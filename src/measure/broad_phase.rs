@@ -3,8 +3,8 @@
 use super::narrow_phase::{NarrowPhase, widened};
 use super::{Intersection, instance_pairs, pair_rule::Role, profiles::Profiles};
 use crate::bvh::{Aabb, LANES, Proxy, ProxyLeaf, STOP};
+use crate::index::key;
 use crate::index::{GeometryIndex, Instance, KeySet, Scene, WorldPlane, WorldSegment};
-use crate::index::{key, with_surface};
 use crate::search::{BodyVolume, HalfSpaceVolume, Kinds, Search, Shape, Volume};
 use crate::{
     math::closest,
@@ -195,8 +195,7 @@ impl BroadPhase<'_> {
 
     /// The segments in the instance's box or, if they outnumber its parts, those near each part.
     fn segments_near(&self, instance: &Instance, layers: Layers) -> Vec<usize> {
-        let leaf_count =
-            with_surface!(instance.geometry, |surface| Some(surface.bvh.leaves().len()), else None);
+        let leaf_count = instance.geometry.leaf_count();
         // A zone or a solid also holds segments that are near none of its parts.
         let is_hollow = !instance.filter.is_zone() && !instance.filter.is_filled();
         let max = leaf_count.filter(|_| is_hollow).map_or(usize::MAX, |count| LANES * count);

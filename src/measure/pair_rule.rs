@@ -13,6 +13,8 @@ pub(crate) enum Untracked {
     NoShape(Entity),
     /// It is on none of the layers in `GeometrySettings::tracked`.
     NotOnTrackedLayer(Entity),
+    /// It is a skinned mesh with no `Meets`. Tracking it would pose it in every frame.
+    SkinnedWithoutMeets(Entity),
     /// Its `Meets` has none of the other's layers.
     DoesNotMeet(Entity),
     /// Neither is a `Segment`, a `Convex`, or a `Polyline` with `Zone` or `Meets`.
@@ -24,7 +26,10 @@ impl Untracked {
     #[allow(dead_code, reason = "it is for the inspector")]
     pub fn subject(self) -> Option<Entity> {
         match self {
-            Self::NoShape(it) | Self::NotOnTrackedLayer(it) | Self::DoesNotMeet(it) => Some(it),
+            Self::NoShape(it)
+            | Self::NotOnTrackedLayer(it)
+            | Self::SkinnedWithoutMeets(it)
+            | Self::DoesNotMeet(it) => Some(it),
             Self::BothPassive => None,
         }
     }
@@ -37,6 +42,7 @@ impl fmt::Display for Untracked {
             Self::NotOnTrackedLayer(_) => {
                 "It is on none of the layers in GeometrySettings::tracked."
             }
+            Self::SkinnedWithoutMeets(_) => "A skinned mesh is tracked only if it has Meets.",
             Self::DoesNotMeet(_) => "Its Meets has none of the other's layers.",
             Self::BothPassive => {
                 "One of a pair must be a Segment, a Convex, or a Polyline with Zone or Meets."
@@ -139,6 +145,9 @@ impl<'a> IndexedShape<'a> {
                 if filter.is_zone() || meets.is_some() =>
             {
                 Role::Polyline
+            }
+            Form::Instance(it) if meets.is_none() && it.geometry.is_skinned() => {
+                return Err(Untracked::SkinnedWithoutMeets(filter.entity));
             }
             Form::Instance(_) | Form::Plane => Role::Passive,
         };

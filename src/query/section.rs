@@ -139,8 +139,8 @@ impl<'a> Search<'a> {
             outlines.into_iter()
         };
         match &instance.geometry {
-            Geometry::Mesh(surface) => {
-                mesh::cut(self.scene.target, surface, &instance.frame, slicer)
+            Geometry::Mesh(it) => {
+                mesh::cut(self.scene.target, it.surface(), &instance.frame, slicer)
             }
             Geometry::Box { .. } | Geometry::Hull { .. } => outlines().map(|(_, it)| it).collect(),
             Geometry::Polyline(_) => {

@@ -75,6 +75,7 @@ impl<'a, S: Simd, const D: usize, V: Visitor<'a>, F: Fn(&V) -> RayVolume> Rays<'
         // With only one instance, the root of its own tree does the same culling.
         if let [Some(only)] = instances.leaves()
             && only.filter.is_on(search.filter.layers)
+            && !only.geometry.is_pending()
             && let Some(tree) = self.tree_of::<L>(only)
         {
             self.set_culls(

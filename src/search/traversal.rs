@@ -25,7 +25,9 @@ impl<'a, S: Simd, const D: usize> Traversal<'_, 'a, S, D> {
         match instances.bvh().leaves() {
             _ if kinds == Kinds::Segments || instances.len() == 0 || limit < 0.0 => limit,
             // With only one instance, the root of its own tree does the same culling.
-            [Some(only)] if only.filter.is_on(search.filter.layers) => {
+            [Some(only)]
+                if only.filter.is_on(search.filter.layers) && !only.geometry.is_pending() =>
+            {
                 self.instance(only, volume, limit, visitor)
             }
             _ => instances.bvh().traverse::<S, D>(

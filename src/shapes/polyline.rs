@@ -74,7 +74,7 @@ impl Polyline {
         &self.points
     }
 
-    /// The points, to edit. Each edit rebuilds the polyline's tree; moving the entity does not.
+    /// The points, to edit. Moving some refits the polyline's tree, and changing their number rebuilds it.
     pub fn points_mut(&mut self) -> &mut Vec<Vec3> {
         self.distances = default();
         &mut self.points
@@ -97,8 +97,15 @@ impl Polyline {
 
     #[inline]
     pub(crate) fn part(&self, part: usize) -> [Vec3; 2] {
+        let [start, end] = self.ends_of(part);
+        [self.points[start], self.points[end]]
+    }
+
+    /// The indices of a wall's two points.
+    #[inline]
+    pub(crate) fn ends_of(&self, part: usize) -> [usize; 2] {
         let first = if self.linking == Linking::Pairs { 2 * part } else { part };
-        [self.points[first], *self.points.get(first + 1).unwrap_or(&self.points[0])]
+        [first, if first + 1 < self.points.len() { first + 1 } else { 0 }]
     }
 }
 

@@ -168,3 +168,24 @@ fn click_and_drag_observers_fire_with_the_inspector_open() {
     assert!(seen.dragged.abs_diff_eq(vec2(0.0, -80.0), 0.01));
     assert_eq!(rig.get::<Transform>(entity), Transform::IDENTITY, "the drag is the game's alone");
 }
+
+#[test]
+fn a_skinned_mesh_is_picked_where_its_joint_has_put_it() {
+    use bevy::mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes};
+    let mut rig = Rig::spatial();
+    rig.world_mut().init_resource::<Assets<SkinnedMeshInverseBindposes>>();
+    let joints = bevy::mesh::VertexAttributeValues::Uint16x4(vec![[0; 4]; 24]);
+    let cube = Mesh::from(Cuboid::default())
+        .with_inserted_attribute(Mesh::ATTRIBUTE_JOINT_INDEX, joints)
+        .with_inserted_attribute(Mesh::ATTRIBUTE_JOINT_WEIGHT, vec![Vec4::X; 24]);
+    let joint = rig.spawn(Transform::IDENTITY);
+    let inverse_bindposes = rig.world_mut().add_asset(vec![Mat4::IDENTITY]);
+    let skin = SkinnedMesh { inverse_bindposes, joints: vec![joint] };
+    let cube = Mesh3d(rig.world_mut().add_asset(cube));
+    let cube = rig.spawn((MeshShape, Pickable::default(), cube, skin));
+    for x in [2.0, -2.0] {
+        rig.world_mut().entity_mut(joint).insert(Transform::from_xyz(x, 0.0, 0.0));
+        let found = [x, 0.0, -x].map(|x| hovered_entity(&mut rig, at(x, 0.1), Vec2::ZERO));
+        assert_eq!(found, [Some(cube), None, None]);
+    }
+}

@@ -23,8 +23,14 @@ mod measuring;
 mod meets;
 mod memory;
 #[cfg(feature = "mesh")]
+mod mesh_edits;
+#[cfg(feature = "mesh")]
+mod mesh_surfaces;
+#[cfg(feature = "mesh")]
 mod meshes;
 mod paths;
+#[cfg(feature = "mesh")]
+mod posing;
 #[cfg(feature = "mesh")]
 mod random_apps;
 mod real_data;

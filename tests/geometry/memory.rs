@@ -20,6 +20,7 @@ static TOTAL: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
     static CALLS: Cell<usize> = const { Cell::new(0) };
+    static ALLOCATED: Cell<usize> = const { Cell::new(0) };
     static HELD: Cell<isize> = const { Cell::new(0) };
 }
 
@@ -35,6 +36,7 @@ unsafe impl GlobalAlloc for Counting {
             return core::ptr::null_mut();
         }
         CALLS.set(CALLS.get() + 1);
+        ALLOCATED.set(ALLOCATED.get() + layout.size());
         HELD.set(HELD.get() + layout.size() as isize);
         // SAFETY: the caller's promises are those that `System` needs.
         unsafe { System.alloc(layout) }
@@ -60,6 +62,14 @@ fn allocations(work: impl FnOnce()) -> usize {
     let before = CALLS.get();
     work();
     CALLS.get() - before
+}
+
+/// Whether or not they are freed again.
+#[cfg(feature = "mesh")]
+fn bytes_allocated(work: impl FnOnce()) -> usize {
+    let before = ALLOCATED.get();
+    work();
+    ALLOCATED.get() - before
 }
 
 fn bytes_held(work: impl FnOnce()) -> isize {
@@ -335,4 +345,76 @@ fn a_box_body_allocates_nothing_where_a_ball_does_not() {
         }
         assert!(free_slides > 50, "{free_slides}");
     });
+}
+
+#[cfg(feature = "mesh")]
+#[test]
+fn an_edit_keeps_the_tree_until_it_is_worn() {
+    use crate::mesh_edits::{edit, positions, terrain};
+    let (mut game, mut dice) = (on_this_thread(Game::spatial()), Dice::new(0));
+    let mesh = game.spawn_mesh(terrain(50), default());
+    let line = game.spawn(Polyline::open((0..5000).map(|x| Vec3::X * x as f32)));
+    (0..3).for_each(|_| game.update());
+    // A build, or a copy, takes at least 28 bytes for each of about 5,000 parts.
+    let mut is_rebuilt = |change: &mut dyn FnMut(&mut [Vec3])| {
+        [true, false].map(|is_mesh| {
+            match is_mesh {
+                true => edit(&mut game, mesh, |mesh| change(positions(mesh))),
+                false => change(game.edit::<Polyline>(line).points_mut()),
+            }
+            bytes_allocated(|| game.update()) > 100_000
+        })
+    };
+    assert_eq!(is_rebuilt(&mut |_| {}), [false; 2]);
+    assert_eq!(is_rebuilt(&mut |points| points[77].y += 0.5), [false; 2]);
+    for _ in 0..20 {
+        let turn = Quat::from_scaled_axis(dice.vec3(1.0));
+        let mut swing =
+            |points: &mut [Vec3]| points.iter_mut().for_each(|it| *it = turn * *it * 1.2);
+        assert_eq!(is_rebuilt(&mut swing), [false; 2]);
+    }
+
+    // Triangles that fly apart leave boxes that hold mostly nothing.
+    let shards = game.spawn_mesh(terrain(50).with_duplicated_vertices(), default());
+    game.update();
+    edit(&mut game, shards, |mesh| {
+        for triangle in positions(mesh).chunks_mut(3) {
+            let offset = dice.vec3(1.0);
+            triangle.iter_mut().for_each(|corner| *corner += offset);
+        }
+    });
+    assert!(bytes_allocated(|| game.update()) > 100_000);
+}
+
+#[cfg(feature = "mesh")]
+#[test]
+fn a_skinned_instance_has_a_tree_only_while_queries_reach_it() {
+    use crate::posing::{self, Puppet};
+    let mut game = on_this_thread(posing::game());
+    let ball = posing::on_one_joint(Sphere::new(1.0).mesh().ico(12).unwrap());
+    let (tree, first) = (36 * ball.triangles().unwrap().count(), Puppet::new(&mut game, ball));
+    let mut joints = vec![first.joint];
+    let frame = |game: &mut Game, joints: &[Entity], y: f32| {
+        joints.iter().for_each(|&joint| game.edit::<Transform>(joint).rotate_y(0.1));
+        game.update();
+        let ray = Ray3d::new(vec3(-9.0, y, 0.0), Dir3::X);
+        game.ask(|geometry| {
+            geometry.cast_rays(&[ray; 100], FAR, ALL, &mut Vec::new());
+            geometry.cast_ray_all(ray, FAR, ALL).len()
+        })
+    };
+    game.update();
+    assert!(bytes_held(|| assert_eq!(frame(&mut game, &joints, 5.0), 0)) < tree as isize / 2);
+
+    let mesh = game.edit::<Mesh3d>(first.mesh).clone();
+    for x in 1..50 {
+        joints.push(game.spawn(Transform::from_xyz(3.0 * x as f32, 0.0, 0.0)));
+        let skin = posing::skin(&mut game, &joints[x..]);
+        game.spawn((MeshShape, mesh.clone(), skin));
+    }
+    let [shared, posed] = [5.0, 0.1].map(|y| bytes_held(|| _ = frame(&mut game, &joints, y)));
+    assert!(shared < 49 * 2000 && posed > 50 * tree as isize, "{shared} and {posed}");
+    assert!(bytes_allocated(|| assert!(frame(&mut game, &joints, 0.1) >= 50)) < 5 * tree);
+    let freed = -bytes_held(|| (0..10).for_each(|_| _ = frame(&mut game, &joints, 5.0)));
+    assert!(freed > posed * 9 / 10, "{freed} of {posed}");
 }

@@ -1,6 +1,8 @@
 //! Brute force over the ECS world, in `f64`, sharing no code with the library.
 
 pub mod checks;
+#[cfg(feature = "mesh")]
+pub mod drawn;
 pub mod exact;
 pub mod paths;
 mod solid;
@@ -126,15 +128,13 @@ pub fn pieces(game: &mut Game) -> Vec<Piece> {
             add(entity, part, Core::Segment(ends.map(place)), 0.0, false);
         }
         #[cfg(feature = "mesh")]
-        if let Some(mesh) = world.get::<Mesh3d>(entity)
+        if world.get::<Mesh3d>(entity).is_some()
             && let Some(owner) =
                 lineage(world, entity).find(|&entity| world.get::<MeshShape>(entity).is_some())
             && world.get::<bevy::ecs::entity_disabling::Disabled>(owner).is_none()
         {
-            for (part, triangle) in
-                world.resource::<Assets<Mesh>>().get(mesh).unwrap().triangles().unwrap().enumerate()
-            {
-                add(owner, part, Core::Triangle(triangle.vertices.map(place)), 0.0, false);
+            for (part, corners) in drawn::triangles(game, entity).into_iter().enumerate() {
+                add(owner, part, Core::Triangle(corners), 0.0, false);
             }
         }
     }

@@ -80,7 +80,11 @@ impl<'a, T: Component> Listing<'a, T> {
     /// The batches list each despawned entity first. Then they list, once, each living entity whose
     /// `T` may have changed, moved or been removed.
     pub fn batches(&'a self) -> Vec<Batch<'a, T>> {
-        let ChangeTracker { new_ticks, invalidated, invalidated_keys, .. } = self.tracker;
+        let ChangeTracker { new_ticks, invalidated, invalidated_keys, first_carried, .. } =
+            self.tracker;
+        // A move removes nothing, so it does not matter to a kind of shape that no entity has.
+        let is_irrelevant = *first_carried < invalidated.len() && self.query.is_empty();
+        let invalidated = if is_irrelevant { &invalidated[..*first_carried] } else { invalidated };
         let batch = |count, entities| Batch { listing: self, count, entities };
         let listed = |some: Cow<'a, [Entity]>| batch(some.len(), Entities::Listed(some));
         let mut batches =

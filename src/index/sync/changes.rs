@@ -30,8 +30,14 @@ pub(in crate::index) struct ChangeTracker {
     pub(super) shapes: Vec<ComponentId>,
     /// Entities to place again, whether or not their own shape, `Transform` or `Layers` changed.
     pub(super) invalidated: Vec<Entity>,
+    /// Ancestors that have only moved, until they are added to `invalidated`.
+    moved: Vec<Entity>,
     /// The keys of the living entities in `invalidated`.
     pub(super) invalidated_keys: KeySet,
+    /// Those of them that are there only because they, or an ancestor, have moved.
+    pub(super) carried_keys: KeySet,
+    /// Where those, and all that are added later, start in `invalidated`.
+    pub(super) first_carried: usize,
     pub(super) new_ticks: TickRange,
 }
 
@@ -43,7 +49,10 @@ impl FromWorld for ChangeTracker {
             removals: watched_components(world).into_iter().map(|id| (id, default())).collect(),
             shapes: shapes.map(|kind| (kind.watched)(world)[0]).collect(),
             invalidated: Vec::new(),
+            moved: Vec::new(),
             invalidated_keys: default(),
+            carried_keys: default(),
+            first_carried: 0,
             new_ticks: TickRange::EVER,
         }
     }
@@ -68,6 +77,7 @@ impl ChangeTracker {
         let (now, invalidated) = (world.now.this_run(), &mut self.invalidated);
         invalidated.clear();
         self.invalidated_keys.clear();
+        self.carried_keys.clear();
 
         let mut is_complete = true;
         for (id, cursor) in &mut self.removals {
@@ -80,7 +90,7 @@ impl ChangeTracker {
         self.new_ticks = last.map_or(TickRange::EVER, |last| TickRange::between(last, now));
 
         self.new_ticks.each_changed(&world.parents_moved, |entity| {
-            invalidated.extend(parents.is_ancestor(entity).then_some(entity))
+            self.moved.extend(parents.is_ancestor(entity).then_some(entity))
         });
         self.new_ticks.each_changed(&world.reparented, |entity| invalidated.push(entity));
         self.new_ticks.each_changed(&world.disabled, |entity| invalidated.push(entity));
@@ -91,12 +101,20 @@ impl ChangeTracker {
     }
 
     /// Also puts the despawned entities first, as a living one may have reused an index.
-    pub(super) fn add_descendants(&mut self, world: &WorldChanges) {
+    pub(super) fn add_descendants(&mut self, world: &WorldChanges, parents: &ParentMap) {
         let living = self.invalidated.extract_if(.., |&mut entity| world.children.contains(entity));
         let mut living = Vec::from_iter(living);
         while let Some(entity) = living.pop() {
             if self.invalidate(entity) {
                 living.extend(world.children.get(entity).into_iter().flatten().flatten());
+            }
+        }
+        self.first_carried = self.invalidated.len();
+        // No shape is below an entity that is not an ancestor, so a move skips most of a skeleton.
+        while let Some(entity) = self.moved.pop() {
+            let is_new = self.invalidate(entity) && self.carried_keys.insert(key(entity));
+            if is_new && parents.is_ancestor(entity) {
+                self.moved.extend(world.children.get(entity).into_iter().flatten().flatten());
             }
         }
     }

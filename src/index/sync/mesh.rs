@@ -1,10 +1,15 @@
-//! Places the `Mesh3d` entities at and below each `MeshShape`. Each asset has one tree.
+//! Places the `Mesh3d` entities at and below each `MeshShape`.
 
-mod triangles;
+mod cache;
+mod poses;
+mod rigs;
+mod skeleton;
 
-use super::batch::Inputs;
+pub(crate) use cache::MeshCache;
+
+use super::batch::{Inputs, Precedence};
 use super::shape_list::Param;
-use super::ticks::Ticks;
+use super::ticks::{TickRange, Ticks};
 use super::{ChangeTracker, Fault, Scene, ShapeComponent, SyncContext, Work, key};
 use crate::GeometrySystems;
 use crate::bvh::Updates;
@@ -14,21 +19,17 @@ use crate::space::Space;
 use bevy::asset::AssetEventSystems;
 use bevy::ecs::component::ComponentId;
 use bevy::ecs::entity_disabling::Disabled;
-use bevy::ecs::message::MessageCursor;
 use bevy::ecs::system::SystemParam;
-use bevy::platform::collections::{HashMap, HashSet};
+use bevy::mesh::morph::{MeshMorphWeights, MorphWeights};
+use bevy::mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes};
 use bevy::prelude::*;
+use poses::{PoseInputs, Poses};
 
 #[derive(Resource, Default)]
-struct MeshCache {
-    /// Kept for as long as the asset is, since a mesh that has gone to the GPU cannot be read again.
-    geometries: HashMap<AssetId<Mesh>, Result<Option<Geometry>, Fault>>,
-    /// Assets that entities are waiting for. Only the start of a sync takes one out, and it then
-    /// places all the entities that use it.
-    awaited: HashSet<AssetId<Mesh>>,
-    events: MessageCursor<AssetEvent<Mesh>>,
+struct MeshEntities {
     /// The `Mesh3d` entities that have a `MeshShape`. Moving the others costs nothing.
     members: KeySet,
+    poses: Poses,
 }
 
 type Ancestry = (
@@ -43,6 +44,8 @@ type Ancestry = (
 #[derive(SystemParam)]
 pub(super) struct MeshParam<'w, 's> {
     cache: ResMut<'w, MeshCache>,
+    entities: ResMut<'w, MeshEntities>,
+    pose_inputs: PoseInputs<'w, 's>,
     assets: Option<Res<'w, Assets<Mesh>>>,
     events: Option<Res<'w, Messages<AssetEvent<Mesh>>>>,
     meshes: Query<'w, 's, (Entity, &'static Mesh3d)>,
@@ -55,39 +58,67 @@ impl ShapeComponent for Mesh3d {
     type Param = MeshParam<'static, 'static>;
 
     fn sync(context: &mut SyncContext, work: Work<Self>, scene: &mut Scene) {
-        let (space, mut updates, param) = (scene.space(), Updates::default(), work.param);
+        let MeshParam { cache, entities, pose_inputs, assets, ancestry, .. } = work.param;
+        let (space, MeshEntities { members, poses }) = (scene.space(), &mut **entities);
+        let (mut updates, followed) = follow_rigs(context, poses, scene, work.tracker);
         context.for_each(work.batches, |worker, entity, source| {
-            let was_member = param.cache.members.remove(key(entity));
+            // A skinned mesh goes by its rig, and not by its own ancestors.
+            let is_carried =
+                |it: &Inputs<Self>| !it.is_edited && it.precedence == Precedence::Alone;
+            if work.tracker.carried_keys.contains(key(entity))
+                && source.as_ref().is_some_and(is_carried)
+                && (followed.contains(key(entity))
+                    || scene.instance(key(entity)).is_some_and(|it| it.geometry.is_skinned()))
+            {
+                return;
+            }
+            let was_member = members.remove(key(entity));
             if !was_member && source.as_ref().is_some_and(|it| !it.is_invalidated && !it.is_edited)
             {
                 return;
             }
-            let inherited = source.as_ref().and_then(|_| Inherited::by(entity, &param.ancestry));
+            let inherited = source.as_ref().and_then(|_| Inherited::by(entity, ancestry));
             let source =
                 source.zip(inherited).map(|(source, Inherited { layers, zone, solid, .. })| {
-                    param.cache.members.insert(key(entity));
+                    members.insert(key(entity));
                     Inputs { layers, zone, solid, ..source }
                 });
+            if source.is_none() && was_member {
+                poses.forget(entity);
+            }
             let instance = worker.place(space, entity, source, |source, filter, pose| {
                 if space == Space::Planar {
                     return Err(Fault::MeshInPlanarMode);
                 }
                 let filter = filter.with(FilterData::SOLID, source.solid);
-                let both = param.geometry(source.shape.id())?.zip(inherited);
-                both.map(|(geometry, it)| Instance::place(filter, it.owner, geometry, pose))
-                    .transpose()
+                let model = cache.model(source.shape.id(), assets.as_deref())?;
+                let Some((model, it)) = model.zip(inherited) else { return Ok(None) };
+                poses.place(
+                    pose_inputs,
+                    (filter, it.owner),
+                    model,
+                    pose,
+                    scene.instance(key(entity)),
+                )
             });
             if instance.is_some() || was_member {
                 updates.reserve(1).push(key(entity), instance);
             }
         });
+        cache.forget_edits();
         scene.update_instances::<Self>(updates, &mut work.changed.shapes);
+    }
+
+    fn has_work(param: &Param<Self>) -> bool {
+        param.entities.poses.rigs.reposed().len() > 0
     }
 
     fn plugin(app: &mut App) {
         app.register_type::<MeshShape>()
             .init_resource::<MeshCache>()
-            .configure_sets(PostUpdate, GeometrySystems::Sync.after(AssetEventSystems));
+            .init_resource::<MeshEntities>()
+            .configure_sets(PostUpdate, GeometrySystems::Sync.after(AssetEventSystems))
+            .add_systems(Last, cache::trim_spares.ambiguous_with_all());
     }
 
     fn watched(world: &mut World) -> Vec<ComponentId> {
@@ -95,16 +126,31 @@ impl ShapeComponent for Mesh3d {
             world.register_component::<Self>(),
             world.register_component::<MeshShape>(),
             world.register_component::<Assets<Mesh>>(),
+            world.register_component::<SkinnedMesh>(),
+            world.register_component::<Assets<SkinnedMeshInverseBindposes>>(),
+            world.register_component::<MeshMorphWeights>(),
+            world.register_component::<MorphWeights>(),
         ]
     }
 
-    fn invalidate(param: &mut Param<Self>, tracker: &mut ChangeTracker, parents: &ParentMap) {
-        let outdated = param.take_outdated(tracker);
-        let ChangeTracker { new_ticks, invalidated, .. } = tracker;
-        if !outdated.is_empty() {
-            let users = param.meshes.iter().filter(|(_, mesh)| outdated.contains(&mesh.id()));
-            invalidated.extend(users.map(|(entity, _)| entity));
+    fn invalidate(
+        param: &mut Param<Self>,
+        tracker: &mut ChangeTracker,
+        scene: &mut Scene,
+        parents: &ParentMap,
+    ) {
+        if tracker.new_ticks == TickRange::EVER {
+            // The index is starting over, and may have missed some despawns.
+            *param.entities = default();
         }
+        let MeshEntities { members, poses } = &mut *param.entities;
+        poses.update(&param.pose_inputs, members, tracker);
+        // Those that have a fault may be rid of it now.
+        let users = poses.rigs.reposed().flat_map(|rig| &rig.users);
+        tracker.invalidated.extend(users.filter(|&&user| scene.instance(key(user)).is_none()));
+
+        param.invalidate_outdated(tracker, scene);
+        let ChangeTracker { new_ticks, invalidated, .. } = tracker;
         new_ticks.each_changed(&param.owners, |entity| invalidated.push(entity));
         new_ticks.each_changed(&param.parents_layers, |entity| {
             invalidated.extend(parents.is_ancestor(entity).then_some(entity))
@@ -113,44 +159,54 @@ impl ShapeComponent for Mesh3d {
 }
 
 impl MeshParam<'_, '_> {
-    /// `None` if the asset is empty, or has not loaded yet.
-    fn geometry(&mut self, id: AssetId<Mesh>) -> Result<Option<Geometry>, Fault> {
-        if let Some(geometry) = self.cache.geometries.get(&id) {
-            return geometry.clone();
+    /// Invalidates the users of each asset that has arrived, gone or changed in shape.
+    fn invalidate_outdated(&mut self, tracker: &mut ChangeTracker, scene: &mut Scene) {
+        let (Some(assets), Some(events)) = (&self.assets, &self.events) else { return };
+        let have_changed = tracker.new_ticks.contains(assets.last_changed());
+        let outdated = self.cache.take_outdated(assets, have_changed, events);
+        if outdated.is_empty() {
+            return;
         }
-        let Some(mesh) = self.assets.as_ref().and_then(|assets| assets.get(id)) else {
-            self.cache.awaited.insert(id);
-            return Ok(None);
-        };
-        let geometry =
-            triangles::read(mesh).map(|it| it.map(|surface| Geometry::Mesh(surface.into())));
-        self.cache.geometries.entry(id).or_insert(geometry).clone()
-    }
-
-    /// Returns the assets that have arrived, changed or gone, and drops their geometries.
-    fn take_outdated(&mut self, tracker: &ChangeTracker) -> HashSet<AssetId<Mesh>> {
-        let MeshCache { geometries, awaited, events: cursor, .. } = &mut *self.cache;
-        let mut outdated = HashSet::new();
-        if let Some(assets) = &self.assets
-            && tracker.new_ticks.contains(assets.last_changed())
-        {
-            outdated.extend(awaited.extract_if(|&id| assets.contains(id)));
-        }
-        let Some(events) = &self.events else { return outdated };
-        if cursor.missed_messages(events) > 0 {
-            outdated.extend(geometries.drain().map(|(id, _)| id).chain(awaited.drain()));
-        }
-        for event in cursor.read(events) {
-            if let AssetEvent::Modified { id }
-            | AssetEvent::Removed { id }
-            | AssetEvent::Unused { id } = event
-                && (geometries.remove(id).is_some() | awaited.remove(id))
+        let before = tracker.invalidated.len();
+        for (entity, _) in self.meshes.iter().filter(|(_, mesh)| outdated.contains(&mesh.id())) {
+            tracker.invalidated.push(entity);
+            if let Some(Instance { geometry: Geometry::Mesh(_), filter, .. }) =
+                scene.instance(key(entity))
+                && filter.entity == entity
             {
-                outdated.insert(*id);
+                scene.take_geometry(key(entity));
             }
         }
-        outdated
+        if tracker.invalidated.len() == before {
+            self.cache.forget_edits();
+        }
     }
+}
+
+/// The new instances of the skinned meshes whose rigs have moved, and their keys. That is most of
+/// an animated crowd's work, so it skips all that placing a shape looks up.
+fn follow_rigs(
+    context: &mut SyncContext,
+    poses: &Poses,
+    scene: &mut Scene,
+    ChangeTracker { invalidated_keys, carried_keys, .. }: &ChangeTracker,
+) -> (Updates<Instance>, KeySet) {
+    let (mut updates, mut followed) = (Updates::default(), KeySet::default());
+    let mut free = updates.reserve(poses.rigs.reposed().map(|rig| rig.users.len()).sum());
+    for rig in poses.rigs.reposed() {
+        for &user in &rig.users {
+            if (carried_keys.contains(key(user)) || !invalidated_keys.contains(key(user)))
+                && let Some(new) = poses::follow(rig, user, scene)
+            {
+                if let Err(fault) = new {
+                    context.skipped.change::<Mesh3d>(user, Some(fault), context.names);
+                }
+                followed.insert(key(user));
+                free.push(key(user), new.ok());
+            }
+        }
+    }
+    (updates, followed)
 }
 
 /// What a mesh takes from the entities between it and its `MeshShape`, both included.

@@ -36,13 +36,20 @@ pub(super) trait ShapeComponent: Component + GetTypeRegistration + Sized {
     }
 
     /// Adds the entities to place again, with their descendants, for a change to those others.
-    fn invalidate(_: &mut Param<Self>, _: &mut ChangeTracker, _: &ParentMap) {}
+    fn invalidate(_: &mut Param<Self>, _: &mut ChangeTracker, _: &mut Scene, _: &ParentMap) {}
+
+    /// Whether [`sync`](Self::sync) has work even if there are no batches.
+    fn has_work(_: &Param<Self>) -> bool {
+        false
+    }
 }
 
 pub(super) type Param<'w, 's, T> = SystemParamItem<'w, 's, <T as ShapeComponent>::Param>;
 
 pub(super) struct Work<'a, 'w, 's, T: ShapeComponent> {
     pub batches: &'a [Batch<'a, T>],
+    #[cfg_attr(not(feature = "mesh"), expect(dead_code, reason = "only meshes read it"))]
+    pub tracker: &'a ChangeTracker,
     #[cfg_attr(not(feature = "mesh"), expect(dead_code, reason = "only meshes have one"))]
     pub param: &'a mut Param<'w, 's, T>,
     pub changed: &'a mut Unmeasured,
@@ -70,9 +77,9 @@ macro_rules! shape_list {
         )*}
 
         impl AllShapes<'_, '_> {
-            pub fn invalidate(&mut self, tracker: &mut ChangeTracker, parents: &ParentMap) {$(
+            pub fn invalidate(&mut self, tracker: &mut ChangeTracker, scene: &mut Scene, parents: &ParentMap) {$(
                 $(#[$condition])*
-                <$component>::invalidate(&mut self.$plural.param, tracker, parents);
+                <$component>::invalidate(&mut self.$plural.param, tracker, scene, parents);
             )*}
 
             pub fn sync(&mut self, context: &mut SyncContext, mut state: SyncState) {$(
@@ -129,8 +136,12 @@ impl<T: ShapeComponent> ShapeParam<'_, '_, T> {
         };
         let listing = Listing { tracker, query: self.query.as_readonly(), precedence };
         let batches = listing.batches();
-        if !batches.is_empty() {
-            T::sync(context, Work { batches: &batches, param: &mut *self.param, changed }, scene);
+        if !batches.is_empty() || T::has_work(&self.param) {
+            T::sync(
+                context,
+                Work { batches: &batches, tracker, param: &mut *self.param, changed },
+                scene,
+            );
         }
         context.displaced.drain(..).for_each(|entity| _ = tracker.invalidate(entity));
     }

@@ -5,7 +5,7 @@ use bevy::ecs::{change_detection::Tick, entity_disabling::Disabled, query::Arche
 use bevy::prelude::*;
 
 /// A range of change ticks, which wrap around.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct TickRange {
     first: u32,
     span: u32,

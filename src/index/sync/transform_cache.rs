@@ -10,22 +10,60 @@ use bevy::ecs::{entity::EntityHashMap, entity_disabling::Disabled, system::Syste
 use bevy::prelude::*;
 use bevy::transform::systems::StaticTransformOptimizations;
 
-type Link = (Option<&'static Transform>, Option<&'static ChildOf>, Has<Disabled>);
+type LinkData = (Option<&'static Transform>, Option<&'static ChildOf>, Has<Disabled>);
 
 #[derive(SystemParam)]
 pub(super) struct Hierarchy<'w, 's> {
-    links: Query<'w, 's, Link>,
+    links: Query<'w, 's, LinkData>,
+    #[cfg(feature = "mesh")]
+    transforms: Query<'w, 's, &'static Transform, Allow<Disabled>>,
     globals: Query<'w, 's, &'static GlobalTransform>,
     /// Present if the app has `TransformPlugin`. Without it, `GlobalTransform` means nothing.
     propagation: Option<Res<'w, StaticTransformOptimizations>>,
+}
+
+/// An entity's place in the hierarchy.
+pub(super) struct Link<'a> {
+    transform: &'a Transform,
+    pub parent: Option<Entity>,
+    /// It has a `Transform`, and is not disabled.
+    #[cfg_attr(not(feature = "mesh"), expect(dead_code, reason = "only joints must be"))]
+    pub is_active: bool,
+    /// Bevy does not propagate transforms through an entity that is not active. It draws all that
+    /// is below at its last `GlobalTransform`.
+    pub freezes: bool,
+}
+
+impl Hierarchy<'_, '_> {
+    #[inline]
+    pub fn link(&self, entity: Entity) -> Link<'_> {
+        let (transform, child_of, is_disabled) = self.links.get(entity).unwrap_or_default();
+        let is_active = !is_disabled && transform.is_some();
+        Link {
+            transform: transform.unwrap_or(&Transform::IDENTITY),
+            parent: child_of.map(ChildOf::parent),
+            is_active,
+            freezes: !is_active && self.propagation.is_some(),
+        }
+    }
+
+    /// Quicker than a whole [`link`](Self::link).
+    #[cfg(feature = "mesh")]
+    #[inline(always)]
+    pub fn transform(&self, entity: Entity) -> &Transform {
+        self.transforms.get(entity).unwrap_or(&Transform::IDENTITY)
+    }
+
+    pub fn global(&self, entity: Entity) -> &GlobalTransform {
+        self.globals.get(entity).unwrap_or(&GlobalTransform::IDENTITY)
+    }
 }
 
 #[derive(Clone, Copy)]
 struct Ancestor {
     pose: Pose,
     depth: usize,
-    /// Bevy does not propagate transforms through an entity that is disabled or has no
-    /// `Transform`. It draws all that is below at its last `GlobalTransform`.
+    /// It, or one of its own ancestors, [freezes](Link::freezes) what is below.
     is_frozen: bool,
 }
 
@@ -68,9 +106,7 @@ impl<'a, 'w, 's> TransformCache<'a, 'w, 's> {
                 Ancestor { pose, is_frozen: false, .. } => {
                     Self::compose(space, Some(&pose), transform)
                 }
-                _ => {
-                    Pose::of_global(space, self.hierarchy.globals.get(entity).unwrap_or(&default()))
-                }
+                _ => Pose::of_global(space, self.hierarchy.global(entity)),
             },
         };
         let pose = if space == Space::Planar { pose.flattened() } else { pose };
@@ -111,14 +147,11 @@ impl<'a, 'w, 's> TransformCache<'a, 'w, 's> {
                 self.known.insert(entity, known);
                 break known;
             }
-            let (transform, child_of, is_disabled) =
-                self.hierarchy.links.get(entity).unwrap_or_default();
-            next = child_of.map(ChildOf::parent);
+            let Link { transform, parent, freezes, .. } = self.hierarchy.link(entity);
+            next = parent;
             self.record_parent(entity, next);
             self.changes.ancestors.extend((!self.parents.is_ancestor(entity)).then_some(entity));
-            let freezes =
-                (is_disabled || transform.is_none()) && self.hierarchy.propagation.is_some();
-            unknown.push((entity, transform.unwrap_or(&Transform::IDENTITY), freezes));
+            unknown.push((entity, transform, freezes));
         };
         for (entity, transform, freezes) in unknown.into_iter().rev() {
             above = above.and_then(|Ancestor { pose, depth, is_frozen }| match depth {

@@ -43,6 +43,9 @@ pub(super) fn judge(world: &World, [a, b]: [Entity; 2]) -> Option<Verdict> {
                 let layers = layers(pair[usize::from(shape == pair[0])])?;
                 Reason::DoesNotMeet { other: both(shape).1, layers }.of(both(shape).0)
             }
+            Err(Untracked::SkinnedWithoutMeets(shape)) => {
+                Reason::SkinnedWithoutMeets.of(both(shape).0)
+            }
             Err(Untracked::BothPassive) => Reason::BothPassive(b).of(a),
             Ok(()) if intersections.is_paused() => Reason::Paused.of(a),
             Ok(()) => match separation(index, pair)? {

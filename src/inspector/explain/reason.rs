@@ -72,6 +72,7 @@ pub(super) enum Reason {
         layers: Layers,
     },
     BothPassive(Entity),
+    SkinnedWithoutMeets,
 }
 
 /// A reason, the shape that it is about, and the distance that it names.
@@ -191,6 +192,7 @@ fn sentence(world: &World, entity: Entity, reason: Reason) -> String {
         DoesNotMeet { other, layers: theirs } => {
             format!("{} is on {}, which the Meets of {it} leaves out.", name(other), layers(theirs))
         }
+        SkinnedWithoutMeets => format!("{it} is skinned, so it is tracked only if it has Meets."),
         BothPassive(other) => format!(
             "{it} and {} are not tracked, as neither is a Segment, a Convex, or a Polyline with Zone or Meets.",
             name(other)
