@@ -34,7 +34,8 @@ struct Hits(usize);
 fn fly(mut bodies: Query<(&Velocity, &mut Transform)>) {
     for (velocity, mut pose) in &mut bodies {
         let next = pose.translation + velocity.0;
-        pose.translation = Vec3::select(next.abs().cmpgt(Vec3::splat(HALF_ARENA)), -pose.translation, next);
+        pose.translation =
+            Vec3::select(next.abs().cmpgt(Vec3::splat(HALF_ARENA)), -pose.translation, next);
     }
 }
 
@@ -49,7 +50,8 @@ where
         let turn = Quat::from_rotation_z(heading.xy().to_angle());
         (Transform::from_translation(place).with_rotation(turn), Velocity(heading * speed))
     };
-    (0..5000).for_each(|_| _ = app.world_mut().spawn((Bullet, bullet.clone(), moving(BULLET_SPEED))));
+    (0..5000)
+        .for_each(|_| _ = app.world_mut().spawn((Bullet, bullet.clone(), moving(BULLET_SPEED))));
     (0..2000).for_each(|_| _ = app.world_mut().spawn((enemy.clone(), moving(ENEMY_SPEED))));
     app.init_resource::<Hits>().add_systems(FixedUpdate, fly);
 }
@@ -57,14 +59,22 @@ where
 fn with_events() -> App {
     let mut app = apps::ours::<2>(Layers::ALL);
     let trail = Segment::new(TRAIL[0], TRAIL[1]).with_radius(BULLET_RADIUS);
-    populate(&mut app, (trail, BULLETS, Meets(ENEMIES)), (Segment::ball(ENEMY_RADIUS), ENEMIES, Meets(BULLETS)));
+    populate(
+        &mut app,
+        (trail, BULLETS, Meets(ENEMIES)),
+        (Segment::ball(ENEMY_RADIUS), ENEMIES, Meets(BULLETS)),
+    );
     app.add_observer(|_: On<IntersectionStarted>, mut hits: ResMut<Hits>| hits.0 += 1);
     app
 }
 
 /// Bullets have no shape, and nothing is tracked.
 fn with_sweeps() -> App {
-    fn sweep(bullets: Query<(&Velocity, &Transform), With<Bullet>>, geometry: GeometryQuery, mut hits: ResMut<Hits>) {
+    fn sweep(
+        bullets: Query<(&Velocity, &Transform), With<Bullet>>,
+        geometry: GeometryQuery,
+        mut hits: ResMut<Hits>,
+    ) {
         let is_hit = |(velocity, pose): &(&Velocity, &Transform)| {
             let (from, motion) = ((pose.translation - velocity.0).xy(), velocity.0.xy());
             geometry.sweep(Segment::ball(BULLET_RADIUS), from, motion, ENEMIES).is_some()
@@ -81,13 +91,19 @@ fn with_sweeps() -> App {
 fn with_sensors() -> App {
     use avian2d::prelude::*;
     let mut app = apps::with(|app| {
-        app.add_plugins(PhysicsPlugins::default().with_length_unit(ENEMY_RADIUS)).insert_resource(SubstepCount(1));
+        app.add_plugins(PhysicsPlugins::default().with_length_unit(ENEMY_RADIUS))
+            .insert_resource(SubstepCount(1));
     });
     let trail = Collider::capsule_endpoints(BULLET_RADIUS, TRAIL[0], TRAIL[1]);
     // Colliders with no body count as static, and would not meet each other.
     let body = (RigidBody::Kinematic, SleepingDisabled);
-    let bullet = (body, trail, Sensor, CollisionEventsEnabled, CollisionLayers::new(BULLETS.0, ENEMIES.0));
-    populate(&mut app, bullet, (body, Collider::circle(ENEMY_RADIUS), CollisionLayers::new(ENEMIES.0, BULLETS.0)));
+    let bullet =
+        (body, trail, Sensor, CollisionEventsEnabled, CollisionLayers::new(BULLETS.0, ENEMIES.0));
+    populate(
+        &mut app,
+        bullet,
+        (body, Collider::circle(ENEMY_RADIUS), CollisionLayers::new(ENEMIES.0, BULLETS.0)),
+    );
     app.add_observer(|_: On<CollisionStart>, mut hits: ResMut<Hits>| hits.0 += 2);
     app
 }
@@ -100,15 +116,26 @@ fn frames(app: &mut App, count: u32) -> impl FnMut() -> f64 {
 
 pub fn run(_: &Inputs) {
     let [mut events, mut sweeps, mut sensors] = [with_events(), with_sweeps(), with_sensors()];
-    let [ours, swept, sensed] =
-        race([&mut frames(&mut events, 30), &mut frames(&mut sweeps, 30), &mut frames(&mut sensors, 30)]);
+    let [ours, swept, sensed] = race([
+        &mut frames(&mut events, 30),
+        &mut frames(&mut sweeps, 30),
+        &mut frames(&mut sensors, 30),
+    ]);
 
-    let [starts, sweep_hits, their_starts] = [&events, &sweeps, &sensors].map(|app| app.world().resource::<Hits>().0);
+    let [starts, sweep_hits, their_starts] =
+        [&events, &sweeps, &sensors].map(|app| app.world().resource::<Hits>().0);
     let mut bullets = events.world_mut().query_filtered::<Entity, With<Bullet>>();
     let intersections = events.world().resource::<Intersections>();
-    let touching = bullets.iter(events.world()).filter(|&it| intersections.of(it).len() > 0).count();
-    assert!(touching > 100 && touching.abs_diff(sweep_hits) <= 2, "{touching} touch, and {sweep_hits} sweeps hit");
-    assert!(starts.abs_diff(their_starts) < starts / 20, "{starts} starts, and avian has {their_starts}");
+    let touching =
+        bullets.iter(events.world()).filter(|&it| intersections.of(it).len() > 0).count();
+    assert!(
+        touching > 100 && touching.abs_diff(sweep_hits) <= 2,
+        "{touching} touch, and {sweep_hits} sweeps hit"
+    );
+    assert!(
+        starts.abs_diff(their_starts) < starts / 20,
+        "{starts} starts, and avian has {their_starts}"
+    );
 
     let (work, input) = ("Frame with events", "5,000 bullets, 2,000 enemies");
     row(work, input, ours, ("a loop of `sweep`s", swept), Goal::Faster(1.0));
@@ -118,7 +145,13 @@ pub fn run(_: &Inputs) {
         let [mut few, mut many] = [1000, 8000].map(|count| muzzle(count, is_convex));
         let [few, many] = race([&mut frames(&mut few, 10), &mut frames(&mut many, 10)]);
         let input = format!("8,000 {name} at one muzzle");
-        row("Frame with events", &input, many, ("8 × that with 1,000", 8.0 * few), Goal::Within(1.5));
+        row(
+            "Frame with events",
+            &input,
+            many,
+            ("8 × that with 1,000", 8.0 * few),
+            Goal::Within(1.5),
+        );
     }
 }
 
@@ -132,7 +165,11 @@ fn muzzle(count: usize, is_convex: bool) -> App {
             false => bullet.insert(Segment::ball(BULLET_RADIUS)),
         };
     }
-    app.world_mut().spawn((Segment::ball(ENEMY_RADIUS), ENEMIES, Transform::from_xyz(0.0, 20.0, 0.0)));
+    app.world_mut().spawn((
+        Segment::ball(ENEMY_RADIUS),
+        ENEMIES,
+        Transform::from_xyz(0.0, 20.0, 0.0),
+    ));
     app.add_systems(FixedUpdate, fly);
     app
 }

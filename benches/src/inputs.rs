@@ -18,6 +18,8 @@ pub struct Scene<const N: usize> {
 pub struct Inputs {
     pub flat: Vec<Scene<2>>,
     pub meshes: Vec<Scene<3>>,
+    /// The data sets, if they were given.
+    pub folder: Option<std::path::PathBuf>,
     names: Option<String>,
 }
 
@@ -36,7 +38,7 @@ impl Inputs {
         };
         flat.retain(|scene| is_named(names, &scene.name));
         meshes.retain(|scene| is_named(names, &scene.name));
-        Ok(Self { flat, meshes, names: names.map(String::from) })
+        Ok(Self { flat, meshes, folder: folder.map(Into::into), names: names.map(String::from) })
     }
 
     /// For the inputs that a section makes for itself.

@@ -2,6 +2,7 @@
 //! `docs/performance.md` has the commands.
 
 mod allocator;
+mod animation;
 mod apps;
 mod bodies;
 #[cfg(feature = "box2d")]
@@ -9,9 +10,10 @@ mod box2d;
 #[cfg(feature = "box2d")]
 mod box3d;
 mod boxes;
-mod characters;
 mod bullets;
+mod characters;
 mod contenders;
+mod edits;
 #[cfg(feature = "embree")]
 mod embree;
 mod flat;
@@ -35,12 +37,15 @@ const USAGE: &str = "usage: geometry_benches [DATA_FOLDER] [--only SECTION,...] 
 
 type Section = (&'static str, fn(&inputs::Inputs));
 
-const SECTIONS: [Section; 21] = [
+const SECTIONS: [Section; 24] = [
     ("flat", flat::queries),
     ("pairs", flat::all_pairs),
     ("meshes", meshes::run),
     ("levels", levels::run),
     ("instances", levels::instances),
+    ("agreement", animation::agreement),
+    ("animation", animation::run),
+    ("edits", edits::run),
     ("bodies", bodies::run),
     ("boxes", boxes::run),
     ("tiles", tiles::run),
@@ -80,6 +85,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     if threads.is_some() {
         match only.as_deref() {
             Some("characters") => characters::time_frames(),
+            Some("edits") => edits::time_build(),
             _ => scaling::time_parallel_work(),
         }
         return Ok(());

@@ -35,20 +35,32 @@ fn riders(bundle: impl Bundle + Clone) -> App {
 }
 
 pub fn run(_: &Inputs) {
-    let (mut probed, mut plain, mut asked) = (riders(Probe { per_shape: true, ..default() }), riders(()), riders(()));
+    let (mut probed, mut plain, mut asked) =
+        (riders(Probe { per_shape: true, ..default() }), riders(()), riders(()));
     let mut probes = probed.world_mut().query::<(&Transform, &Feet)>();
-    let feet = Vec::from_iter(probes.iter(probed.world()).map(|(pose, feet)| (pose.translation.xy(), feet[0].distance)));
+    let feet = Vec::from_iter(
+        probes.iter(probed.world()).map(|(pose, feet)| (pose.translation.xy(), feet[0].distance)),
+    );
     let geometry = apps::geometry(&mut asked);
     let nearest = |point: Vec2| geometry.nearest(point, FAR, ALL).map(|hit| hit.distance);
-    crate::table::agree("feet", &feet, 0.0, 0.0, |(point, distance)| [Some(distance), nearest(point)]);
+    crate::table::agree("feet", &feet, 0.0, 0.0, |(point, distance)| {
+        [Some(distance), nearest(point)]
+    });
 
     // Each runs often enough to have its own data in the cache.
-    let each = |work: &mut dyn FnMut()| seconds(|| (0..20).for_each(|_| work())) / (20 * PROBES) as f64;
+    let each =
+        |work: &mut dyn FnMut()| seconds(|| (0..20).for_each(|_| work())) / (20 * PROBES) as f64;
     let [with_probes, without, query] = race([
         &mut || each(&mut || probed.update()),
         &mut || each(&mut || plain.update()),
         &mut || each(&mut || feet.iter().for_each(|&(point, _)| _ = black_box(nearest(point)))),
     ]);
     let work = "What a moving probe with `per_shape` adds to a frame";
-    row(work, "a rail of 100,000 points", with_probes - without, ("`nearest`", query), Goal::Within(3.0));
+    row(
+        work,
+        "a rail of 100,000 points",
+        with_probes - without,
+        ("`nearest`", query),
+        Goal::Within(3.0),
+    );
 }

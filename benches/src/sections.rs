@@ -17,7 +17,8 @@ pub fn run(inputs: &Inputs) {
         let mut app = apps::mesh(scene);
         let (geometry, (corners, indices)) = (apps::geometry(&mut app), scene.indexed());
         let lift = |point: Vec3| Vector::from(point.to_array());
-        let peer = TriMesh::new(corners.into_iter().map(lift).collect(), indices).expect("it has triangles");
+        let peer = TriMesh::new(corners.into_iter().map(lift).collect(), indices)
+            .expect("it has triangles");
         let planes = scene.rays(PLANES);
 
         let ours = |plane: Ray3d| geometry.section(plane.origin, plane.direction, ALL);
@@ -25,9 +26,12 @@ pub fn run(inputs: &Inputs) {
             peer.intersection_with_local_plane(lift(*direction), direction.dot(origin), 0.0)
         };
         agree("the lengths of sections", &planes, 0.0, 0.02, |plane| {
-            let our_length = ours(plane).iter().flat_map(|it| it.sides()).map(|[a, b]| a.distance(b)).sum();
+            let our_length =
+                ours(plane).iter().flat_map(|it| it.sides()).map(|[a, b]| a.distance(b)).sum();
             let their_length = match theirs(plane) {
-                IntersectResult::Intersect(lines) => lines.segments().map(|side| side.length()).sum(),
+                IntersectResult::Intersect(lines) => {
+                    lines.segments().map(|side| side.length()).sum()
+                }
                 IntersectResult::Negative | IntersectResult::Positive => 0.0,
             };
             [Some(our_length), Some(their_length)]
