@@ -3,6 +3,7 @@
 mod camera;
 #[path = "../common/mod.rs"]
 mod common;
+mod figure;
 mod shooting;
 mod traffic;
 
@@ -29,6 +30,7 @@ fn main() {
         .add_plugins((DefaultPlugins, GeometryProbePlugin::default()))
         .add_plugins((common::plugin, common::xray::plugin, camera::plugin, shooting::plugin))
         .add_plugins(traffic::plugin)
+        .add_plugins(figure::plugin)
         .insert_resource(ClearColor(HAZE))
         .insert_resource(GlobalAmbientLight { color: HAZE, brightness: 1000.0, ..default() })
         .add_systems(Startup, (spawn_level, spawn_hero))

@@ -2,7 +2,7 @@
 
 use crate::common::{Cursor, Pen, palette::*};
 use crate::{Hero, LEVEL, TARGETS, walk};
-use bevy::prelude::*;
+use bevy::{mesh::skinning::SkinnedMesh, prelude::*};
 use bevy_geometry_probe::prelude::*;
 use std::collections::VecDeque;
 
@@ -28,6 +28,10 @@ pub fn plugin(app: &mut App) {
 
 #[derive(Component)]
 pub struct Target;
+
+/// A shot has hit something.
+#[derive(Event)]
+pub struct Landed(pub Hit);
 
 /// The latest last.
 #[derive(Resource, Default)]
@@ -69,7 +73,7 @@ fn shoot(
     mut commands: Commands,
     (cursor, buttons): (Cursor, Res<ButtonInput<MouseButton>>),
     hero: Single<&Transform, With<Hero>>,
-    targets: Query<(), With<Target>>,
+    (targets, figures): (Query<(), With<Target>>, Query<(), With<SkinnedMesh>>),
     mut shots: ResMut<Shots>,
     geometry: GeometryQuery,
     mut pen: Pen,
@@ -87,6 +91,9 @@ fn shoot(
     }
 
     if buttons.just_pressed(MouseButton::Left) {
+        if let Some(hit) = hit {
+            commands.trigger(Landed(hit));
+        }
         let popped = hit.filter(|hit| targets.contains(hit.entity));
         if let Some(balloon) = popped {
             commands.entity(balloon.entity).despawn();
@@ -97,7 +104,9 @@ fn shoot(
         shots.0.push_back(Shot {
             from: muzzle,
             to: hit.map_or(spot, |hit| hit.point),
-            surface: hit.filter(|_| popped.is_none()).map(|hit| hit.normal),
+            surface: hit
+                .filter(|hit| !figures.contains(hit.entity) && popped.is_none())
+                .map(|hit| hit.normal),
             burst_size: if popped.is_some() { 1.8 } else { 0.5 },
             age: 0.0,
         });
