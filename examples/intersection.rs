@@ -176,7 +176,7 @@ fn show_equation(
     pen.thin.lineloop_2d(shaded[0], PINK.with_alpha(0.6));
     pen.arrow(c, p, PINK);
     pen.dot(p, PINK);
-    pen.label(p, vec2(-6.0, -26.0), "p", PINK);
+    pen.label(p, vec2(-12.0, 26.0), "p", PINK);
 
     let [top, slope] = [ab.ends[0] - c, ab.vector()].map(|vector| cd.vector().perp_dot(vector));
     format!(

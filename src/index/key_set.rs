@@ -1,5 +1,6 @@
 //! A set of entity indices. It is quick to test, and free to clear while it is empty.
 
+use crate::bvh::set_bits;
 use fixedbitset::FixedBitSet;
 
 #[derive(Debug, Default)]
@@ -45,6 +46,14 @@ impl KeySet {
     /// In order.
     pub fn iter(&self) -> impl Iterator<Item = usize> {
         self.bits.ones().take(self.len)
+    }
+
+    /// The keys that are in both, in order.
+    pub fn shared_with(&self, other: &Self) -> impl Iterator<Item = usize> {
+        let blocks = self.bits.as_slice().iter().zip(other.bits.as_slice()).enumerate();
+        blocks.flat_map(|(block, (own, other))| {
+            set_bits((own & other) as u64).map(move |bit| block * usize::BITS as usize + bit)
+        })
     }
 
     pub fn len(&self) -> usize {

@@ -161,7 +161,7 @@ impl Intersections {
     /// The slots that involve a changed entity, in order.
     pub(super) fn involving(&self, changed: &KeySet) -> Vec<Ordered> {
         let mut slots = Vec::new();
-        for key in changed.iter() {
+        for key in changed.shared_with(&self.keys) {
             if let Some(&later) = self.by_entity.get(key + 32).and_then(|slots| slots.first()) {
                 prefetch(self.get(later));
             }

@@ -147,7 +147,7 @@ fn each_kind_of_shape_has_its_foot() {
             )),
             game.spawn((grid, Transform::from_xyz(-2.5, 2.0, -0.5))),
             game.spawn((Plane::new(Dir2::Y), Transform::from_xyz(7.0, -3.0, 0.0))),
-            game.spawn_tile(2.0, Transform::from_xyz(-5.0, 0.5, 0.25)),
+            game.spawn_tile(2.0, Transform::from_xyz(-5.0, 0.5, 0.0)),
         ];
         let probe = game.spawn(Probe { per_shape: true, ..default() });
         game.update();
