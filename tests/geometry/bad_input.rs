@@ -275,10 +275,11 @@ fn twenty_thousand_shapes_at_one_point_pause_tracking_until_they_part() {
     let mut game = Game::planar();
     game.init_resource::<Open>()
         .add_observer(|_: On<IntersectionStarted>, mut open: ResMut<Open>| open.0 += 1)
-        .add_observer(|_: On<IntersectionEnded>, mut open: ResMut<Open>| open.0 -= 1)
-        .edit_schedule(PostUpdate, |schedule| {
-            _ = schedule.set_executor(bevy::ecs::schedule::SingleThreadedExecutor::new())
-        });
+        .add_observer(|_: On<IntersectionEnded>, mut open: ResMut<Open>| open.0 -= 1);
+    // Only this thread's log is read, and a tick or a frame may be the first to measure.
+    for (_, schedule) in game.world_mut().resource_mut::<Schedules>().iter_mut() {
+        schedule.set_executor(bevy::ecs::schedule::SingleThreadedExecutor::new());
+    }
     game.spawn_walls(&[crate::math::AB, crate::math::CD]);
     game.update();
     let state = |game: &Game| {
