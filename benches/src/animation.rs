@@ -16,14 +16,14 @@ use bevy::{
 };
 use bevy_geometry_probe::prelude::*;
 use fastrand::Rng;
-use model::Model;
+pub use model::Model;
 use std::path::Path;
 
-const MANNEQUIN: &str = "mannequiny.glb";
+pub const MANNEQUIN: &str = "mannequiny.glb";
 const FILES: [&str; 3] = ["Fox.glb", MANNEQUIN, "MorphStressTest.gltf"];
 const CROWD: usize = 200;
 /// The mannequin's clip of running.
-const RUN: usize = 5;
+pub const RUN: usize = 5;
 
 fn stage(folder: &Path, file: &str, has_plugin: bool) -> (App, Model) {
     let mut app = apps::with(|app| {
@@ -36,7 +36,7 @@ fn stage(folder: &Path, file: &str, has_plugin: bool) -> (App, Model) {
     (app, model.unwrap_or_else(|error| panic!("{file}: {error}")))
 }
 
-fn play(app: &mut App, root: Entity, clip: AnimationNodeIndex, time: f32) {
+pub fn play(app: &mut App, root: Entity, clip: AnimationNodeIndex, time: f32) {
     let mut player = app.world_mut().get_mut::<AnimationPlayer>(root).expect("it is a root");
     player.stop_all().play(clip).repeat().seek_to(time);
 }

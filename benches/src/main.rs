@@ -18,6 +18,7 @@ mod edits;
 mod embree;
 mod flat;
 mod frames;
+mod games;
 mod inputs;
 mod levels;
 mod meshes;
@@ -37,7 +38,7 @@ const USAGE: &str = "usage: geometry_benches [DATA_FOLDER] [--only SECTION,...] 
 
 type Section = (&'static str, fn(&inputs::Inputs));
 
-const SECTIONS: [Section; 24] = [
+const SECTIONS: [Section; 25] = [
     ("flat", flat::queries),
     ("pairs", flat::all_pairs),
     ("meshes", meshes::run),
@@ -54,6 +55,7 @@ const SECTIONS: [Section; 24] = [
     ("bullets", bullets::run),
     ("rail", rail::run),
     ("sections", sections::run),
+    ("games", games::run),
     ("solo", solo::run),
     ("growth", scaling::growth),
     ("query_growth", query_growth::run),
