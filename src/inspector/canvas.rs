@@ -16,6 +16,7 @@ use crate::GeometryGizmos;
 use crate::gizmos::pen::Pen;
 use crate::gizmos::{CameraView, CameraViews};
 use crate::index::GeometryIndex;
+use crate::stopwatch::{Stage, Stopwatch};
 
 /// More lines than this would be slow in egui, and are drawn as gizmos.
 const MAX_PAINTED: usize = 20_000;
@@ -103,7 +104,9 @@ pub(super) fn paint(
     context: Single<(Entity, &mut EguiContext), With<PrimaryEguiContext>>,
     targets: Query<&RenderTarget>,
     primary: Query<Entity, With<PrimaryWindow>>,
+    stopwatch: Stopwatch,
 ) {
+    let _timing = stopwatch.start(Stage::Inspector);
     let (holder, mut context) = context.into_inner();
     let context = context.get_mut();
     let target = |camera| targets.get(camera).ok()?.normalize(primary.single().ok());

@@ -18,6 +18,7 @@ use super::hierarchy::exists;
 use super::queries::{Queries, QueryId};
 use super::selection::InspectorSelection;
 use crate::gizmos::query_log::QueryLog;
+use crate::stopwatch::{Spent, Stage};
 use reason::Verdict;
 
 /// An explanation that takes longer than this is not worked out in every frame.
@@ -67,4 +68,7 @@ pub(super) fn update(world: &mut World) {
     let spent = start.elapsed();
     new.next_update = (spent > QUICK).then(|| start + SLOW_SHARE * spent);
     world.insert_resource(new);
+    if let Some(spent) = world.get_resource::<Spent>() {
+        spent.add_since(Stage::Inspector, start);
+    }
 }

@@ -26,6 +26,8 @@ use crate::stopwatch::{Stage, Stopwatch};
 
 pub(super) const SELECTED: Color = Color::WHITE;
 pub(super) const COMPARED: Color = Color::srgb(0.55, 1.0, 0.8);
+/// The most descendants of the selection that are outlined.
+const MAX_DESCENDANTS: usize = 256;
 /// For what explains a miss or a refusal.
 pub(super) const REASON: Color = Color::srgb(1.0, 0.45, 0.4);
 
@@ -162,7 +164,7 @@ pub(super) fn draw(
     mut canvas: Canvas,
     (selection, group, corner): (Res<InspectorSelection>, Res<SelectedGroup>, Res<SelectedCorner>),
     (tool, state): (Res<Tool>, Res<PointerState>),
-    handles: Handles,
+    (handles, children): (Handles, Query<&Children>),
     stopwatch: Stopwatch,
 ) {
     let Some(selected) = selection.entity else {
@@ -176,7 +178,9 @@ pub(super) fn draw(
         .into_iter()
         .chain(selection.compared.map(|entity| ((entity, selection.parts[1]), COMPARED)))
         .chain(others.map(|entity| ((entity, 0), SELECTED)));
-    for (shape, color) in shapes {
+    // What moves with it is fainter. A group would otherwise show nothing.
+    let below = children.iter_descendants(selected).take(MAX_DESCENDANTS);
+    for (shape, color) in shapes.chain(below.map(|it| ((it, 0), SELECTED.with_alpha(0.5)))) {
         if pen.lines_drawn() < config.max_lines {
             draw_shape(&mut pen, &handles.lines, shape, config, color);
         }

@@ -166,6 +166,9 @@ pub(super) fn follow(
         _ => None,
     };
     editor.state.is_in_scene = editor.state.press.is_some();
+    if editor.state.press.is_none() {
+        editor.gizmo.release();
+    }
     for (&pointer, location) in &pointers {
         let Some(location) = location.location() else {
             continue;
@@ -454,9 +457,7 @@ impl Editor<'_, '_> {
         if self.state.is_dragging() {
             self.commands.queue(history::cancel);
         }
-        if let Some(Press { gesture: Gesture::TransformGizmo, .. }) = self.state.press.take() {
-            self.gizmo.release();
-        }
+        self.state.press = None;
         self.state.snap = None;
     }
 }

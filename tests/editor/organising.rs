@@ -4,6 +4,7 @@ use bevy::input::ButtonState;
 use bevy::input::keyboard::Key;
 use bevy::input::mouse::AccumulatedMouseScroll;
 use bevy::prelude::*;
+use bevy_geometry_probe::inspector::save_scene;
 use bevy_geometry_probe::prelude::*;
 
 use crate::rig::{Rig, assert_near, at};
@@ -14,6 +15,15 @@ fn balls(rig: &mut Rig) -> [Entity; 3] {
     });
     rig.until(|rig| rig.shows("3 of 3"));
     balls
+}
+
+fn drop_row(rig: &mut Rig, row: &str, target: &str) {
+    let from = rig.find(row);
+    rig.pull(from, from + vec2(40.0, 0.0));
+    rig.frames(2);
+    rig.point_at(rig.find(target));
+    rig.button(ButtonState::Released);
+    rig.frames(3);
 }
 
 fn position(rig: &Rig, entity: Entity) -> Vec3 {
@@ -48,20 +58,12 @@ fn a_row_dropped_on_another_becomes_its_child_and_stays_in_place() {
     let mut rig = Rig::planar();
     let [a, b, _] = balls(&mut rig);
     rig.world_mut().get_mut::<Transform>(b).unwrap().rotate_z(1.0);
-    let drop = |rig: &mut Rig, row: &str, target: &str| {
-        let from = rig.find(row);
-        rig.pull(from, from + vec2(40.0, 0.0));
-        rig.frames(2);
-        rig.point_at(rig.find(target));
-        rig.button(ButtonState::Released);
-        rig.frames(3);
-    };
-    drop(&mut rig, "a", "b");
+    drop_row(&mut rig, "a", "b");
     assert_eq!(rig.get::<ChildOf>(a).parent(), b);
     assert_near(position(&rig, a), at(-300.0, 0.0), 0.01);
-    drop(&mut rig, "b", "a");
+    drop_row(&mut rig, "b", "a");
     assert!(rig.shows("its own ancestor") && rig.count::<ChildOf>() == 1);
-    drop(&mut rig, "a", "Drop on a new parent, or here for none");
+    drop_row(&mut rig, "a", "Drop on a new parent, or here for none");
     assert_eq!(rig.count::<ChildOf>(), 0);
     rig.undo();
     assert_eq!(rig.get::<ChildOf>(a).parent(), b);
@@ -159,4 +161,38 @@ fn the_grid_has_its_lines_on_snap_points_and_is_bounded_at_any_step() {
         let is_on_grid = |end: &Vec3| ((end / 24.0).round() * 24.0).distance(*end) < 0.01;
         assert!(step < 1.0 || lines.iter().flatten().all(is_on_grid));
     }
+}
+
+#[test]
+fn the_gizmo_turns_several_about_their_common_middle() {
+    let mut rig = Rig::planar();
+    let [a, b, c] = balls(&mut rig);
+    rig.drag(at(-350.0, 50.0), at(-50.0, -50.0));
+    rig.press("Rotate");
+    rig.drag(at(-200.0, 84.0), at(-284.0, 0.0));
+    for (ball, y) in [(a, -100.0), (b, 0.0), (c, 100.0)] {
+        assert_near(position(&rig, ball), at(-200.0, y), 0.01);
+    }
+    rig.undo();
+    assert_eq!(position(&rig, c), at(-100.0, 0.0));
+}
+
+#[test]
+fn a_new_parent_in_a_level_is_an_edit_that_is_saved() {
+    let mut rig = Rig::planar();
+    let [a, _, _] = balls(&mut rig);
+    let path = rig.path();
+    save_scene(rig.world_mut(), &path).unwrap();
+    let mut served = Rig::planar();
+    served.show_level(&rig.file());
+    served.until(|rig| rig.shows("4 of 4"));
+    drop_row(&mut served, "a", "c");
+    assert!(served.shows("unsaved edits"));
+    served.save();
+
+    let mut again = Rig::planar();
+    again.show_level(&served.file());
+    let [child, parent] = ["a", "c"].map(|name| again.named(name));
+    assert_eq!(again.get::<ChildOf>(child).parent(), parent);
+    assert_eq!(position(&again, child), position(&rig, a));
 }

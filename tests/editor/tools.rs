@@ -23,7 +23,7 @@ fn census(rig: &mut Rig) -> [usize; 3] {
 }
 
 #[test]
-fn a_room_of_12_walls_with_a_door_and_a_zone_takes_21_actions_and_each_edit_is_one_step() {
+fn a_room_of_12_walls_with_a_door_and_a_zone_takes_20_actions_and_each_edit_is_one_step() {
     let mut rig = Rig::planar();
     let corners = [
         (-40, -20),
@@ -50,7 +50,7 @@ fn a_room_of_12_walls_with_a_door_and_a_zone_takes_21_actions_and_each_edit_is_o
     actions.extend([click(corners[0] + 3.0), click(corners[12] - 3.0), press("Boxes")]);
     actions.push(Box::new(|rig| rig.drag(at(-400.0, 100.0), at(-200.0, 200.0))));
     actions.push(press("Zone"));
-    assert!(actions.len() <= 21);
+    assert_eq!(actions.len(), 20);
 
     let mut states = vec![census(&mut rig)];
     for action in actions {
