@@ -26,68 +26,20 @@ pub(crate) type Caller = &'static Location<'static>;
 /// A query's arguments, as the game gave them. They may be invalid.
 #[derive(Clone, Debug)]
 pub(crate) enum Request {
-    CastRay {
-        ray: Ray3d,
-        max_distance: f32,
-    },
-    CastRayAll {
-        ray: Ray3d,
-        max_distance: f32,
-    },
-    Ricochet {
-        ray: Ray3d,
-        max_distance: f32,
-    },
-    LineOfSight {
-        from: Vec3,
-        to: Vec3,
-    },
-    Nearest {
-        point: Vec3,
-        k: usize,
-        max_distance: f32,
-    },
-    Containing {
-        point: Vec3,
-    },
-    Overlaps {
-        body: Body,
-        at: Vec3,
-    },
-    Overlapping {
-        body: Body,
-        at: Vec3,
-    },
-    Sweep {
-        body: Body,
-        at: Vec3,
-        motion: Vec3,
-    },
-    SweepAll {
-        body: Body,
-        at: Vec3,
-        motion: Vec3,
-    },
-    Slide {
-        body: Body,
-        at: Vec3,
-        motion: Vec3,
-    },
-    Walk {
-        body: Body,
-        at: Vec3,
-        motion: Vec3,
-    },
-    VisibleArea {
-        eye: Vec2,
-        range: f32,
-        cone: Option<(Dir2, f32)>,
-    },
-    #[allow(dead_code)]
-    Section {
-        point: Vec3,
-        normal: Dir3,
-    },
+    CastRay { ray: Ray3d, max_distance: f32 },
+    CastRayAll { ray: Ray3d, max_distance: f32 },
+    Ricochet { ray: Ray3d, max_distance: f32 },
+    LineOfSight { from: Vec3, to: Vec3 },
+    Nearest { point: Vec3, k: usize, max_distance: f32 },
+    Containing { point: Vec3 },
+    Overlaps { body: Body, at: Vec3 },
+    Overlapping { body: Body, at: Vec3 },
+    Sweep { body: Body, at: Vec3, motion: Vec3 },
+    SweepAll { body: Body, at: Vec3, motion: Vec3 },
+    Slide { body: Body, at: Vec3, motion: Vec3 },
+    Walk { body: Body, at: Vec3, motion: Vec3 },
+    VisibleArea { eye: Vec2, range: f32, cone: Option<(Dir2, f32)> },
+    Section { point: Vec3, normal: Dir3 },
 }
 
 /// A query's result.

@@ -356,3 +356,13 @@ fn a_pair_that_waits_for_its_tick() {
     case.world_mut().run_system_cached(sync_geometry).unwrap();
     case.says_of_pair(pair, "Hero and Coin touch now, and have not been measured yet.");
 }
+
+#[test]
+fn what_a_section_does_not_cut() {
+    let mut case = Case::new(Rig::spatial());
+    let cut = case.shape("Cut", [0.0, 0.0], Convex::cuboid(1.0, 1.0, 1.0));
+    let above = case.shape("Above", [0.0, 3.0], Convex::cuboid(1.0, 1.0, 1.0));
+    case.ask(|it| it.section(Vec3::ZERO, Dir3::Y, ALL));
+    case.says(cut, "Cut was found by this query.");
+    case.says(above, "Above is missed by 2.5.");
+}
