@@ -362,7 +362,9 @@ fn what_a_section_does_not_cut() {
     let mut case = Case::new(Rig::spatial());
     let cut = case.shape("Cut", [0.0, 0.0], Convex::cuboid(1.0, 1.0, 1.0));
     let above = case.shape("Above", [0.0, 3.0], Convex::cuboid(1.0, 1.0, 1.0));
+    let wall = case.shape("Wall", [4.0, 0.0], Plane::new(Dir3::X));
     case.ask(|it| it.section(Vec3::ZERO, Dir3::Y, ALL));
+    case.says(wall, "Wall is a Plane or is only touched, so it has no section.");
     case.says(cut, "Cut was found by this query.");
     case.says(above, "Above is missed by 2.5.");
 }

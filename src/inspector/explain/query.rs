@@ -40,7 +40,7 @@ pub(super) fn judge(world: &World, query: &TracedQuery, entity: Entity) -> Verdi
     let verdicts = shapes.iter().filter_map(|&shape| {
         with_shape(index, shape, |shape| {
             let (reach, refusal) =
-                (reach(search, query, shape), refusal(index, query, shape.filter()));
+                (reach((index, search), query, shape), refusal(index, query, shape.filter()));
             Some((reach.as_ref().map(nearness), refusal.map(|it| it.of(entity)).or(reach)?))
         })?
     });
@@ -87,7 +87,11 @@ fn refusal(index: &GeometryIndex, query: &TracedQuery, shape: FilterData) -> Opt
 
 /// How the query fares against a shape, were the filter to admit it. [`Reason::Changed`] means that
 /// it reaches the shape.
-fn reach<'a>(search: Search<'a>, query: &TracedQuery, shape: Shape<'_, 'a>) -> Option<Verdict> {
+fn reach<'a>(
+    (index, search): (&GeometryIndex, Search<'a>),
+    query: &TracedQuery,
+    shape: Shape<'_, 'a>,
+) -> Option<Verdict> {
     let entity = shape.entity();
     let local = query.body().and_then(|body| search.body(body));
     let gap_to = |body: &WorldBody| gap::least(search, shape, body, DVec3::ZERO);
@@ -132,9 +136,13 @@ fn reach<'a>(search: Search<'a>, query: &TracedQuery, shape: Shape<'_, 'a>) -> O
             sight(search, query, shape, (eye, range, cone))?
         }
         Request::Section { point, normal } => {
-            let (point, normal) = (search.point(point)?, normal.as_dvec3());
-            match height_above(search, shape, point, normal)? {
-                0.0 => Reason::Changed.of(entity),
+            let is_shape = |other| other == entity;
+            let only = Filter::default().with_zones().matching(&is_shape);
+            let is_cut = || !Search::new(index, &only).section(point, normal).is_empty();
+            let across = search.scene.space().project(*normal).as_dvec3().normalize_or_zero();
+            match height_above(search, shape, search.point(point)?, across)? {
+                0.0 if is_cut() => Reason::Changed.of(entity),
+                0.0 => Reason::NotCut.of(entity),
                 height => Reason::Missed(height as f32).of(entity),
             }
         }
@@ -248,7 +256,8 @@ pub(super) fn left_out(world: &World, query: &TracedQuery) -> Vec<(Entity, &'sta
             tried += 1;
             let owner = index.instance(shape.entity()).map_or(shape.entity(), |it| it.owner);
             if !found.contains(&(owner, why))
-                && reach(own, query, shape).is_some_and(|it| matches!(it.reason, Reason::Changed))
+                && reach((index, own), query, shape)
+                    .is_some_and(|it| matches!(it.reason, Reason::Changed))
             {
                 found.push((owner, why));
             }

@@ -49,6 +49,7 @@ pub(super) enum Reason {
     Grazed,
     Hollow,
     NoInside,
+    NotCut,
 
     Found,
     InView,
@@ -155,6 +156,7 @@ fn sentence(world: &World, entity: Entity, reason: Reason) -> String {
             format!("{it} is hollow, and the body is wholly inside it; Solid or Zone fills it.")
         }
         NoInside => format!("{it} has no inside, as it is neither a solid nor closed."),
+        NotCut => format!("{it} is a Plane or is only touched, so it has no section."),
 
         Found => format!("{it} was found by this query."),
         InView => format!("{it} is in view."),

@@ -108,6 +108,12 @@ impl TransformTool {
         self.gizmo.entity_mut(self.viewer).insert((camera.clone(), *eye));
         self.run(aim.pixel);
         let hovered = &mut self.gizmo.resource_mut::<TransformGizmoState>().hovered_axis;
+        if is_planar && mode == TransformGizmoMode::Rotate {
+            // The other two rings are edge-on, and would take the pointer where they cross this one.
+            let radius = aim.view.project(pivot.translation).map(|it| it.distance(aim.pixel));
+            let is_on_ring = radius.is_some_and(|radius| (radius - SIZE).abs() < HIT_DISTANCE);
+            *hovered = is_on_ring.then_some(TransformGizmoAxis::Z);
+        }
         *hovered = hovered.filter(|axis| axes_of(mode, is_planar).contains(axis));
         hovered.is_some()
     }
