@@ -15,7 +15,7 @@ mod tracking;
 
 pub use events::{IntersectionEnded, IntersectionStarted};
 pub use intersections::{Intersection, Intersections};
-#[allow(unused_imports, reason = "they are for the inspector")]
+#[cfg(feature = "inspector")]
 pub(crate) use pair_rule::{Untracked, check_pair};
 
 use crate::GeometrySystems;

@@ -1,13 +1,12 @@
 //! The rule for which pairs of shapes are tracked, and which shape comes first in a pair.
 
-use super::GeometrySettings;
 use crate::index::{FilterData, Geometry, GeometryIndex, Instance, key};
 use crate::shapes::Layers;
 use bevy::prelude::*;
-use core::fmt;
 
 /// Why two entities get no intersections and no events, even where they touch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(feature = "inspector"), allow(dead_code, reason = "the inspector reads it"))]
 pub(crate) enum Untracked {
     /// It has no shape, is disabled or is skipped for bad input.
     NoShape(Entity),
@@ -21,41 +20,11 @@ pub(crate) enum Untracked {
     BothPassive,
 }
 
-impl Untracked {
-    /// The entity that the sentence from `Display` is about, if it is about one.
-    #[allow(dead_code, reason = "it is for the inspector")]
-    pub fn subject(self) -> Option<Entity> {
-        match self {
-            Self::NoShape(it)
-            | Self::NotOnTrackedLayer(it)
-            | Self::SkinnedWithoutMeets(it)
-            | Self::DoesNotMeet(it) => Some(it),
-            Self::BothPassive => None,
-        }
-    }
-}
-
-impl fmt::Display for Untracked {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::NoShape(_) => "It has no shape in use.",
-            Self::NotOnTrackedLayer(_) => {
-                "It is on none of the layers in GeometrySettings::tracked."
-            }
-            Self::SkinnedWithoutMeets(_) => "A skinned mesh is tracked only if it has Meets.",
-            Self::DoesNotMeet(_) => "Its Meets has none of the other's layers.",
-            Self::BothPassive => {
-                "One of a pair must be a Segment, a Convex, or a Polyline with Zone or Meets."
-            }
-        })
-    }
-}
-
 /// Whether two different entities are tracked against each other, or else why not.
-#[allow(dead_code, reason = "it is for the inspector")]
+#[cfg(feature = "inspector")]
 pub(crate) fn check_pair(
     index: &GeometryIndex,
-    settings: GeometrySettings,
+    settings: super::GeometrySettings,
     pair: [Entity; 2],
 ) -> Result<(), Untracked> {
     let [a, b] = pair.map(|entity| {

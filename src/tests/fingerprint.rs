@@ -41,6 +41,10 @@ pub fn lines(detour: bool) -> Vec<String> {
             scene.measure(&mut app, &mut hashes);
             scene.query(&mut app, &mut hashes);
             scene.play(&mut app, &mut hashes);
+            #[cfg(feature = "mesh")]
+            if space == "3D" {
+                scene.pose(&mut app, &mut hashes);
+            }
             let line = |(kind, Fnv(hash))| format!("fingerprint {space} {name} {kind} {hash:016x}");
             lines.extend(hashes.0.into_iter().map(line));
         }
@@ -119,7 +123,7 @@ impl Scene {
                 4 => entity.insert((MeshShape, Mesh3d(mesh.clone()))),
                 #[cfg(feature = "mesh")]
                 46..56 if !has_few_instances => entity.insert((MeshShape, Mesh3d(mesh.clone()))),
-                5..30 => entity.insert(Probe::default()),
+                5..30 => entity.insert(Probe { per_shape: i % 4 == 0, ..default() }),
                 30..40 if !has_few_instances => {
                     entity.insert(Convex::cuboid(2.0 * unit, unit, 3.0 * unit))
                 }
@@ -216,6 +220,41 @@ impl Scene {
         assert!(grounded > characters.len());
     }
 
+    /// Rays at a mesh that is morphed, and bent by a chain of joints.
+    #[cfg(feature = "mesh")]
+    fn pose(self, app: &mut App, hashes: &mut Hashes) {
+        use bevy::mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes};
+        use bevy::mesh::{VertexAttributeValues, morph};
+        const POSED: Layers = Layers(2);
+        let (unit, rng, world) = (self.unit, &mut Rng::with_seed(6), app.world_mut());
+        let weights = Vec::from_iter((0..256).map(|_| point(rng, 0.3).abs()));
+        let weights = Vec::from_iter(weights.iter().map(|it| it.extend(1.0 - it.element_sum())));
+        let target = |_| morph::MorphAttributes { position: point(rng, 0.2 * unit), ..default() };
+        let targets = (0..256).map(target).collect();
+        let joints = VertexAttributeValues::Uint16x4(vec![[0, 1, 2, 3]; 256]);
+        let mesh = (terrain(rng, unit).with_morph_targets(targets))
+            .with_inserted_attribute(Mesh::ATTRIBUTE_JOINT_INDEX, joints)
+            .with_inserted_attribute(Mesh::ATTRIBUTE_JOINT_WEIGHT, weights);
+        let mut joints = vec![world.spawn(Transform::IDENTITY).id()];
+        for parent in 0..3 {
+            let pose = Transform::from_translation(point(rng, 0.2 * unit));
+            let pose = pose.with_rotation(turn(point(rng, 0.1)));
+            joints.push(world.spawn((pose, ChildOf(joints[parent]))).id());
+        }
+        let bindposes = vec![Mat4::from_translation(point(rng, 0.2 * unit)); 4];
+        let inverse_bindposes =
+            world.get_resource_or_init::<Assets<SkinnedMeshInverseBindposes>>().add(bindposes);
+        let mesh = Mesh3d(world.resource_mut::<Assets<Mesh>>().add(mesh));
+        let weights = morph::MeshMorphWeights::Value { weights: vec![0.7] };
+        world.spawn((MeshShape, POSED, mesh, SkinnedMesh { inverse_bindposes, joints }, weights));
+        sync_geometry(world);
+
+        let geometry = SystemState::<GeometryQuery>::new(world).get(world).unwrap();
+        let ray = |_| Ray3d::new((point(rng, 2.0) + Vec3::Z * 5.0) * unit, Dir3::NEG_Z);
+        let hits = (0..100).map(ray).filter_map(|ray| geometry.cast_ray(ray, FAR, POSED));
+        assert!(hits.map(|hit| hashes.note("posed", &hit)).count() > 50);
+    }
+
     fn query(self, app: &mut App, hashes: &mut Hashes) {
         let (unit, rng) = (self.unit, &mut Rng::with_seed(4));
         let geometry = SystemState::<GeometryQuery>::new(app.world_mut()).get(app.world()).unwrap();
@@ -230,6 +269,10 @@ impl Scene {
         let (rays, mut hits) = (Vec::from_iter((0..16 * self.queries).map(ray)), Vec::new());
         geometry.cast_rays(&rays, FAR, ALL, &mut hits);
         hashes.note("cast_rays", &hits);
+
+        for ray in &rays[..3] {
+            hashes.note("section", &geometry.section(ray.origin, ray.direction, ALL));
+        }
 
         let cuboid = Body::from(Cuboid::new(unit, 2.0 * unit, unit));
         let bodies = [

@@ -103,8 +103,10 @@ impl Actor<'_, '_> {
             (local * pose.matrix3.determinant().signum()).as_vec3() * turn.xyz().length()
         });
         if axis != Vec3::ZERO {
-            let turn = Quat::from_vec4(axis.extend(turn.w));
-            self.transform.rotation = (turn * self.transform.rotation).normalize();
+            // How `Quat` rounds depends on the platform's SIMD.
+            let turn = Quat::from_vec4(axis.extend(turn.w)).as_dquat();
+            self.transform.rotation =
+                (turn * self.transform.rotation.as_dquat()).normalize().as_quat();
         }
     }
 }

@@ -223,7 +223,7 @@ impl Stage<'_> {
         state.ground = footing.ground.map(|ground| ground.hit);
         state.wall = footing.wall.or(state.wall);
         state.ceiling = footing.ceiling.or(state.ceiling);
-        state.refused_step = footing.refused_step;
+        state.refused_step = footing.refused_step.or(state.refused_step);
         state.no_ground = state.ground.is_none().then(|| match footing.steep {
             _ if is_waiting => NoGround::Loading,
             _ if walker.slopes.rise(velocity) > 0.0 => NoGround::Rising,

@@ -163,7 +163,8 @@ impl Stage<'_> {
         if let Some(ride) = ride {
             let turn = twist(ride.whole.matrix3, actor.character.gait.up);
             goal = anchor + ride.shift_at(anchor) + turn.as_dquat().normalize() * (start - anchor);
-            actor.turn(turn * actor.state.memory.parent_turn.inverse());
+            let undo_parent = actor.state.memory.parent_turn.inverse().as_dquat();
+            actor.turn((turn.as_dquat() * undo_parent).as_quat());
         }
 
         // A shape that moves with the ground cannot meet a character who does too.

@@ -32,7 +32,7 @@ pub(super) fn observe(
     stopwatch: Stopwatch,
 ) {
     let _timing = stopwatch.start(Stage::Move);
-    let (space, mut layers) = (index.scene.space(), Layers::NONE);
+    let (space, seconds, mut layers) = (index.scene.space(), seconds(time), Layers::NONE);
     for entity in skipped.extract_if(|&entity| !characters.contains(entity)) {
         index.set_fault::<Character>(entity, None, &names);
     }
@@ -63,7 +63,10 @@ pub(super) fn observe(
             (state.ground, state.ground_velocity) = default();
         }
         state.ground.into_iter().for_each(|ground| _ = new_grounds.insert(key(ground.entity)));
-        (state.wall, state.ceiling) = (None, None);
+        // In a paused game, what stopped it last is still what stops it.
+        if seconds > 0.0 {
+            (state.wall, state.ceiling, state.refused_step) = default();
+        }
         state.contacts.clear();
         crowd.insert(entity, character.layers, bounds, state.memory.is_overlapping);
         layers = layers | character.layers;
@@ -81,7 +84,7 @@ pub(super) fn observe(
             motions.remember(entity, poses.of(entity, space));
         }
     }
-    motions.update(moved.iter().map(|key| (key, shape(key))), (&poses, space), seconds(time));
+    motions.update(moved.iter().map(|key| (key, shape(key))), (&poses, space), seconds);
     moved.clear();
 }
 

@@ -127,6 +127,9 @@ fn it_says_why_it_did_not_step_and_why_it_has_no_ground() {
         play.terrain(ceiling, Vec3::ZERO);
         let hero = play.walker(Vec2::ZERO);
         play.run(hero, 2.0, 1.0);
+        // A paused game keeps the reason.
+        play.set_frame(0.0);
+        play.update();
         match (play.state(hero).refused_step, expected) {
             (Some(TooHigh(Some(height))), TooHigh(_)) => assert_near(height, 0.5, 0.001),
             (refusal, _) => assert_eq!(refusal, Some(expected), "{kind:?}"),
