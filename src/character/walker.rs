@@ -62,7 +62,8 @@ impl Walker {
         // With a tilted `up`, a level motion has a small rise from rounding, and the reverse.
         let is_jump = rise > NEGLIGIBLE_SHARE * level.length();
         let is_striding = level.length() > NEGLIGIBLE_SHARE * motion.length();
-        self.footing.ground = match self.footing.ground {
+        let (start, from, stood) = (mover.checkpoint(), mover.position, self.footing.ground);
+        self.footing.ground = match stood {
             _ if is_jump => None,
             Some(ground) if is_striding => Some(ground),
             Some(_) => self.snap(mover, self.snap_distance),
@@ -70,7 +71,12 @@ impl Walker {
         };
         // A body that loses its ground slides only in the next move, so that it never ends on the
         // ground further away than it asked.
-        let may_slide = self.footing.ground.is_none();
+        let may_slide = stood.or(self.footing.ground).is_none();
+        if stood.is_some() && self.slopes.level(mover.position - from).length() > 2.0 * mover.unit()
+        {
+            mover.rewind(start);
+            self.footing.ground = None;
+        }
         let strides = match is_striding {
             true => (level.length() / mover.body().inner_radius()).ceil().clamp(1.0, MAX_STRIDES),
             false => 1.0,

@@ -185,6 +185,8 @@ fn a_skinned_mesh_is_picked_where_its_joint_has_put_it() {
     let cube = rig.spawn((MeshShape, Pickable::default(), cube, skin));
     for x in [2.0, -2.0] {
         rig.world_mut().entity_mut(joint).insert(Transform::from_xyz(x, 0.0, 0.0));
+        // Picking sees what the last frame drew.
+        rig.frames(1);
         let found = [x, 0.0, -x].map(|x| hovered_entity(&mut rig, at(x, 0.1), Vec2::ZERO));
         assert_eq!(found, [Some(cube), None, None]);
     }

@@ -28,6 +28,8 @@ pub(in crate::character) struct Memory {
     pub(super) has_landed: bool,
     /// It began its last move inside another character.
     pub(super) is_overlapping: bool,
+    /// It counts up in each such move, and down in any other.
+    pub(super) crowding: u16,
     /// While it is crushed, the way in which it is being pushed.
     pub(super) crush_direction: DVec3,
 }

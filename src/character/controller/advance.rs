@@ -121,7 +121,7 @@ impl Stage<'_> {
             crowd.find_neighbours(around, (actor.entity, &mover), near, &mut neighbours);
         let slopes = walker.as_ref().map(|walker| walker.slopes);
         let separation = separate(actor, (&mover, slopes), (crowd, *layers), &mut neighbours);
-        actor.state.memory.is_overlapping = !separation.normals.is_empty();
+        let least_push = separation.least_push(&mut actor.state.memory, &mover);
         mover.is_in_the_open = !has_shapes && walker.is_none() && separation.push == DVec3::ZERO;
 
         let given = space.project(actor.character.velocity).as_dvec3();
@@ -135,8 +135,7 @@ impl Stage<'_> {
             if separation.push != DVec3::ZERO {
                 let (before, from) = (mover.checkpoint(), mover.position);
                 displace(mover, walker.as_mut(), separation.push);
-                // Without the least pushes, a crowd comes to rest.
-                if mover.position.distance(from) < mover.unit() {
+                if mover.position.distance(from) < least_push {
                     mover.rewind(before);
                 }
             }

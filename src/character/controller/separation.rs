@@ -1,6 +1,6 @@
 //! Parts characters that overlap. Those that walk are only moved sideways.
 
-use super::actor::Actor;
+use super::actor::{Actor, Memory};
 use super::crowd::{Crowd, Neighbours};
 use crate::character::mover::{Mover, Neighbour};
 use crate::character::walker::Slopes;
@@ -16,6 +16,8 @@ const LEAST_OVERLAP: f64 = 6.0;
 pub(super) const MARGIN: f64 = 1.0 / 32.0;
 /// Each gives way by this share of an overlap. More than half spreads a large crowd in far fewer frames.
 const OVER_RELAXATION: f64 = 0.85;
+/// A crowd that still overlaps after this many moves has too little room.
+const PATIENCE: u16 = 200;
 
 /// The axes along which a crowd spreads. The second is zero in a 2D game with gravity.
 pub(super) fn level_axes(actor: &Actor, space: Space) -> [DVec3; 2] {
@@ -35,10 +37,21 @@ pub(super) struct Separation {
     pub normals: SmallVec<[DVec3; 8]>,
 }
 
+impl Separation {
+    /// A shorter push is not made, so that a crowd comes to rest. Boxes with too little room keep
+    /// changing the axis on which they part, so the limit rises for one that has long been overlapping.
+    pub fn least_push(&self, memory: &mut Memory, mover: &Mover) -> f64 {
+        memory.is_overlapping = !self.normals.is_empty();
+        let change = if memory.is_overlapping { 1 } else { -1 };
+        memory.crowding = memory.crowding.saturating_add_signed(change).min(2 * PATIENCE);
+        let stiffness = f64::from(memory.crowding.saturating_sub(PATIENCE)) / f64::from(PATIENCE);
+        mover.unit() + stiffness * mover.body().inner_radius() / 4.0
+    }
+}
+
 /// Also takes those out of `neighbours`, as a sweep that starts inside one has no meaning.
 ///
-/// The push is as if springs kept the characters a margin apart. It changes smoothly with their places,
-/// so even a crowd with too little room comes to rest.
+/// The push is as if springs kept the characters a margin apart.
 pub(super) fn separate(
     actor: &Actor,
     (mover, slopes): (&Mover, Option<Slopes>),
