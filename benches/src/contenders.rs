@@ -25,6 +25,7 @@ pub enum Form {
 }
 
 impl Form {
+    #[cfg(feature = "box2d")]
     pub const ALL: [Self; 3] = [Self::Box, Self::Ball, Self::Capsule];
 
     /// As Box2D and Box3D describe it: the corners of its core in `N` axes, and its radius.

@@ -6,7 +6,7 @@ use bevy_geometry_probe::prelude::*;
 use core::f32::consts::{FRAC_PI_2, TAU};
 
 const PLANK: Vec2 = vec2(3.0 * TILE, 12.0);
-const CRUSHER: Vec2 = vec2(3.0 * TILE, 5.0 * TILE);
+const CRUSHER: Vec2 = vec2(3.0 * TILE, 6.0 * TILE);
 const SPOKE: f32 = 3.2 * TILE;
 
 pub fn plugin(app: &mut App) {
@@ -41,7 +41,7 @@ pub fn spawn(commands: &mut Commands, sign: u8, at: Vec2) {
         }
         b'X' => {
             // Each is a little slower than the one before it.
-            let (from, seconds) = (at + Vec2::Y * 2.0 * TILE, at.x / TILE / 20.0);
+            let (from, seconds) = (at + Vec2::Y * 2.5 * TILE, at.x / TILE / 20.0);
             let route = shuttle(from, vec2(0.0, -4.0), seconds, EaseFunction::CubicIn);
             let shape = Convex::rectangle(CRUSHER.x, CRUSHER.y);
             commands.spawn((Name::new("Crusher"), shape, route, scenery::crusher(CRUSHER)));
