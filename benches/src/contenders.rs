@@ -320,9 +320,8 @@ impl<'a, const N: usize> Course<'a, N> {
 
     pub fn slides<P: Slider>(&self, work: &str, peer: &P, goal: Goal) {
         let Self { ours, form, moves, .. } = self;
-        // The two turn corners differently, and a box meets more corners than a ball does.
-        let allowed = if *form == Form::Box { 0.5 } else { 0.3 };
-        let alike = agree(&self.label::<P>(work), moves, 0.2, allowed, |(at, motion)| {
+        // The two turn corners differently, and among clutter most moves meet a corner.
+        let alike = agree(&self.label::<P>(work), moves, 0.2, 0.5, |(at, motion)| {
             [Some(ours.slide(*form, at, motion).distance(peer.slide(*form, at, motion))), Some(0.0)]
         });
         let times = race([
