@@ -58,6 +58,20 @@ fn on_this_thread(mut game: Game) -> Game {
     game
 }
 
+/// A thread that waits for the task pool also runs other tests' tasks, and would count what they
+/// allocate. So this runs the calling test again in a process of its own, and returns true there.
+#[cfg(feature = "mesh")]
+fn is_alone(test: &str) -> bool {
+    if std::env::var_os("MEMORY_TEST_ALONE").is_some() {
+        return true;
+    }
+    let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+    again.args(["--exact", &format!("memory::{test}")]).env("MEMORY_TEST_ALONE", "1");
+    let report = String::from_utf8(again.output().unwrap().stdout).unwrap();
+    assert!(report.contains("ok. 1 passed"), "{report}");
+    false
+}
+
 fn allocations(work: impl FnOnce()) -> usize {
     let before = CALLS.get();
     work();
@@ -351,6 +365,9 @@ fn a_box_body_allocates_nothing_where_a_ball_does_not() {
 #[test]
 fn an_edit_keeps_the_tree_until_it_is_worn() {
     use crate::mesh_edits::{edit, positions, terrain};
+    if !is_alone("an_edit_keeps_the_tree_until_it_is_worn") {
+        return;
+    }
     let (mut game, mut dice) = (on_this_thread(Game::spatial()), Dice::new(0));
     let mesh = game.spawn_mesh(terrain(50), default());
     let line = game.spawn(Polyline::open((0..5000).map(|x| Vec3::X * x as f32)));
@@ -390,6 +407,9 @@ fn an_edit_keeps_the_tree_until_it_is_worn() {
 #[test]
 fn a_skinned_instance_has_a_tree_only_while_queries_reach_it() {
     use crate::posing::{self, Puppet};
+    if !is_alone("a_skinned_instance_has_a_tree_only_while_queries_reach_it") {
+        return;
+    }
     let mut game = on_this_thread(posing::game());
     let ball = posing::on_one_joint(Sphere::new(1.0).mesh().ico(12).unwrap());
     let (tree, first) = (36 * ball.triangles().unwrap().count(), Puppet::new(&mut game, ball));
