@@ -23,7 +23,7 @@ def read_rows(tables):
             work, scene, _, peer, _, ratio, _ = (cell.strip() for cell in line[1:-1].split("|"))
             # Some generated scenes are in both runs.
             is_repeat = table is real and f"| {scene} |" in generated
-            if peer.startswith(PEERS) and ratio.endswith("×") and not is_repeat:
+            if peer.startswith(PEERS) and ratio.endswith("×") and not is_repeat and "idle" not in work:
                 work = work.replace("`", "").replace("circle", "2D").replace(", ball", ", 3D").replace("capsule", "3D")
                 rows.setdefault(f"{work} · {peer.split()[0].rstrip(',')}", []).append((kind, float(ratio[:-1])))
     return rows
