@@ -4,7 +4,7 @@ use crate::{
     game::*,
     lives::{Crowd, Life},
 };
-use bevy::{ecs::schedule::SingleThreadedExecutor, prelude::*};
+use bevy::{ecs::schedule::SingleThreadedExecutor, prelude::*, time::TimeUpdateStrategy};
 use bevy_geometry_probe::prelude::*;
 use std::{
     alloc::{GlobalAlloc, Layout, System},
@@ -54,7 +54,9 @@ fn on_this_thread(mut game: Game) -> Game {
     for (_, schedule) in game.world_mut().resource_mut::<Schedules>().iter_mut() {
         schedule.set_executor(SingleThreadedExecutor::new());
     }
-    game.update();
+    // The first fixed tick builds its schedules. By the real clock, it could come in any frame.
+    game.insert_resource(TimeUpdateStrategy::FixedTimesteps(1));
+    (0..3).for_each(|_| game.update());
     game
 }
 
@@ -137,7 +139,6 @@ fn queries_with_one_answer_allocate_nothing() {
 fn settled_characters_allocate_nothing() {
     let mut game = busy_scene();
     let idle = allocations(|| (0..100).for_each(|_| game.update()));
-    game.insert_resource(bevy::time::TimeUpdateStrategy::FixedTimesteps(1));
     for x in 0..100 {
         let pose = Transform::from_xyz(20.0 + x as f32, 1.0, 0.0);
         let character = game.spawn((Character::walking(9.8, 0.3), pose));
