@@ -95,6 +95,13 @@ impl Scene {
         self.instances.bvh().leaves()[self.instances.locate(key)?.0].as_ref()
     }
 
+    /// For a shape of any kind.
+    pub fn filter_data(&self, key: usize) -> Option<FilterData> {
+        let segment = self.segments.get(key).map(|segment| segment.filter);
+        let instance = || self.instance(key).map(|instance| instance.filter);
+        segment.or_else(instance).or_else(|| Some(self.planes.get(&key)?.filter))
+    }
+
     pub fn has_filled_surfaces(&self) -> bool {
         !self.filled_keys.is_empty()
     }

@@ -181,8 +181,6 @@ fn locate(
 
 /// The entity of a shape that can stop a character that collides with `layers`.
 fn solid_shape(scene: &Scene, key: usize, layers: Layers) -> Option<Entity> {
-    let segment = scene.segments.get(key).map(|segment| segment.filter);
-    let instance = || scene.instance(key).map(|instance| instance.filter);
-    let shape = segment.or_else(instance).or_else(|| Some(scene.planes.get(&key)?.filter))?;
+    let shape = scene.filter_data(key)?;
     (!shape.is_zone() && shape.is_on(layers)).then_some(shape.entity)
 }

@@ -27,12 +27,8 @@ struct Arrival<'w, 's> {
 impl<'w, 's> Arrival<'w, 's> {
     /// `None` if it would pass through its own kind.
     fn new(actor: Actor<'w, 's>, search: Search) -> Option<Self> {
-        let (scene, layers, own) = (search.scene, actor.character.layers, key(actor.entity));
-        let own = scene
-            .segments
-            .get(own)
-            .map(|it| it.filter)
-            .or(scene.instance(own).map(|it| it.filter))?;
+        let (scene, layers) = (search.scene, actor.character.layers);
+        let own = scene.filter_data(key(actor.entity))?;
         let shape = actor.body(scene.space())?;
         let body = search.body(&shape)?;
         let body = body.at(actor.state.memory.position);
