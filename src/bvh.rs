@@ -32,7 +32,7 @@ pub(crate) use cull::{
 pub(crate) use dispatch::{SimdTarget, dispatch};
 pub(crate) use dynamic::{DynamicBvh, Proxy, ProxyLeaf, UpdateSlice, Updates};
 pub(crate) use fearless_simd::Simd;
-pub(crate) use leaf::{Capsules, Leaf, PartLeaf, Simplices};
+pub(crate) use leaf::{Capsules, Leaf, PartLeaf, Simplices, TaggedTriangles};
 pub(crate) use pairs_brute_force::{BRUTE_FORCE_LIMIT, brute_force_pairs};
 pub(crate) use ray_stream::{RayStream, STREAM_SIZE, StreamVisitor};
 pub(crate) use refit::Refitter;
@@ -89,5 +89,10 @@ impl<L> Bvh<L> {
 
     pub fn leaves(&self) -> &[L] {
         &self.leaves
+    }
+
+    pub fn map_leaves<M>(self, change: impl FnMut(L) -> M) -> Bvh<M> {
+        let Self { nodes, leaves, slack } = self;
+        Bvh { nodes, leaves: leaves.into_iter().map(change).collect(), slack }
     }
 }

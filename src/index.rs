@@ -7,7 +7,9 @@ mod frame;
 mod freshness;
 mod geometry;
 mod instance;
+mod instances;
 mod key_set;
+mod merged;
 #[cfg(feature = "mesh")]
 pub(crate) mod mesh;
 mod parent_map;
@@ -24,7 +26,9 @@ pub(crate) use freshness::{FreshnessWanted, cover_app};
 use geometry::MeshGeometry;
 pub(crate) use geometry::{Geometry, with_surface};
 pub(crate) use instance::Instance;
+pub(crate) use instances::{InstanceTree, Instances};
 pub(crate) use key_set::KeySet;
+pub(crate) use merged::MergedMeshes;
 pub(crate) use parent_map::{MAX_DEPTH, ParentMap};
 pub(crate) use scene::{Scene, WorldPlane};
 pub(crate) use segment::WorldSegment;
@@ -124,6 +128,8 @@ pub(crate) trait CandidateLeaf: PartLeaf {
     type Placement;
     /// The fewest axes in which such a shape can exist. No search is compiled for fewer.
     const AXES: usize = 2;
+    /// Whether its lanes can be of different shapes, so that each must be filtered.
+    const HAS_MANY_SHAPES: bool = false;
 
     fn candidate<const D: usize>(
         &self,

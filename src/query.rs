@@ -69,7 +69,8 @@ impl<'w> GeometryQuery<'w> {
     /// Checks that the index's trees are well formed. It is for this crate's tests.
     #[doc(hidden)]
     pub fn validate(&self) -> Result<(), &'static str> {
-        self.index.scene.segments.validate().and(self.index.scene.instances.validate())
+        self.index.scene.segments.validate()?;
+        self.index.scene.instances.trees().try_for_each(|tree| tree.validate())
     }
 
     /// The same queries, but never drawn by the inspector.

@@ -30,7 +30,9 @@ pub(crate) use trace::{Caller, Calls, MAX_QUERIES, TracedQuery};
 pub(crate) use volume::*;
 
 use crate::bvh::dispatch;
-use crate::index::{Candidate, FilterData, GeometryIndex, Instance, ParentMap, Scene};
+use crate::index::{
+    Candidate, FilterData, GeometryIndex, Instance, MergedMeshes, ParentMap, Scene,
+};
 use crate::primitive::Ray;
 use crate::space::Space;
 use bevy::ecs::entity::Entity;
@@ -57,6 +59,8 @@ pub(crate) struct Search<'a> {
 pub(crate) trait Visitor<'a> {
     /// Whether it only needs the part that is nearest to a point.
     const NEAREST_ONLY: bool = false;
+    /// Whether it needs [`visit_instance`](Self::visit_instance) for each instance.
+    const TAKES_WHOLE_SHAPES: bool = false;
 
     fn visit(&mut self, candidate: &Candidate<'a>, limit: f32) -> f32;
 
@@ -84,6 +88,8 @@ pub(crate) enum Kinds {
     All,
     Segments,
     Instances,
+    /// All but the merged meshes.
+    Unmerged,
 }
 
 #[derive(Clone, Copy)]
@@ -114,6 +120,8 @@ type VisitPart<'v, 'a> = &'v mut dyn FnMut(&Candidate<'a>, f32) -> f32;
 struct EachShape<'v, 'a>(Kinds, VisitShape<'v, 'a>);
 
 impl<'a> Visitor<'a> for EachShape<'_, 'a> {
+    const TAKES_WHOLE_SHAPES: bool = true;
+
     #[inline(always)]
     fn visit(&mut self, candidate: &Candidate<'a>, limit: f32) -> f32 {
         self.1(Shape::Single(candidate), limit)
@@ -176,6 +184,12 @@ impl<'a> Search<'a> {
         (!shape.is_zone() || self.includes_zones) && self.filter.admits(shape.entity, self.parents)
     }
 
+    /// The merged meshes, if they are on the filter's layers.
+    #[inline(always)]
+    fn merged(&self) -> Option<&'a MergedMeshes> {
+        self.scene.instances.merged.as_deref().filter(|it| it.layers & self.filter.layers.0 != 0)
+    }
+
     /// Runs a copy of the search that has `visitor` inlined. `prepare` gives the volume and the
     /// limit, and is compiled for each space too.
     #[inline(always)]
@@ -210,12 +224,27 @@ impl<'a> Search<'a> {
     pub fn visit_parts(
         &self,
         volume: &impl Volume,
-        limit: f32,
+        mut limit: f32,
         mut visit: impl FnMut(&Candidate<'a>, f32) -> f32,
     ) {
-        self.visit_shapes(Kinds::All, volume, limit, &mut |shape, limit| {
+        if let Some(merged) = self.merged() {
+            limit = self.search_merged(merged, volume, limit, &mut visit);
+        }
+        self.visit_shapes(Kinds::Unmerged, volume, limit, &mut |shape, limit| {
             self.visit_parts_of(shape, volume, limit, &mut visit)
         });
+    }
+
+    #[inline(never)]
+    fn search_merged(
+        &self,
+        merged: &'a MergedMeshes,
+        volume: &impl Volume,
+        limit: f32,
+        visitor: VisitPart<'_, 'a>,
+    ) -> f32 {
+        dispatch!(self.scene.target, |simd| Traversal::<_, 3>(simd, self)
+            .merged(merged, volume, limit, visitor))
     }
 
     /// The same for one shape. Returns the last limit.

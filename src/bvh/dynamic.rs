@@ -192,16 +192,6 @@ impl<L: ProxyLeaf> DynamicBvh<L> {
         (0..self.key_limit()).filter(|&key| self.locate(key).is_some())
     }
 
-    /// A new tree of the proxies with these keys.
-    pub fn subset(&self, keys: impl Iterator<Item = usize>) -> Self {
-        let (mut subset, mut updates) = (Self::new(self.space), Updates::default());
-        for proxy in keys.filter_map(|key| self.get(key)) {
-            updates.reserve(1).push(proxy.key(), Some(proxy));
-        }
-        subset.apply(updates, |_| {});
-        subset
-    }
-
     #[inline]
     fn find(&self, key: usize) -> Location {
         self.addresses.get(key).unwrap_or(&Address::ABSENT).unpack()
@@ -219,6 +209,12 @@ impl<L: ProxyLeaf> DynamicBvh<L> {
     #[inline]
     pub fn get(&self, key: usize) -> Option<L::Proxy> {
         self.locate(key).map(|(leaf, lane)| self.tree.leaves[leaf].get(lane))
+    }
+
+    /// The leaf that holds a key's proxy.
+    #[inline]
+    pub fn leaf(&self, key: usize) -> Option<&L> {
+        self.locate(key).map(|(leaf, _)| &self.tree.leaves[leaf])
     }
 
     /// For a change that an update to the same key will follow, before any query.

@@ -160,6 +160,24 @@ impl PartLeaf for Simplices<3> {
     }
 }
 
+/// Eight triangles, and what culls do not read.
+#[repr(C, align(64))]
+pub(crate) struct TaggedTriangles<T> {
+    pub triangles: Simplices<3>,
+    pub tags: T,
+}
+
+impl<T> Leaf for TaggedTriangles<T> {
+    const LAYERED: bool = false;
+}
+
+impl<T> PartLeaf for TaggedTriangles<T> {
+    #[inline(always)]
+    fn cull<S: Simd, const D: usize>(&self, test: LeafTest<S, impl Cull>) -> Kept<S> {
+        self.triangles.cull::<S, D>(test)
+    }
+}
+
 /// Eight capsules. A 2D cull reads three cache lines of it. An unused lane is on no layer, and has
 /// a reach of minus infinity, which makes its box empty.
 #[repr(C, align(64))]

@@ -5,6 +5,8 @@
 
 use super::{Fault, pose::Pose};
 use crate::bvh::Aabb;
+use crate::primitive::{AnyPrimitive, Capsule, Part, Triangle};
+use crate::space::Space;
 use crate::tolerance::{
     BOX_ALLOWANCE, CULL_SLACK, LEAST_AXES_VOLUME, LEAST_SCALE, LEAST_SLACK, MAX_COORDINATE,
 };
@@ -31,6 +33,11 @@ impl Frame {
     #[inline]
     pub(super) fn new(pose: &Pose, local: Aabb) -> Result<Self, Fault> {
         Self::of(pose)?.around(local)
+    }
+
+    /// The identity, with some slack.
+    pub fn world(slack: f32) -> Self {
+        Self { slack, ..Self::of(&Pose::IDENTITY).expect("the identity is in range") }
     }
 
     /// All that does not depend on the geometry. It has no slack yet.
@@ -91,6 +98,20 @@ impl Frame {
             *corner = arm + self.translation.as_dvec3();
         }
         (corners, self.margin_at(longest.sqrt()))
+    }
+
+    /// A wall of a polyline or a triangle of a mesh, in a world of `D` axes.
+    #[inline(always)]
+    pub(super) fn place_part<const N: usize, const D: usize>(
+        &self,
+        local: [Vec3; N],
+    ) -> Part<'static> {
+        let (corners, margin) = self.place(local);
+        let primitive = match corners[..] {
+            [a, b, c] => AnyPrimitive::Triangle(Triangle([a, b, c])),
+            _ => AnyPrimitive::Capsule(Capsule { axis: [corners[0], corners[1]], radius: 0.0 }),
+        };
+        Part { primitive, margin, space: Space::with_axes(D), mirrored: self.mirrored }
     }
 
     /// The margin of a point that is this far from the origin, in world units.

@@ -99,6 +99,11 @@ impl Geometry {
         matches!(self, Self::Box { .. } | Self::Hull { .. })
     }
 
+    #[inline]
+    pub(super) fn rigid_mesh(&self) -> Option<&Arc<Surface<3>>> {
+        if let Self::Mesh(MeshGeometry::Rigid(surface)) = self { Some(surface) } else { None }
+    }
+
     #[cfg(feature = "mesh")]
     #[inline(always)]
     pub fn posed(&self) -> Option<&Arc<PosedMesh>> {

@@ -3,7 +3,7 @@
 use super::pose::Pose;
 use super::{Candidate, CandidateLeaf, Fault, FilterData, Frame, Geometry, key};
 use crate::bvh::{Aabb, Leaf, PartLeaf, Proxy, ProxyLeaf, Simplices};
-use crate::primitive::{AnyPrimitive, Capsule, Hull, Part, Polytope, Triangle};
+use crate::primitive::{AnyPrimitive, Hull, Part, Polytope};
 use crate::shapes::{Tile, TileGrid};
 use crate::space::Space;
 use crate::tolerance::CULL_SLACK;
@@ -109,12 +109,7 @@ where
     #[inline(always)]
     fn candidate<const D: usize>(&self, lane: usize, instance: &Instance) -> Candidate<'static> {
         let Instance { filter, owner, ref frame, .. } = *instance;
-        let (corners, margin) = frame.place(self.corners.get_in::<D>(lane));
-        let primitive = match corners[..] {
-            [a, b, c] => AnyPrimitive::Triangle(Triangle([a, b, c])),
-            _ => AnyPrimitive::Capsule(Capsule { axis: [corners[0], corners[1]], radius: 0.0 }),
-        };
-        let part = Part { primitive, margin, space: Space::with_axes(D), mirrored: frame.mirrored };
+        let part = frame.place_part::<CORNERS, D>(self.corners.get_in::<D>(lane));
         Candidate { filter, owner, number: self.parts[lane], part }
     }
 }

@@ -1,9 +1,9 @@
 //! All shapes and probes, in world space.
 
-use super::{Candidate, FilterData, Geometry, Instance, KeySet, segment::SegmentLeaf};
+use super::{Candidate, FilterData, Geometry, Instance, Instances, KeySet, segment::SegmentLeaf};
 use crate::bvh::{Aabb, DynamicBvh, SimdTarget, Updates};
 use crate::primitive::{AnyPrimitive, InfinitePlane, Part};
-use crate::shapes::Layers;
+use crate::shapes::{Layers, TileGrid};
 use crate::space::Space;
 use crate::tolerance::CULL_SLACK;
 use bevy::{ecs::entity::EntityHashMap, math::DVec3, platform::collections::HashMap, prelude::*};
@@ -52,8 +52,7 @@ pub(crate) struct Scene {
     pub target: SimdTarget,
     /// Segments are the most common shape, so they have their own tree, with eight per leaf.
     pub segments: DynamicBvh<SegmentLeaf>,
-    /// Every other bounded shape.
-    pub instances: DynamicBvh<Option<Instance>>,
+    pub instances: Instances,
     /// The keys of the instances, by the type of their component.
     instance_keys: HashMap<TypeId, KeySet>,
     /// The keys of the surfaces that have `Solid`.
@@ -71,7 +70,7 @@ impl Scene {
         Self {
             target: SimdTarget::new(space),
             segments: DynamicBvh::new(space),
-            instances: DynamicBvh::new(space),
+            instances: Instances::of(space, [].into_iter()),
             instance_keys: default(),
             filled_keys: default(),
             planes: default(),
@@ -87,12 +86,13 @@ impl Scene {
     }
 
     pub fn contains(&self, key: usize) -> bool {
-        self.segments.locate(key).or(self.instances.locate(key)).is_some()
+        self.segments.locate(key).is_some()
+            || self.instance(key).is_some()
             || self.planes.contains_key(&key)
     }
 
     pub fn instance(&self, key: usize) -> Option<&Instance> {
-        self.instances.bvh().leaves()[self.instances.locate(key)?.0].as_ref()
+        self.instances.get(key)
     }
 
     /// For a shape of any kind.
@@ -102,13 +102,19 @@ impl Scene {
         segment.or_else(instance).or_else(|| Some(self.planes.get(&key)?.filter))
     }
 
+    /// Any grid may have one-way tiles.
+    pub fn may_have_one_ways(&self) -> bool {
+        !self.one_ways.is_empty() || self.count_instances::<TileGrid>() > 0
+    }
+
     pub fn has_filled_surfaces(&self) -> bool {
         !self.filled_keys.is_empty()
     }
 
     /// The key of every shape.
     pub fn keys(&self) -> impl Iterator<Item = usize> {
-        self.segments.keys().chain(self.instances.keys()).chain(self.planes.keys().copied())
+        let instances = self.instances.trees().flat_map(|tree| tree.keys());
+        self.segments.keys().chain(instances).chain(self.planes.keys().copied())
     }
 
     /// Applies updates to the instances of component `T`. It never removes those of other types.
@@ -142,7 +148,7 @@ impl Scene {
     /// Takes an instance's geometry, so that it can be edited without a copy. The instance must then
     /// be updated in the same sync.
     pub(super) fn take_geometry(&mut self, key: usize) -> Option<Geometry> {
-        let instance = self.instances.leaf_mut(key)?.as_mut()?;
+        let instance = self.instances.get_mut(key)?;
         let nothing = Geometry::Box { half_size: Vec3::ZERO, radius: 0.0 };
         Some(core::mem::replace(&mut instance.geometry, nothing))
     }
@@ -155,8 +161,14 @@ impl Scene {
     pub fn subset(&self, keys: &KeySet) -> Self {
         let planes = self.planes.iter().filter(|(key, _)| keys.contains(**key));
         Self {
-            segments: self.segments.subset(keys.iter()),
-            instances: self.instances.subset(keys.iter()),
+            segments: DynamicBvh::of(
+                self.space(),
+                keys.iter().filter_map(|key| self.segments.get(key)),
+            ),
+            instances: Instances::of(
+                self.space(),
+                keys.iter().filter_map(|key| self.instance(key).cloned()),
+            ),
             planes: planes.map(|(&key, &plane)| (key, plane)).collect(),
             ..Self::new(self.space())
         }
@@ -164,7 +176,7 @@ impl Scene {
 
     /// A distance from `point` that is well beyond every bounded shape, and every plane's origin.
     pub fn horizon(&self, point: DVec3) -> f64 {
-        let bounds = self.segments.bvh().bounds().union(self.instances.bvh().bounds());
+        let bounds = self.segments.bvh().bounds().union(self.instances.bounds());
         let corners = [bounds.min, bounds.max].into_iter().filter(|_| !bounds.is_empty());
         let points = corners
             .map(|corner| corner.as_dvec3())

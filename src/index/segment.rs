@@ -87,6 +87,7 @@ impl Default for SegmentLeaf {
 
 impl CandidateLeaf for SegmentLeaf {
     type Placement = ();
+    const HAS_MANY_SHAPES: bool = true;
 
     #[inline(always)]
     fn candidate<const D: usize>(&self, lane: usize, _: &()) -> Candidate<'static> {

@@ -50,7 +50,7 @@ pub(super) fn test_planes(
     let scene = &index.scene;
     for (&key, plane) in scene.planes.iter().filter(|(key, _)| changed.contains(**key)) {
         let (candidate, limit) = (plane.candidate(scene.space()), narrow.limit(0.0));
-        let slab = HalfSpaceVolume::new(&plane.slab_within(scene.instances.bvh().bounds()));
+        let slab = HalfSpaceVolume::new(&plane.slab_within(scene.instances.bounds()));
         Search::new(index, &profiles.wanted(key, Role::NOT_SEGMENT).into())
             .with_zones()
             .visit_shapes(Kinds::Instances, &slab, limit, &mut |shape, limit| match shape {

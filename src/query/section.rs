@@ -93,7 +93,7 @@ impl<'a> Search<'a> {
         else {
             return sections;
         };
-        let slab = slicer.slab(scene.segments.bvh().bounds().union(scene.instances.bvh().bounds()));
+        let slab = slicer.slab(scene.segments.bvh().bounds().union(scene.instances.bounds()));
         for kinds in [Kinds::Segments, Kinds::Instances] {
             self.visit_shapes(kinds, &slab, 0.0, &mut |shape, limit| {
                 let [fine, full] = slicer.fitted_to(shape);

@@ -24,6 +24,7 @@ impl<'a> Search<'a> {
             let (traversal, entered) = (Traversal::<_, D>(simd, self), &mut [None; STREAM_SIZE]);
             let mut rays = Rays { traversal, visitors, volume: &volume, entered };
             rays.segments(stream);
+            rays.merged(stream);
             // Polylines are streamed in 2D, and meshes in 3D.
             rays.instances::<Simplices<D>>(stream);
         });
@@ -66,12 +67,26 @@ impl<'a, S: Simd, const D: usize, V: Visitor<'a>, F: Fn(&V) -> RayVolume> Rays<'
     }
 
     #[inline(always)]
+    fn merged(&mut self, stream: &mut RayStream) {
+        if D == 3
+            && let Some(merged) = self.traversal.1.merged()
+        {
+            self.set_culls(
+                stream,
+                #[inline(always)]
+                |volume| volume.cull_with_slack(merged.slack),
+            );
+            self.parts(&merged.bvh, merged, stream);
+        }
+    }
+
+    #[inline(always)]
     fn instances<L: CandidateLeaf<Placement = Instance> + 'static>(
         &mut self,
         stream: &mut RayStream,
     ) {
         let Traversal(simd, search) = self.traversal;
-        let instances = search.scene.instances.bvh();
+        let instances = search.scene.instances.unmerged.bvh();
         // With only one instance, the root of its own tree does the same culling.
         if let [Some(only)] = instances.leaves()
             && only.filter.is_on(search.filter.layers)
@@ -84,7 +99,7 @@ impl<'a, S: Simd, const D: usize, V: Visitor<'a>, F: Fn(&V) -> RayVolume> Rays<'
                 |volume| volume.cull_for(&only.frame),
             );
             self.parts(tree, only, stream);
-        } else if search.scene.instances.len() > 0 {
+        } else if search.scene.instances.unmerged.len() > 0 {
             self.set_culls(
                 stream,
                 #[inline(always)]

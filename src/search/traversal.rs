@@ -2,7 +2,9 @@
 
 use super::{Kinds, Search, Visitor, Volume};
 use crate::bvh::{Bvh, Cull, Simd, out_of_line};
-use crate::index::{CandidateLeaf, Instance, Scene, with_surface};
+use crate::index::{
+    CandidateLeaf, FilterData, Instance, InstanceTree, MergedMeshes, Scene, with_surface,
+};
 
 /// A search that is compiled for the instruction set `S`, and `D` axes.
 #[derive(Clone, Copy)]
@@ -13,24 +15,60 @@ type Placed<'a, L> = (&'a Bvh<L>, &'a <L as CandidateLeaf>::Placement);
 
 impl<'a, S: Simd, const D: usize> Traversal<'_, 'a, S, D> {
     #[inline(always)]
-    pub fn scene(self, volume: &impl Volume, mut limit: f32, visitor: &mut impl Visitor<'a>) {
-        let (Self(simd, search), kinds) = (self, visitor.kinds());
+    pub fn scene<V: Visitor<'a>>(self, volume: &impl Volume, mut limit: f32, visitor: &mut V) {
+        let (Self(_, search), kinds) = (self, visitor.kinds());
         let Scene { segments, instances, planes, .. } = search.scene;
-        if kinds == Kinds::All && !planes.is_empty() {
+        if matches!(kinds, Kinds::All | Kinds::Unmerged) && !planes.is_empty() {
             limit = search.search_planes(limit, visitor);
         }
         if kinds != Kinds::Instances && segments.len() > 0 && limit >= 0.0 {
             limit = self.parts((segments.bvh(), &()), &volume.cull(), limit, visitor);
         }
-        match instances.bvh().leaves() {
-            _ if kinds == Kinds::Segments || instances.len() == 0 || limit < 0.0 => limit,
+        let mut merged = search.merged().filter(|_| D == 3 && kinds != Kinds::Unmerged);
+        if !V::TAKES_WHOLE_SHAPES
+            && let Some(merged) = merged.take()
+        {
+            limit = self.merged(merged, volume, limit, visitor);
+        }
+        let mut next = (kinds != Kinds::Segments).then_some(&instances.unmerged);
+        while let Some(tree) = next {
+            limit = self.instances(tree, volume, limit, visitor);
+            next = merged.take().map(|merged| &merged.members);
+        }
+    }
+
+    #[inline(always)]
+    pub fn merged(
+        self,
+        merged: &'a MergedMeshes,
+        volume: &impl Volume,
+        limit: f32,
+        visitor: &mut (impl Visitor<'a> + ?Sized),
+    ) -> f32 {
+        if limit < 0.0 {
+            return limit;
+        }
+        self.parts((&merged.bvh, merged), &volume.cull_with_slack(merged.slack), limit, visitor)
+    }
+
+    #[inline(always)]
+    fn instances(
+        self,
+        tree: &'a InstanceTree,
+        volume: &impl Volume,
+        limit: f32,
+        visitor: &mut impl Visitor<'a>,
+    ) -> f32 {
+        let Self(simd, search) = self;
+        match tree.bvh().leaves() {
+            _ if tree.len() == 0 || limit < 0.0 => limit,
             // With only one instance, the root of its own tree does the same culling.
             [Some(only)]
                 if only.filter.is_on(search.filter.layers) && !only.geometry.is_pending() =>
             {
                 self.instance(only, volume, limit, visitor)
             }
-            _ => instances.bvh().traverse::<S, D>(
+            _ => tree.bvh().traverse::<S, D>(
                 simd,
                 &volume.cull(),
                 search.filter.layers.0,
@@ -45,7 +83,7 @@ impl<'a, S: Simd, const D: usize> Traversal<'_, 'a, S, D> {
                     )
                 },
             ),
-        };
+        }
     }
 
     #[inline(always)]
@@ -107,8 +145,10 @@ impl<'a, S: Simd, const D: usize> Traversal<'_, 'a, S, D> {
         if !V::NEAREST_ONLY {
             return bvh.traverse_lanes::<S, D, _>(simd, cull, layers, limit, visit);
         }
-        let admits = |leaf: &L, lane| search.admits(leaf.candidate::<D>(lane, placement).filter);
-        let is_selective = L::LAYERED && (search.filter.is_selective() || !search.includes_zones);
+        let admits =
+            |leaf: &L, lane| Self::admits::<L>(search, leaf.candidate::<D>(lane, placement).filter);
+        let is_selective = L::HAS_MANY_SHAPES
+            && (!L::LAYERED || search.filter.is_selective() || !search.includes_zones);
         let admits = is_selective.then_some(admits);
         bvh.traverse_nearest::<S, D>(simd, cull, layers, limit, admits, visit)
     }
@@ -122,8 +162,14 @@ impl<'a, S: Simd, const D: usize> Traversal<'_, 'a, S, D> {
         visitor: &mut (impl Visitor<'a> + ?Sized),
     ) -> f32 {
         let candidate = leaf.candidate::<D>(lane, placement);
-        // Each lane of a layered leaf is a whole shape, which has not been filtered yet.
-        let is_admitted = !L::LAYERED || self.1.admits(candidate.filter);
+        let is_admitted = Self::admits::<L>(self.1, candidate.filter);
         if is_admitted { self.1.offer(&candidate, limit, visitor) } else { limit }
+    }
+
+    /// The tests that a lane's shape has not passed on the way to its leaf.
+    #[inline(always)]
+    fn admits<L: CandidateLeaf>(search: &Search, shape: FilterData) -> bool {
+        !L::HAS_MANY_SHAPES
+            || (L::LAYERED || shape.is_on(search.filter.layers)) && search.admits(shape)
     }
 }

@@ -15,6 +15,12 @@ pub(crate) trait Volume {
     fn cull(&self) -> Self::Cull;
     fn cull_in(&self, frame: &Frame) -> Self::Cull;
 
+    /// In world space, for a tree whose boxes lack this much slack.
+    #[inline(always)]
+    fn cull_with_slack(&self, slack: f32) -> Self::Cull {
+        self.cull_in(&Frame::world(slack))
+    }
+
     /// Where the query is, or where it begins.
     fn start(&self) -> Option<Vec3A>;
 
@@ -69,6 +75,11 @@ impl Volume for RayVolume {
     #[inline(always)]
     fn cull(&self) -> RayCull {
         RayCull::new(self.origin, self.direction, self.extent)
+    }
+
+    #[inline(always)]
+    fn cull_with_slack(&self, slack: f32) -> RayCull {
+        Self { extent: self.extent + slack, ..*self }.cull()
     }
 
     #[inline(always)]
@@ -127,6 +138,11 @@ impl Volume for BodyVolume {
     }
 
     #[inline(always)]
+    fn cull_with_slack(&self, slack: f32) -> OverlapCull {
+        Self { radius: self.radius + slack, ..*self }.cull()
+    }
+
+    #[inline(always)]
     fn cull_in(&self, frame: &Frame) -> OverlapCull {
         let (weight, weighted) = frame.weighted_inverse();
         let (half_sides, extent) = match self.half_sides {
@@ -166,6 +182,11 @@ impl Volume for PointVolume {
     #[inline(always)]
     fn cull(&self) -> PointCull {
         PointCull { body: self.body().cull().body, stretch: 1.0 }
+    }
+
+    #[inline(always)]
+    fn cull_with_slack(&self, slack: f32) -> PointCull {
+        PointCull { body: self.body().cull_with_slack(slack).body, stretch: 1.0 }
     }
 
     #[inline(always)]
@@ -227,6 +248,12 @@ impl Volume for SweepVolume {
     #[inline(always)]
     fn cull(&self) -> SweepCull {
         SweepCull { ray: self.ray.cull(), start: self.start.cull(), direction: self.ray.direction }
+    }
+
+    #[inline(always)]
+    fn cull_with_slack(&self, slack: f32) -> SweepCull {
+        let (ray, start) = (self.ray.cull_with_slack(slack), self.start.cull_with_slack(slack));
+        SweepCull { ray, start, direction: self.ray.direction }
     }
 
     fn cull_in(&self, frame: &Frame) -> SweepCull {

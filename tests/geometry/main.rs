@@ -18,6 +18,8 @@ mod freshness;
 #[cfg(all(feature = "mesh", not(bevy_0_20)))]
 mod gltf;
 mod hierarchy;
+#[cfg(feature = "mesh")]
+mod levels;
 mod math;
 mod measuring;
 mod meets;

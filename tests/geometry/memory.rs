@@ -213,6 +213,28 @@ fn check_instances(mesh: Mesh) {
 
 #[cfg(feature = "mesh")]
 #[test]
+fn a_level_is_merged_until_most_of_it_has_moved() {
+    if !is_alone("a_level_is_merged_until_most_of_it_has_moved") {
+        return;
+    }
+    let (mut game, mut dice) = (on_this_thread(Game::spatial()), Dice::new(0));
+    let ball = Sphere::new(1.0).mesh().ico(9).unwrap();
+    let triangles = 20 * ball.triangles().unwrap().count() as isize;
+    game.ask(|_| ());
+    let pieces = [(); 20].map(|()| game.spawn_mesh(ball.clone(), dice.pose(20.0, false)));
+    let merged = bytes_held(|| game.ask(|_| ())) / triangles;
+    let mut change = |pieces: &[Entity]| {
+        pieces.iter().for_each(|&piece| game.edit::<Transform>(piece).translation.x += 1.0);
+        bytes_held(|| game.ask(|_| ())) / triangles
+    };
+    assert_eq!(change(&pieces[..5]), 0);
+    let apart = merged + change(&pieces[5..12]);
+    println!("{merged} bytes a triangle, and {apart} when they are not merged");
+    assert!((120..180).contains(&merged) && (36..80).contains(&apart));
+}
+
+#[cfg(feature = "mesh")]
+#[test]
 fn instances_share_a_tree() {
     check_instances(Sphere::new(1.0).mesh().ico(12).unwrap());
 }

@@ -4,9 +4,30 @@ use super::moves::Rewritten;
 use super::optimize::Escape;
 use super::{Address, DynamicBvh, Location, Proxy, ProxyLeaf, Updates};
 use crate::bvh::{Bvh, prefetch};
-use crate::parallel;
+use crate::{parallel, space::Space};
 
 impl<L: ProxyLeaf> DynamicBvh<L> {
+    pub fn of(space: Space, proxies: impl Iterator<Item = L::Proxy>) -> Self {
+        let mut tree = Self::new(space);
+        tree.insert(proxies);
+        tree
+    }
+
+    pub fn insert(&mut self, proxies: impl Iterator<Item = L::Proxy>) {
+        let mut updates = Updates::default();
+        proxies.for_each(|proxy| updates.reserve(1).push(proxy.key(), Some(proxy)));
+        self.apply(updates, |_| {});
+    }
+
+    /// Removes the proxies with these keys, and returns them. Each key must come only once.
+    pub fn take(&mut self, keys: impl Iterator<Item = usize>) -> Vec<L::Proxy> {
+        let (taken, mut updates) =
+            (Vec::from_iter(keys.filter_map(|key| self.get(key))), Updates::default());
+        taken.iter().for_each(|proxy| updates.reserve(1).push(proxy.key(), None));
+        self.apply(updates, |_| {});
+        taken
+    }
+
     /// Applies the updates. Calls `changed` with the key of each proxy that is new, was removed, or
     /// differs from what it replaced.
     pub fn apply(&mut self, updates: Updates<L::Proxy>, mut changed: impl FnMut(usize) + Send) {

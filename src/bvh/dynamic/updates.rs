@@ -50,6 +50,12 @@ impl<R: Proxy> Updates<R> {
         UpdateSlice { keys: &mut self.keys[start..], proxies: &mut self.proxies[start..] }
     }
 
+    /// Each key, with its new proxy.
+    pub fn iter(&self) -> impl Iterator<Item = (usize, &Option<R>)> {
+        let used = self.keys.iter().zip(&self.proxies).filter(|(key, _)| **key != UpdateKey::BLANK);
+        used.map(|(key, proxy)| (key.key(), proxy))
+    }
+
     /// Cancels the updates for which `keep` is false. It gets the key, and whether it has a proxy.
     pub fn retain(&mut self, mut keep: impl FnMut(usize, bool) -> bool) {
         for update in self.keys.iter_mut().filter(|update| **update != UpdateKey::BLANK) {
