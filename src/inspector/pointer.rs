@@ -1,5 +1,11 @@
 //! Turns presses and drags in the scene into selections and edits.
 
+mod camera;
+mod click;
+mod grab;
+
+pub(super) use camera::{current_camera, current_view};
+
 use core::time::Duration;
 
 use bevy::ecs::system::SystemParam;
@@ -7,26 +13,24 @@ use bevy::picking::backend::{HitData, PointerHits};
 use bevy::picking::pointer::{Location, PointerAction, PointerId, PointerInput, PointerLocation};
 use bevy::prelude::*;
 
-use super::handles::{self, Handle, HandleKind};
+use super::handles::{Handle, HandleKind};
+use super::history;
 use super::input_capture::{self, PrimaryEgui};
-use super::queries::{self, Queries};
+use super::queries::Queries;
 use super::selection::{InspectorSelection, SelectedCorner, SelectedGroup};
-use super::settings::{DragPlane, InspectorSettings};
-use super::snap::{self, Snap, Snapper};
+use super::settings::InspectorSettings;
+use super::snap::{Snap, Snapper};
 use super::targets::{Target, Targets};
 use super::tools::transform::{self, TransformTool};
 use super::tools::{self, Phase, Tool, ToolInput};
 use super::views::{PICK_RADIUS, Views};
-use super::{actions, history};
-use crate::gizmos::CameraViews;
 use crate::gizmos::query_log::QueryLog;
 use crate::picking::pointer_ray::PointerRay;
 use crate::stopwatch::{Stage, Stopwatch};
-use crate::view::View;
+use grab::Grab;
 
 /// A press that travels fewer pixels than this is a click.
 const DRAG_THRESHOLD: f32 = 4.0;
-const DOUBLE_CLICK: Duration = Duration::from_millis(400);
 
 #[derive(Resource, Default)]
 pub(super) struct PointerState {
@@ -75,17 +79,6 @@ enum Gesture {
     TransformGizmo,
     /// Goes to a tool that draws.
     Draw,
-}
-
-#[derive(Clone, Copy)]
-struct Grab {
-    handle: Handle,
-    /// The normal of the plane through the handle in which it moves.
-    normal: Dir3,
-    /// From the handle to the pointer, in pixels.
-    pixel_offset: Vec2,
-    /// From the handle to the point that the edit sets.
-    offset: Vec3,
 }
 
 impl PointerState {
@@ -282,26 +275,6 @@ impl Editor<'_, '_> {
         (press.target, press.is_ours) = (target, own.is_some());
     }
 
-    fn grab(&self, aim: &PointerRay, handle: Handle) -> Option<Grab> {
-        let normal = match self.settings.drag_plane {
-            _ if self.views.index.is_planar() => Dir3::Z,
-            // These move along one line, which a level plane may not hold.
-            _ if matches!(handle.kind, HandleKind::BoxSide(_) | HandleKind::Radius { .. }) => {
-                aim.view.rotation() * Dir3::Z
-            }
-            DragPlane::Screen => aim.view.rotation() * Dir3::Z,
-            DragPlane::Xz => Dir3::Y,
-            DragPlane::Xy => Dir3::Z,
-            DragPlane::Yz => Dir3::X,
-        };
-        let offset = match handle.kind {
-            HandleKind::Body => self.targets.handles.origin(handle.entity)? - handle.point,
-            _ => Vec3::ZERO,
-        };
-        let pixel_offset = aim.pixel - aim.view.project(handle.point)?;
-        Some(Grab { handle, normal, pixel_offset, offset })
-    }
-
     fn travel(&mut self, pixel: Vec2) {
         if let Some(press) = &mut self.state.press {
             press.pixel = pixel;
@@ -336,51 +309,6 @@ impl Editor<'_, '_> {
         }
     }
 
-    fn insert_corner(&mut self, entity: Entity, index: usize, point: Vec3) {
-        self.commands
-            .queue(move |world: &mut World| actions::insert_corner(world, entity, index, point));
-    }
-
-    fn drag_handle(&mut self, mut grab: Grab, target: Target, pixel: Vec2) {
-        if !self.group.contains(target.entity) {
-            self.group.clear();
-        }
-        self.selection.choose(target.entity, target.part, false);
-        if let HandleKind::Midpoint(index) = grab.handle.kind {
-            self.insert_corner(target.entity, index, grab.handle.point);
-            grab.handle.kind = HandleKind::Corner(index);
-            if let Some(press) = &mut self.state.press {
-                (press.gesture, press.corner) = (Gesture::Grab(grab), Some((target.entity, index)));
-            }
-        }
-        let Some(view) = self.views.of(self.state.camera) else {
-            return;
-        };
-        let Grab { handle, normal, .. } = grab;
-        let Some(free) = view.point_on_plane(pixel - grab.pixel_offset, handle.point, normal)
-        else {
-            return;
-        };
-        // Rounding must not lift the point out of a plane of two axes.
-        let free = Vec3::select(normal.abs().cmpeq(Vec3::ONE), handle.point, free);
-        let snapping = self.settings.snapping;
-        let snap = match self.has_shift() {
-            true => None,
-            false => {
-                self.snapper.feature(view, handle, free, snapping, &self.group).or_else(|| {
-                    snap::to_grid(free, normal, snapping)
-                        .filter(|_| handle.kind != HandleKind::Normal)
-                })
-            }
-        };
-        self.state.snap = snap;
-        let point = snap.map_or(free, |snap| snap.point) + grab.offset;
-        self.commands.queue(move |world: &mut World| match handle.kind {
-            HandleKind::Body => handles::move_selection(world, handle.entity, point),
-            kind => handles::move_handle(world, handle.entity, kind, point),
-        });
-    }
-
     fn release(&mut self) {
         self.drag();
         self.state.snap = None;
@@ -408,50 +336,6 @@ impl Editor<'_, '_> {
         self.group.clear();
     }
 
-    fn click(&mut self, aim: &PointerRay, press: &Press) {
-        let now = self.time.elapsed();
-        let is_double =
-            self.state.last_click.replace((now, aim.pixel)).is_some_and(|(time, pixel)| {
-                now - time <= DOUBLE_CLICK && pixel.distance(aim.pixel) < DRAG_THRESHOLD
-            });
-        // A click on the selected query goes to the shape under it.
-        let query = queries::at(&self.log, &self.views.index, aim).filter(|&query| {
-            press.target.is_none_or(|it| !it.is_thin && Some(query) != self.queries.selected)
-        });
-        match press.target {
-            _ if query.is_some() && !self.has_command() && !self.has_shift() => {
-                self.queries.selected = query;
-            }
-            Some(it) if self.has_command() => self.selection.choose(it.entity, it.part, true),
-            None if self.has_command() => self.selection.compared = None,
-            Some(it) if self.has_shift() => self.group.toggle(&mut self.selection, it.entity),
-            None if self.has_shift() => {}
-            Some(target) => {
-                self.group.clear();
-                self.selection.choose(target.entity, target.part, false);
-                if is_double && press.corner.is_none() && self.reshapes() {
-                    self.split_wall(target);
-                }
-            }
-            None => self.deselect(),
-        }
-    }
-
-    /// Inserts a corner where a polyline's wall was clicked.
-    fn split_wall(&mut self, Target { entity, part, handle, point, is_thin, .. }: Target) {
-        let on_wall = self.targets.handles.lines.get(entity, part).filter(|_| is_thin);
-        let place = match handle.map(|handle| handle.kind) {
-            Some(HandleKind::Midpoint(index)) => Some((index, point)),
-            // The entity's own handle is on no wall.
-            _ if self.targets.handles.origin(entity) == Some(point) => None,
-            _ => self.targets.handles.insertion_index(entity, part).zip(on_wall.map(|_| point)),
-        };
-        if let Some((index, point)) = place {
-            self.insert_corner(entity, index, point);
-            self.corner.0 = Some((entity, index));
-        }
-    }
-
     /// Puts back whatever the drag has moved.
     fn abandon(&mut self) {
         if self.state.is_dragging() {
@@ -460,16 +344,4 @@ impl Editor<'_, '_> {
         self.state.press = None;
         self.state.snap = None;
     }
-}
-
-/// The camera that the pointer last worked in, or else the main one, and its view.
-pub(super) fn current_camera(world: &World) -> Option<(Entity, View)> {
-    let views = &world.get_resource::<CameraViews>()?.0;
-    let camera = world.resource::<PointerState>().camera;
-    let seen = views.iter().find(|it| Some(it.camera) == camera).or(views.first())?;
-    Some((seen.camera, seen.view.clone()))
-}
-
-pub(super) fn current_view(world: &World) -> Option<View> {
-    current_camera(world).map(|(_, view)| view)
 }
