@@ -38,7 +38,7 @@ pub struct Character {
     pub gravity: f32,
     /// What it can walk on and over.
     pub gait: Gait,
-    /// The layers that it collides with.
+    /// The layers that it collides with. At first, all.
     pub layers: Layers,
     /// It only slides: it has no ground, and all that it meets is a wall.
     pub is_floating: bool,
@@ -78,6 +78,9 @@ impl Default for Character {
 }
 
 /// What a [`Character`] met in its last move. The plugin writes it.
+///
+/// If there have been several moves since the last fixed tick, a tick sees the walls, ceilings, crushers
+/// and contacts of them all. Of flush parts that a box touches, each hit names the one at its middle.
 #[derive(Component, Clone, Debug, Default, Reflect)]
 #[reflect(Component, Clone, Debug, Default)]
 #[type_path = "bevy_geometry_probe"]

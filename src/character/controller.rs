@@ -13,6 +13,7 @@ mod motions;
 mod observe;
 mod piles;
 mod separation;
+mod unseen;
 
 pub(super) use actor::Memory;
 
@@ -51,7 +52,10 @@ pub(crate) fn plugin(app: &mut App, schedule: InternedScheduleLabel) {
         )
         .add_systems(schedule, stages.run_if(has_work).in_set(GeometrySystems::Move));
     if schedule == PostUpdate.intern() {
-        app.add_systems(FixedFirst, motions::begin_tick).add_systems(FixedLast, motions::end_tick);
+        app.add_systems(FixedFirst, (motions::begin_tick, unseen::show)).add_systems(
+            FixedLast,
+            (motions::end_tick, unseen::hide.after(GeometrySystems::Measure)),
+        );
         // Intersections are measured here too, and a pile of n characters would have n² of them.
         for early in [PostStartup.intern(), FixedLast.intern()] {
             let spread = sync.pipe(observe::locate_new).pipe(piles::spread).map(drop);

@@ -43,7 +43,8 @@ pub struct Walk<V: Vector = Vec3> {
     #[deref]
     pub slide: Slide<V>,
     /// What it stands on. On the edge or the side of a step, the normal is that of the tread.
-    /// Between steep faces that hold it up, the normal is the direction in which they do.
+    /// Between steep faces that hold it up, the normal is the direction in which they do. Of flush
+    /// parts under a box, it is the one under the middle.
     pub ground: Option<Hit<V>>,
     #[reflect(ignore, clone)]
     slopes: Slopes,
@@ -110,6 +111,7 @@ fn walk(search: Search, body: &Body, at: Vec3, motion: Vec3, gait: Gait) -> Walk
         let (mut mover, motion) = (Mover::new(search, &local, at)?, search.motion(motion)?);
         let mut walker = Walker::new(search, gait)?;
         mover.perform(motion, |mover| walker.walk(mover, motion));
+        walker.centre_footing(&mover);
         let ground = walker.footing.ground.map(|ground| ground.hit);
         Some(Walk { slide: Slide::of(&mover, at), ground, slopes: walker.slopes })
     };

@@ -3,8 +3,10 @@
 //! Whether a place is ground, and whether an obstacle can be stepped onto, depends only on where the
 //! body is and never on how far it moves. So the same obstacles are crossed at any speed.
 
+mod centring;
 mod ground;
 mod level;
+mod one_way;
 mod slopes;
 mod step;
 
@@ -132,8 +134,13 @@ impl Walker {
             let moved = self.slopes.level(mover.position - from);
             let (length, skin) = (stride.length(), 2.0 * mover.unit());
             let is_forwards = moved.dot(stride) >= -skin * length;
-            if landing.is_some() && is_forwards && moved.length() <= length + skin {
-                self.footing.ground = landing;
+            if let Some(landing) =
+                landing.filter(|_| is_forwards && moved.length() <= length + skin)
+            {
+                let rolls_off =
+                    landing.is_on_edge() && self.slopes.rise(mover.position - from) < 0.0;
+                let above = rolls_off.then(|| self.step_onto_one_way(mover, Some(landing.hit)));
+                self.footing.ground = above.flatten().or(Some(landing));
                 return;
             }
             // It may have slid along the foot of a steep slope. Only a part of that was asked for.
@@ -148,7 +155,7 @@ impl Walker {
                 return mover.rewind(start);
             } else {
                 mover.rewind(in_the_air);
-                self.footing.ground = None;
+                self.footing.ground = self.step_onto_one_way(mover, Some(ground.hit));
                 return;
             }
             mover.rewind(start);

@@ -48,7 +48,8 @@ pub struct GeometryGizmos {
     pub intersections: bool,
     /// Where the plane that is selected in the inspector cuts the shapes.
     pub sections: bool,
-    /// Also mark walls that only meet end to end. Off by default, as it marks every corner.
+    /// Also mark walls that only meet end to end, and what characters only touch. Off by default, as it
+    /// marks every corner and every foot.
     pub joints: bool,
     /// The rays, sweeps and slides of the game's own systems. Off by default.
     pub queries: bool,

@@ -12,19 +12,21 @@ use super::{CameraView, CameraViews, Drawn, GeometryGizmos, ShowWireframe, tiles
 use crate::index::{FilterData, GeometryIndex};
 use crate::stopwatch::{Stage, Stopwatch};
 use crate::view::{Outline, PlaneOutline};
-use crate::{Intersection, IntersectionKind, Intersections};
+use crate::{Character, Intersection, IntersectionKind, Intersections};
 
 /// The length of a plane's normal on screen, in pixels.
 const NORMAL_LENGTH: f32 = 56.0;
 /// How long a segment must be on screen for its marks to have their full size, in pixels.
 const FULL_MARK_LENGTH: f32 = 40.0;
 
+type Marked<'w, 's, T> = Query<'w, 's, (), With<T>>;
+
 pub(super) fn draw(
     mut gizmos: Gizmos<GeometryGizmos>,
     views: Res<CameraViews>,
     lines: Lines,
     intersections: Res<Intersections>,
-    (wireframes, parents): (Query<(), With<ShowWireframe>>, Query<&ChildOf>),
+    (wireframes, parents, characters): (Marked<ShowWireframe>, Query<&ChildOf>, Marked<Character>),
     (mut drawn, mut in_view): (ResMut<Drawn>, Local<Vec<(Entity, f32)>>),
     stopwatch: Stopwatch,
 ) {
@@ -75,7 +77,9 @@ pub(super) fn draw(
             drawn.cut_short = true;
             break;
         }
-        if config.joints || !is_joint(found, &lines) {
+        let is_footing = found.kind == IntersectionKind::Touch
+            && found.entities.iter().any(|&entity| characters.contains(entity));
+        if config.joints || !(is_footing || is_joint(found, &lines)) {
             mark(&mut pen, found, scale, config.colors.intersection);
         }
     }

@@ -76,6 +76,7 @@ impl Targets<'_, '_> {
         let picks = aim.shapes(&self.index, shown.layers, &|_| true);
         let mut ranked: Vec<(Priority, Pick)> = picks
             .into_iter()
+            .chain(aim.outlines(&self.index, shown.layers))
             .chain(self.probes_at(aim, shown))
             .filter_map(|pick| Some((self.rank(&pick, shown)?, pick)))
             .collect();

@@ -142,6 +142,22 @@ impl PointerRay {
         picks
     }
 
+    /// In 3D, the rounded shapes that the pointer is over or just beside, where their outline is drawn.
+    #[cfg(feature = "inspector")]
+    pub fn outlines(&self, index: &GeometryIndex, layers: Layers) -> Vec<Pick> {
+        let mut picks = Vec::new();
+        self.visit_lines(
+            index,
+            layers,
+            |_| !index.is_planar(),
+            |entity, part, ends, radius| {
+                let pick = self.pick_line(entity, part, ends.into(), radius);
+                picks.extend(pick.filter(|pick| radius > 0.0 && pick.depth > radius));
+            },
+        );
+        picks
+    }
+
     /// Adds the filled 2D shapes that hold the pointer. Each counts as being at the edge of the
     /// radius, so that a line across it can still be picked.
     fn pick_insides(

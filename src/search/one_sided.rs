@@ -4,7 +4,7 @@ use super::{Search, Shape};
 use crate::index::{Candidate, key};
 use crate::primitive::{Part, Ray, WorldBody};
 use crate::tolerance::{LEAST_PROGRESS, PARALLEL_ANGLE, SAME_NORMAL_COSINE};
-use bevy::math::DVec3;
+use bevy::{ecs::entity::Entity, math::DVec3};
 
 impl<'a> Search<'a> {
     /// A quick test that is false for most parts of most scenes.
@@ -58,17 +58,24 @@ impl<'a> Search<'a> {
             })
     }
 
+    /// Whether all of a shape is one-way.
+    pub fn is_one_way(&self, shape: Entity) -> bool {
+        let owner = self.scene.instance(key(shape)).map_or(shape, |it| it.owner);
+        self.inherited_up(shape, owner).is_some()
+    }
+
     /// For a mesh, that of the nearest `OneWay` up to its owner.
+    fn inherited_up(&self, shape: Entity, owner: Entity) -> Option<DVec3> {
+        let below_owner = self.parents.upwards(shape).take_while(|&entity| entity != owner);
+        below_owner.chain([owner]).find_map(|entity| self.scene.one_ways.get(&entity).copied())
+    }
+
     fn one_way_up(&self, candidate: &Candidate) -> Option<DVec3> {
         if !self.heeds_one_way {
             return None;
         }
-        for entity in self.parents.upwards(candidate.entity()) {
-            match self.scene.one_ways.get(&entity) {
-                Some(&up) => return Some(up),
-                None if entity == candidate.owner => break,
-                None => {}
-            }
+        if let Some(up) = self.inherited_up(candidate.entity(), candidate.owner) {
+            return Some(up);
         }
         let grid = candidate
             .filter

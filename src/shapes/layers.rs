@@ -60,6 +60,12 @@ impl Layers {
         Self(1 << number)
     }
 
+    /// The layers of both, as `|` gives them. It also works in a constant.
+    #[must_use]
+    pub const fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
     /// Whether the two share a layer.
     #[inline]
     pub const fn intersects(self, other: Self) -> bool {
@@ -78,7 +84,7 @@ impl BitOr for Layers {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+        self.union(other)
     }
 }
 

@@ -55,6 +55,10 @@ impl Tile {
     pub const ONE_WAY: Self = Self(2);
 
     const FIRST_ADDED: usize = 3;
+
+    fn added(index: usize) -> Self {
+        u8::try_from(Self::FIRST_ADDED + index).map_or(Self::EMPTY, Self)
+    }
 }
 
 /// [`UVec2`], [`UVec3`], [`IVec2`] or [`IVec3`]. A 2D cell has a z of 0.
@@ -109,7 +113,7 @@ impl TileGrid {
     #[must_use]
     pub fn resized<C: Cell>(&self, cells: C) -> Self {
         let mut resized = Self { cells: Self::new(cells, Vec3::ONE).cells, ..self.clone() };
-        self.cells.visit_occupied(|cell, tile| resized.cells.set(cell, tile));
+        self.tiles().for_each(|(cell, tile)| resized.set(cell, tile));
         resized
     }
 
@@ -142,21 +146,42 @@ impl TileGrid {
         self.cells.cell_of(part)
     }
 
-    /// A new kind of tile, such as a slope or a half block. Draw it in the square or the cube from 0 to
+    /// The cell that holds a point in the grid's local space. `None` outside the grid. If the grid is one
+    /// cell deep, z is ignored.
+    pub fn cell_at(&self, point: impl Vector) -> Option<UVec3> {
+        let cell = (point.lift() / self.cell_size).floor();
+        let cell = if self.size().z == 1 { cell.with_z(0.0) } else { cell };
+        (cell.cmpge(Vec3::ZERO) & cell.cmplt(self.size().as_vec3())).all().then(|| cell.as_uvec3())
+    }
+
+    /// The middle of a cell, in the grid's local space. For a 2D cell, its z is 0.
+    pub fn centre_of<C: Cell>(&self, cell: C) -> Vec3 {
+        let centre = (cell.lift().as_vec3() + 0.5) * self.cell_size;
+        if C::IS_2D { centre.with_z(0.0) } else { centre }
+    }
+
+    /// Each cell that is not empty, with its tile, in no order.
+    pub fn tiles(&self) -> impl Iterator<Item = (UVec3, Tile)> {
+        self.cells.occupied().map(|(cell, tile)| (cell, Tile(tile)))
+    }
+
+    /// The tile for a shape, such as a slope or a half block. Draw it in the square or the cube from 0 to
     /// 1, radius included; it is stretched to each cell. A rectangle or a box is centred in the cell.
-    /// A grid can have 253 different ones.
+    /// Equal shapes get the same tile, and a grid can have 253.
     pub fn add_tile(&mut self, shape: Convex) -> Tile {
-        let index = self.added_tiles.iter().position(|old| *old == shape).unwrap_or_else(|| {
-            self.added_tiles.push(shape);
-            self.added_tiles.len() - 1
-        });
-        u8::try_from(Tile::FIRST_ADDED + index).map_or(Tile::EMPTY, Tile)
+        let known = self.added_tiles.iter().position(|old| *old == shape);
+        known.map_or_else(|| self.add_distinct_tile(shape), Tile::added)
+    }
+
+    /// The same, but always a new tile. So a game can tell ice from brick, though both are whole cells.
+    pub fn add_distinct_tile(&mut self, shape: Convex) -> Tile {
+        self.added_tiles.push(shape);
+        Tile::added(self.added_tiles.len() - 1)
     }
 
     /// The tiles that [`add_tile`](Self::add_tile) gave, and their shapes.
     pub fn added_tiles(&self) -> impl ExactSizeIterator<Item = (Tile, &Convex)> {
-        let tile = |index| u8::try_from(Tile::FIRST_ADDED + index).map_or(Tile::EMPTY, Tile);
-        self.added_tiles.iter().enumerate().map(move |(index, shape)| (tile(index), shape))
+        self.added_tiles.iter().enumerate().map(|(index, shape)| (Tile::added(index), shape))
     }
 
     #[inline]

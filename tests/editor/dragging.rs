@@ -30,6 +30,16 @@ fn a_click_selects_and_a_click_on_nothing_deselects() {
 }
 
 #[test]
+fn in_3d_a_ball_is_picked_on_its_outline_as_a_line_is() {
+    let mut rig = Rig::spatial();
+    let ball = rig.spawn(Segment::ball(1.0));
+    for (pixels, expected) in [(5.0, Some(ball)), (15.0, None)] {
+        rig.click_pixel(rig.pixel(Vec3::X) + Vec2::X * pixels);
+        assert_eq!(rig.selected(), expected);
+    }
+}
+
+#[test]
 fn in_3d_a_line_wins_over_the_mesh_behind_it_but_not_the_one_in_front() {
     let mut rig = Rig::spatial();
     let cube = rig.world_mut().resource_mut::<Assets<Mesh>>().add(Cuboid::from_length(2.0));

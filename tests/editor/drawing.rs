@@ -149,3 +149,20 @@ fn a_single_query_lingers_as_long_as_asked() {
         assert_eq!(shown.count(), frames);
     }
 }
+
+#[test]
+fn what_a_character_only_touches_is_marked_on_request() {
+    let mut rig = Rig::planar();
+    rig.spawn(Segment::new(at(-300.0, 0.0), at(300.0, 0.0)));
+    rig.spawn((
+        Character::floating(),
+        Convex::rectangle(60.0, 60.0),
+        Transform::from_xyz(0.0, 30.0, 0.0),
+    ));
+    rig.frames(2);
+    assert_eq!(rig.world().resource::<Intersections>().len(), 1);
+    let without = rig.lines().len();
+    rig.gizmos().joints = true;
+    rig.frames(1);
+    assert_eq!(rig.lines().len(), without + 12);
+}

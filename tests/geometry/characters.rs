@@ -4,6 +4,7 @@ mod bots;
 mod course;
 mod crowd;
 mod footing;
+mod one_way;
 mod platforms;
 
 use crate::game::*;

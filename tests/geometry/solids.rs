@@ -74,3 +74,22 @@ fn ray(origin: Vec3, direction: Vec3) -> Ray3d {
 fn assert_at(actual: Vec3, expected: Vec3) {
     assert!(actual.abs_diff_eq(expected, 0.02), "{actual} is not at {expected}");
 }
+
+#[test]
+fn a_grid_converts_between_points_and_cells_and_lists_its_tiles() {
+    let mut grid = TileGrid::new(uvec2(300, 70), vec2(16.0, 8.0));
+    let whole = || Convex::rectangle(1.0, 1.0);
+    let [brick, ice] = [(); 2].map(|()| grid.add_distinct_tile(whole()));
+    assert!(brick != ice && grid.add_tile(whole()) == brick);
+    let tiles = [(uvec3(0, 0, 0), Tile::FULL), (uvec3(5, 69, 0), ice), (uvec3(299, 3, 0), brick)];
+    tiles.iter().for_each(|&(cell, tile)| grid.set(cell, tile));
+    let mut listed = Vec::from_iter(grid.tiles());
+    listed.sort_by_key(|(cell, _)| cell.x);
+    assert_eq!(listed, tiles);
+
+    assert_eq!(grid.centre_of(uvec2(5, 69)), vec3(88.0, 556.0, 0.0));
+    assert_eq!(grid.cell_at(vec3(80.0, 559.9, 50.0)), Some(uvec3(5, 69, 0)));
+    for outside in [vec2(-0.1, 4.0), vec2(8.0, 560.0), Vec2::NAN] {
+        assert_eq!(grid.cell_at(outside), None);
+    }
+}

@@ -1,5 +1,6 @@
 //! A character while it is being moved, and what it remembers between moves.
 
+use super::unseen::Unseen;
 use crate::character::walker::{Ground, Walker};
 use crate::character::{Character, CharacterState};
 use crate::search::{Filter, Search};
@@ -25,6 +26,7 @@ pub(in crate::character) struct Memory {
     pub(super) slope: Option<DVec3>,
     /// It has just been spawned, or put somewhere else by the game.
     pub(super) is_new: bool,
+    pub(super) has_moved: bool,
     pub(super) has_landed: bool,
     /// It began its last move inside another character.
     pub(super) is_overlapping: bool,
@@ -32,6 +34,7 @@ pub(in crate::character) struct Memory {
     pub(super) crowding: u16,
     /// While it is crushed, the way in which it is being pushed.
     pub(super) crush_direction: DVec3,
+    pub(super) unseen: Unseen,
 }
 
 #[derive(QueryData)]

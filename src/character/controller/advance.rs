@@ -8,7 +8,7 @@ use super::{loading::Loading, motions::Motions, observe::seconds};
 use crate::bvh::Aabb;
 use crate::character::clip::clip;
 use crate::character::mover::{LOOK_ALONG, Mover, bounds};
-use crate::character::walker::{Footing, Walker};
+use crate::character::walker::{Footing, Ground, Walker};
 use crate::character::{Character, NoGround, Slide};
 use crate::index::GeometryIndex;
 use crate::search::{Answer, QueryTrace, Request, Search};
@@ -110,7 +110,7 @@ impl Stage<'_> {
         }
         if actor.character.is_dropping {
             actor.character.is_dropping = false;
-            walker.iter_mut().for_each(|walker| drop_through(&mut mover, walker));
+            walker.iter_mut().for_each(|walker| self.drop_through(&mut mover, walker));
         }
 
         let (region, distance) = (bounds(&mover.body()), *reach + most_shift);
@@ -140,6 +140,9 @@ impl Stage<'_> {
                 }
             }
             mover.neighbours = &neighbours;
+            if !core::mem::replace(&mut actor.state.memory.has_moved, true) {
+                walker.iter_mut().for_each(|walker| walker.find_first_ground(mover, velocity));
+            }
             velocity = match &mut walker {
                 Some(walker) if is_waiting => {
                     walker.walk(mover, DVec3::ZERO);
@@ -155,7 +158,10 @@ impl Stage<'_> {
         }
         actor.state.contacts.extend_from_slice(&mover.contacts);
         match walker {
-            Some(walker) => self.take_footing(actor, &walker, velocity, is_waiting),
+            Some(mut walker) => {
+                walker.centre_footing(&mover);
+                self.take_footing(actor, &walker, velocity, is_waiting);
+            }
             None => {
                 let state = &mut *actor.state;
                 (state.ground, state.ground_velocity, state.refused_step) = default();
@@ -178,6 +184,21 @@ impl Stage<'_> {
             }
         });
         Some(())
+    }
+
+    /// Lowers a character into its ground. Solid ground then pushes it back out, and one-way ground does not.
+    fn drop_through(&self, mover: &mut Mover, walker: &mut Walker) {
+        let Some(Ground { hit, .. }) = walker.footing.ground.take() else { return };
+        let (down, per_depth) = (-walker.slopes.up, walker.slopes.least_rise.max(0.25).recip());
+        mover.position +=
+            down * (DROP * mover.unit() * per_depth).min(0.5 * mover.body().inner_radius());
+        // A lift that moves in ticks stands still between them, and the character would drift out of it.
+        let velocity = self.motions.velocity_at(hit.entity, mover.position);
+        let drift = velocity.dot(hit.normal.as_dvec3()).abs() * self.motions.lag(hit.entity);
+        if drift > 0.0 {
+            let motion = down * drift * per_depth;
+            mover.perform(motion, |mover| walker.displace(mover, motion));
+        }
     }
 
     /// Returns the velocity afterwards.
@@ -243,15 +264,6 @@ impl Stage<'_> {
                 None => Vec3::ZERO,
             };
         }
-    }
-}
-
-/// Lowers a character into its ground. Solid ground then pushes it back out, and one-way ground does not.
-fn drop_through(mover: &mut Mover, walker: &mut Walker) {
-    if walker.footing.ground.take().is_some() {
-        let depth = (DROP * mover.unit() / walker.slopes.least_rise.max(0.25))
-            .min(0.5 * mover.body().inner_radius());
-        mover.position -= walker.slopes.up * depth;
     }
 }
 

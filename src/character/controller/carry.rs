@@ -215,6 +215,8 @@ impl Stage<'_> {
             goal = mover.position;
         }
 
+        // A one-way lift goes on through the character instead.
+        let crushed_by = crushed_by.filter(|&(crusher, _)| !search.is_one_way(crusher));
         actor.state.crushed_by = crushed_by.map(|(crusher, _)| crusher);
         actor.state.memory.crush_direction =
             crushed_by.map_or(DVec3::ZERO, |(_, direction)| direction);

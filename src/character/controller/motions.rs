@@ -135,9 +135,20 @@ pub(super) struct Motions {
     list: Vec<Motion>,
     /// When the fixed ticks since the last move began and ended, and the seconds that they stand for.
     ticks: Option<([Tick; 2], f64)>,
+    /// Whether the game has fixed ticks, and moves its characters outside them.
+    has_ticks: bool,
 }
 
 impl Motions {
+    pub fn clear(&mut self) {
+        *self = Self { has_ticks: self.has_ticks, ..default() };
+    }
+
+    /// Whether a tick is still to come that has not seen the last move.
+    pub fn is_between_ticks(&self) -> bool {
+        self.has_ticks && self.ticks.is_none()
+    }
+
     /// Replaces the motions. `changed` gives keys in order, and their shapes if characters can meet them.
     pub fn update(
         &mut self,
@@ -203,6 +214,11 @@ impl Motions {
         Some(&self.list[index.ok()?]).filter(|motion| motion.entity == entity)
     }
 
+    /// How many seconds a shape can be behind the place that its velocity would have taken it to.
+    pub fn lag(&self, entity: Entity) -> f64 {
+        self.of(entity).filter(|motion| motion.is_ticked).map_or(0.0, |motion| motion.duration)
+    }
+
     pub fn velocity_at(&self, entity: Entity, point: DVec3) -> DVec3 {
         let motion = self.of(entity).filter(|motion| motion.duration > 0.0);
         // Backwards, as the point is where the shape is now.
@@ -213,6 +229,7 @@ impl Motions {
 }
 
 pub(super) fn begin_tick(mut motions: ResMut<Motions>, now: SystemChangeTick) {
+    motions.has_ticks = true;
     motions.ticks.get_or_insert(([now.this_run(); 2], 0.0));
 }
 

@@ -37,7 +37,8 @@ pub(super) fn observe(
         index.set_fault::<Character>(entity, None, &names);
     }
     if characters.is_empty() {
-        (index.moved, *motions, *crowd) = default();
+        (index.moved, *crowd) = default();
+        motions.clear();
         return;
     }
 
@@ -65,6 +66,9 @@ pub(super) fn observe(
         state.ground.into_iter().for_each(|ground| _ = new_grounds.insert(key(ground.entity)));
         // In a paused game, what stopped it last is still what stops it.
         if seconds > 0.0 {
+            if motions.is_between_ticks() {
+                state.keep_for_tick();
+            }
             (state.wall, state.ceiling, state.refused_step) = default();
         }
         state.contacts.clear();

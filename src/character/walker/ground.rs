@@ -4,6 +4,7 @@ use super::{Walker, hit_of};
 use crate::character::mover::{Constraint, Mover, Response, normals};
 use crate::primitive::Ray;
 use crate::search::{Hit, Obstacle};
+use crate::tolerance::SAME_NORMAL_COSINE;
 use bevy::{math::DVec3, prelude::*};
 use core::f64::consts::FRAC_1_SQRT_2;
 
@@ -16,6 +17,13 @@ pub(in crate::character) struct Ground {
     pub hit: Hit,
     /// The contact's own normal, if that is not too steep.
     pub slope: Option<DVec3>,
+}
+
+impl Ground {
+    /// Whether the body touches it at another angle than that of its surface.
+    pub(super) fn is_on_edge(&self) -> bool {
+        self.slope.is_none_or(|slope| slope.dot(self.hit.normal.as_dvec3()) < SAME_NORMAL_COSINE)
+    }
 }
 
 impl Walker {

@@ -227,7 +227,7 @@ impl Walker {
         -self.slopes.level(normal).normalize_or_zero()
     }
 
-    fn lowest(&self, body: &WorldBody) -> f64 {
+    pub(super) fn lowest(&self, body: &WorldBody) -> f64 {
         body.core().range(self.slopes.up)[0] - body.radius
     }
 }

@@ -50,7 +50,7 @@ fn switches(ui: &mut Ui, gizmos: &mut GeometryGizmos, planar: bool) {
         (&mut gizmos.meshes, "Mesh wireframes"),
         (&mut gizmos.intersections, "Intersections"),
         (&mut gizmos.queries, "The game's queries"),
-        (&mut gizmos.joints, "End-to-end joints"),
+        (&mut gizmos.joints, "Joints and footing"),
         (&mut gizmos.sections, "The selected plane's sections"),
     ];
     table(ui, "switches", |ui| {

@@ -149,25 +149,18 @@ impl Cells {
     }
 
     /// It skips empty chunks.
-    pub fn visit_occupied(&self, mut visit: impl FnMut(UVec3, u8)) {
+    pub fn occupied(&self) -> impl Iterator<Item = (UVec3, u8)> {
         let below =
             |UVec3 { x, y, z }| (0..x * y * z).map(move |i| uvec3(i % x, i / x % y, i / x / y));
-        if self.blocks.is_empty() {
-            return;
-        }
         let size = self.chunk_size();
-        let chunks = below((self.size + size - 1) / size).map(|chunk| chunk * size);
+        let count =
+            if self.blocks.is_empty() { UVec3::ZERO } else { (self.size + size - 1) / size };
         let is_stored = |&corner: &UVec3| {
             self.locate(corner).is_some_and(|(block, code)| self.chunk(block, code).is_some())
         };
-        for cell in
-            chunks.filter(is_stored).flat_map(|corner| below(size).map(move |it| corner + it))
-        {
-            match self.get(cell) {
-                0 => {}
-                tile => visit(cell, tile),
-            }
-        }
+        let chunks = below(count).map(move |chunk| chunk * size).filter(is_stored);
+        let cells = chunks.flat_map(move |corner| below(size).map(move |it| corner + it));
+        cells.map(|cell| (cell, self.get(cell))).filter(|&(_, tile)| tile != 0)
     }
 
     /// Cells are numbered by x, then y, then z.

@@ -267,3 +267,62 @@ fn a_new_character_waits_for_a_level_that_is_loading() {
     play.wait(1.0);
     assert_near(play.sole(hero), 1.0, 0.001);
 }
+
+#[test]
+fn ticks_see_every_wall_and_ceiling_at_any_frame_rate_and_frames_see_each_once() {
+    #[derive(Resource, Default)]
+    struct Seen {
+        ticks_without_wall: usize,
+        ticks_with_ceiling: usize,
+    }
+    fn push(hero: Single<(&mut Character, &CharacterState)>, mut seen: ResMut<Seen>) {
+        let (mut hero, state) = hero.into_inner();
+        hero.velocity.x = 2.0;
+        let has_wall = state.wall.is_some() && state.contacts.iter().any(|it| it.normal.x < -0.9);
+        seen.ticks_without_wall += usize::from(!has_wall);
+        seen.ticks_with_ceiling += usize::from(state.ceiling.is_some());
+    }
+    for (kind, rate) in kinds().flat_map(|kind| [64.0, 144.0, 500.0].map(|rate| (kind, rate))) {
+        let mut play = Play::new(kind, rate);
+        play.init_resource::<Seen>().add_systems(FixedUpdate, push);
+        play.floor();
+        play.block(vec2(1.0, 9.0), vec2(0.85, 0.0));
+        play.block(vec2(9.0, 1.0), vec2(0.0, 2.8));
+        let hero = play.walker(Vec2::ZERO);
+        play.wait(0.2);
+        play.insert_resource(Seen::default()).update();
+        play.jump(hero);
+        let frames = 0..play.frames_in(1.0);
+        let bumps = frames.filter(|_| {
+            play.update();
+            play.state(hero).ceiling.is_some()
+        });
+        assert_eq!(bumps.count(), 1);
+        let seen = play.world().resource::<Seen>();
+        assert_eq!(
+            (seen.ticks_without_wall, seen.ticks_with_ceiling),
+            (0, 1),
+            "{kind:?} at {rate}"
+        );
+    }
+}
+
+#[test]
+fn a_box_reports_the_tiles_at_its_middle() {
+    for (kind, x) in kinds().filter(|it| it.is_box).flat_map(|it| [0.75, 1.25].map(|x| (it, x))) {
+        let mut play = Play::new(kind, 60.0);
+        let mut grid = TileGrid::new(uvec3(2, 4, 1), vec3(1.0, 1.0, 4.0));
+        (0..4).for_each(|i| grid.set(uvec2(i % 2, i / 2 * 3), Tile::FULL));
+        play.spawn((grid.clone(), Transform::from_xyz(0.0, 0.0, -2.0)));
+        let hero = play.walker(vec2(x, 1.0));
+        let cell = |hit: Option<Hit>| hit.map(|hit| grid.cell_of(hit.part));
+        play.wait(0.1);
+        assert_eq!(cell(play.state(hero).ground), grid.cell_at(vec2(x, 0.5)));
+        play.jump(hero);
+        let ceiling = (0..20).find_map(|_| {
+            play.update();
+            cell(play.state(hero).ceiling)
+        });
+        assert_eq!(ceiling, Some(uvec3(x as u32, 3, 0)));
+    }
+}
