@@ -1,8 +1,5 @@
 //! What it costs to edit a large mesh or polyline, against building its tree.
 
-#[cfg(feature = "embree")]
-mod embree_refit;
-
 use crate::{
     apps::{self, ALL, FAR},
     inputs::Inputs,
@@ -85,7 +82,8 @@ pub fn run(_: &Inputs) {
     row("Moving every vertex", TERRAIN, raised, ("a build", built), Goal::Faster(8.0));
     #[cfg(feature = "embree")]
     {
-        let mut embree = embree_refit::Refitted::new(&vertices(), &indices());
+        let mut embree =
+            crate::embree::Embree::new(&vertices(), &indices(), crate::embree::Update::Refit);
         let [ours, theirs] = race([&mut || frame(&raise), &mut || {
             embree.vertices().iter_mut().for_each(|it| it.y += swell(it.x));
             seconds(|| embree.commit())

@@ -1,12 +1,14 @@
-//! Just enough of Embree 4's C interface to cast rays at one mesh, in its robust mode.
+//! Just enough of Embree 4's C interface to refit one mesh and cast rays at it, in its robust mode.
 
-use crate::inputs::Scene;
 use bevy::prelude::*;
 use core::ffi::{c_char, c_void};
 
 type Handle = *mut c_void;
 
+const SCENE_DYNAMIC: u32 = 1;
 const SCENE_ROBUST: u32 = 1 << 2;
+const QUALITY_LOW: u32 = 0;
+const QUALITY_REFIT: u32 = 3;
 const TRIANGLES: u32 = 0;
 const INDEX_BUFFER: u32 = 0;
 const VERTEX_BUFFER: u32 = 1;
@@ -36,9 +38,11 @@ struct Valid([i32; 16]);
 #[link(name = "embree4")]
 unsafe extern "C" {
     fn rtcNewDevice(config: *const c_char) -> Handle;
+    fn rtcGetDeviceError(device: Handle) -> u32;
     fn rtcReleaseDevice(device: Handle);
     fn rtcNewScene(device: Handle) -> Handle;
     fn rtcSetSceneFlags(scene: Handle, flags: u32);
+    fn rtcSetSceneBuildQuality(scene: Handle, quality: u32);
     fn rtcCommitScene(scene: Handle);
     fn rtcReleaseScene(scene: Handle);
     fn rtcNewGeometry(device: Handle, kind: u32) -> Handle;
@@ -50,6 +54,8 @@ unsafe extern "C" {
         stride: usize,
         count: usize,
     ) -> *mut c_void;
+    fn rtcSetGeometryBuildQuality(geometry: Handle, quality: u32);
+    fn rtcUpdateGeometryBuffer(geometry: Handle, kind: u32, slot: u32);
     fn rtcCommitGeometry(geometry: Handle);
     fn rtcAttachGeometry(scene: Handle, geometry: Handle) -> u32;
     fn rtcReleaseGeometry(geometry: Handle);
@@ -65,28 +71,56 @@ unsafe extern "C" {
 pub struct Embree {
     device: Handle,
     scene: Handle,
+    geometry: Handle,
+    vertices: *mut [Vec3],
+}
+
+/// What a commit does.
+#[derive(PartialEq)]
+pub enum Update {
+    Build,
+    Refit,
 }
 
 impl Embree {
-    pub fn new(mesh: &Scene<3>) -> Self {
-        let (corners, indices) = mesh.indexed();
+    pub fn new(vertices: &[Vec3], indices: &[u32], update: Update) -> Self {
         // SAFETY: each handle comes from the call before, and each buffer is made for what is copied into it.
         unsafe {
             let device = rtcNewDevice(c"threads=1".as_ptr());
             assert!(!device.is_null(), "Embree did not start");
             let (scene, geometry) = (rtcNewScene(device), rtcNewGeometry(device, TRIANGLES));
             rtcSetSceneFlags(scene, SCENE_ROBUST);
-            rtcSetNewGeometryBuffer(geometry, VERTEX_BUFFER, 0, FLOAT3, 12, corners.len())
-                .cast::<Vec3>()
-                .copy_from(corners.as_ptr(), corners.len());
-            rtcSetNewGeometryBuffer(geometry, INDEX_BUFFER, 0, UINT3, 12, indices.len())
-                .cast::<[u32; 3]>()
+            if update == Update::Refit {
+                rtcSetSceneFlags(scene, SCENE_ROBUST | SCENE_DYNAMIC);
+                rtcSetSceneBuildQuality(scene, QUALITY_LOW);
+                rtcSetGeometryBuildQuality(geometry, QUALITY_REFIT);
+            }
+            rtcSetNewGeometryBuffer(geometry, INDEX_BUFFER, 0, UINT3, 12, indices.len() / 3)
+                .cast::<u32>()
                 .copy_from(indices.as_ptr(), indices.len());
-            rtcCommitGeometry(geometry);
+            let own =
+                rtcSetNewGeometryBuffer(geometry, VERTEX_BUFFER, 0, FLOAT3, 12, vertices.len());
+            own.cast::<Vec3>().copy_from(vertices.as_ptr(), vertices.len());
             rtcAttachGeometry(scene, geometry);
-            rtcReleaseGeometry(geometry);
-            rtcCommitScene(scene);
-            Self { device, scene }
+            let vertices = core::ptr::slice_from_raw_parts_mut(own.cast(), vertices.len());
+            let mut embree = Self { device, scene, geometry, vertices };
+            embree.commit();
+            embree
+        }
+    }
+
+    pub fn vertices(&mut self) -> &mut [Vec3] {
+        // SAFETY: the buffer lives as long as the geometry, and Embree reads it only in other methods.
+        unsafe { &mut *self.vertices }
+    }
+
+    pub fn commit(&mut self) {
+        // SAFETY: all are live.
+        unsafe {
+            rtcUpdateGeometryBuffer(self.geometry, VERTEX_BUFFER, 0);
+            rtcCommitGeometry(self.geometry);
+            rtcCommitScene(self.scene);
+            assert_eq!(rtcGetDeviceError(self.device), 0);
         }
     }
 
@@ -107,8 +141,9 @@ impl Embree {
 
 impl Drop for Embree {
     fn drop(&mut self) {
-        // SAFETY: both are live, and are not used again.
+        // SAFETY: all are live, and are not used again.
         unsafe {
+            rtcReleaseGeometry(self.geometry);
             rtcReleaseScene(self.scene);
             rtcReleaseDevice(self.device);
         }

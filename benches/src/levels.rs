@@ -16,18 +16,31 @@ const LEAST_LEVEL: usize = 10_000;
 pub fn run(inputs: &Inputs) {
     let is_wanted = |scene: &&Scene<3>| scene.is_level && scene.parts.len() >= LEAST_LEVEL;
     for scene in inputs.meshes.iter().filter(is_wanted) {
-        compare(scene, 32);
-        compare(scene, 512);
+        let parts = &mut scene.parts.clone();
+        for count in [32, 512] {
+            compare(scene, "meshes", &pieces(parts, count), Arrival::Together);
+        }
+        compare(scene, "meshes, unmerged", &pieces(parts, 512), Arrival::OneByOne);
+        compare(scene, "materials", &by_material(parts, 32), Arrival::Together);
+        compare(scene, "materials, unmerged", &by_material(parts, 32), Arrival::OneByOne);
         if scene.parts.len() < 2 * LEAST_LEVEL {
-            compare(&repeated(scene, 6), 10_000);
+            let large = &repeated(scene, 6);
+            compare(large, "meshes", &pieces(&mut large.parts.clone(), 10_000), Arrival::Together);
         }
     }
 }
 
-fn compare(scene: &Scene<3>, count: usize) {
-    let (mut app, mut parts) = (apps::ours::<3>(Layers::NONE), scene.parts.clone());
+/// Meshes that arrive together are merged. The others are searched as those that move or are shared.
+#[derive(PartialEq)]
+enum Arrival {
+    Together,
+    OneByOne,
+}
+
+fn compare(scene: &Scene<3>, kind: &str, pieces: &[&[[Vec3; 3]]], arrival: Arrival) {
+    let mut app = apps::ours::<3>(Layers::NONE);
     // As in a level editor, each piece has its origin in its middle, and most are turned.
-    for (index, piece) in pieces(&mut parts, count).into_iter().enumerate() {
+    for (index, piece) in pieces.iter().enumerate() {
         let middle = piece.as_flattened().iter().sum::<Vec3>() / (3 * piece.len()) as f32;
         let turn = Quat::from_rotation_y(FRAC_PI_2 * (index % 4) as f32);
         let local = |corners: &[Vec3; 3]| corners.map(|it| turn.inverse() * (it - middle));
@@ -35,9 +48,21 @@ fn compare(scene: &Scene<3>, count: usize) {
             Scene { name: default(), parts: piece.iter().map(local).collect(), is_level: false };
         let pose = Transform::from_translation(middle).with_rotation(turn);
         apps::add_instances(&mut app, apps::mesh_asset(&piece), &[pose]);
+        if arrival == Arrival::OneByOne {
+            sync_geometry(app.world_mut());
+        }
     }
-    let name = format!("{} in {count} meshes", scene.name);
+    let name = format!("{} in {} {kind}", scene.name, pieces.len());
     meshes::against_embree(("Level", &name), scene, &apps::geometry(&mut app));
+}
+
+/// Each mesh has small patches from all over the level.
+fn by_material(parts: &mut [[Vec3; 3]], count: usize) -> Vec<&[[Vec3; 3]]> {
+    let mut patches = pieces(parts, 16 * count);
+    fastrand::Rng::with_seed(4).shuffle(&mut patches);
+    let shuffled = patches.concat();
+    parts.copy_from_slice(&shuffled);
+    parts.chunks(shuffled.len().div_ceil(count)).collect()
 }
 
 /// Cuts across the longest side, again and again, into pieces with equally many triangles.

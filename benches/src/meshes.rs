@@ -63,7 +63,9 @@ pub fn against_embree((work, input): (&str, &str), scene: &Scene<3>, ours: &Geom
     }
     #[cfg(feature = "embree")]
     {
-        let (embree, tolerance) = (crate::embree::Embree::new(scene), scene.size() * 1e-5);
+        use crate::embree::{Embree, Update};
+        let ((corners, indices), tolerance) = (scene.indexed(), scene.size() * 1e-5);
+        let embree = Embree::new(&corners, indices.as_flattened(), Update::Build);
         let distance = |ray| ours.cast_ray(ray, FAR, ALL).map(|hit| hit.distance);
         let packets = rays.as_chunks::<16>().0;
         agree("Embree", &rays, tolerance, 0.001, |ray| [distance(ray), embree.ray(ray)]);

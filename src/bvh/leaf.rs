@@ -1,7 +1,7 @@
 //! Leaves: up to eight primitives, stored as a structure of arrays.
 
 use super::cull::{Segments, Triangles};
-use super::simd::{Mask, load, load_bits};
+use super::simd::{Mask, load, load_bits, prefetch};
 use super::{Aabb, Boxes, Cull, Indexed, Kept, LANES, Row, on_layers};
 use bevy::math::{Vec3, Vec4};
 use fearless_simd::{f32x8, prelude::*};
@@ -23,6 +23,10 @@ pub(crate) struct LeafTest<'a, S, C> {
 /// A leaf of primitives that can be culled together.
 pub(crate) trait PartLeaf: Leaf {
     fn cull<S: Simd, const D: usize>(&self, test: LeafTest<S, impl Cull>) -> Kept<S>;
+
+    /// Prefetches what the exact test of a lane needs, if the cull has not read that.
+    #[inline(always)]
+    fn prefetch_lane(&self, _: usize) {}
 }
 
 /// A leaf of segments, as the search for pairs sees it.
@@ -164,7 +168,7 @@ impl PartLeaf for Simplices<3> {
 #[repr(C, align(64))]
 pub(crate) struct TaggedTriangles<T> {
     pub triangles: Simplices<3>,
-    pub tags: T,
+    pub tags: [T; LANES],
 }
 
 impl<T> Leaf for TaggedTriangles<T> {
@@ -175,6 +179,11 @@ impl<T> PartLeaf for TaggedTriangles<T> {
     #[inline(always)]
     fn cull<S: Simd, const D: usize>(&self, test: LeafTest<S, impl Cull>) -> Kept<S> {
         self.triangles.cull::<S, D>(test)
+    }
+
+    #[inline(always)]
+    fn prefetch_lane(&self, lane: usize) {
+        prefetch(&self.tags[lane]);
     }
 }
 

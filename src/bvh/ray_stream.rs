@@ -238,8 +238,10 @@ impl<'a, S: Simd, const D: usize, const IS_INNER: bool> Level<'a, S, D, IS_INNER
                 let ray = self.at_leaves.ray(place);
                 let (tree, cull, bound) = (tree_of(ray), &culls[ray], limits[ray]);
                 let test = LeafTest { simd, cull, layers, slack: tree.slack, bound };
-                let hits = tree.leaves[self.next[ray].index()].cull::<S, D>(test);
+                let leaf = &tree.leaves[self.next[ray].index()];
+                let hits = leaf.cull::<S, D>(test);
                 kept[ray] = hits.order();
+                leaf.prefetch_lane(kept[ray].first().lane());
                 self.deciding.push_if(hits.any(), ray);
                 self.ascend_if(true, ray, self.heights[ray]);
             }

@@ -25,6 +25,7 @@ pub(crate) struct MergedMeshes {
 }
 
 /// An instance without its geometry, which would keep that alive.
+#[repr(align(64))]
 struct Placement {
     filter: FilterData,
     owner: Entity,
@@ -32,7 +33,7 @@ struct Placement {
 }
 
 /// The part number of each lane is the index of its [`Placement`].
-pub(crate) type MergedLeaf = TaggedTriangles<[LocalTriangle; LANES]>;
+pub(crate) type MergedLeaf = TaggedTriangles<LocalTriangle>;
 
 /// A triangle in its own mesh.
 #[derive(Clone, Copy, Default)]
@@ -128,6 +129,11 @@ impl CandidateLeaf for MergedLeaf {
     type Placement = MergedMeshes;
     const AXES: usize = 3;
     const HAS_MANY_SHAPES: bool = true;
+
+    #[inline(always)]
+    fn has_vacancies(merged: &MergedMeshes) -> bool {
+        merged.size < merged.first_size
+    }
 
     #[inline(always)]
     fn candidate<const D: usize>(&self, lane: usize, merged: &MergedMeshes) -> Candidate<'static> {

@@ -3,7 +3,7 @@
 use super::closest;
 use super::predicates::{cross, same_side};
 use super::vector::Lift;
-use bevy::math::Vec2;
+use bevy::math::{BVec4, Vec2};
 use bevy::reflect::Reflect;
 
 /// How two segments meet. `t` is along the first and `u` along the second.
@@ -77,6 +77,13 @@ pub fn intersect_segments(a: [Vec2; 2], b: [Vec2; 2]) -> Option<SegmentIntersect
 
 #[inline(always)]
 pub(crate) fn intersect_finite(a: [Vec2; 2], b: [Vec2; 2]) -> Option<SegmentIntersection> {
+    // Most segments that meet are joined end to end, and one sign decides that.
+    let is_shared = [a[0] == b[0], a[0] == b[1], a[1] == b[0], a[1] == b[1]];
+    let shared = BVec4::from(is_shared).bitmask().trailing_zeros() as usize;
+    if shared < 4 && cross(a, b) != 0.0 {
+        let (t, u) = ((shared / 2) as f32, (shared % 2) as f32);
+        return Some(SegmentIntersection::Touch { point: a[shared / 2], t, u });
+    }
     let (a_sides, b_sides) = (sides(b, a), sides(a, b));
     if same_side(a_sides[0], a_sides[1]) | same_side(b_sides[0], b_sides[1]) {
         return None;
@@ -184,9 +191,10 @@ fn intersect_collinear(a: [Vec2; 2], b: [Vec2; 2]) -> Option<SegmentIntersection
     if precedes(high, low) {
         None
     } else if low == high {
-        let [t, u] = [a, b]
-            .map(|segment| closest::clamped_t(segment.map(Vec2::widen), low.widen()) as f32 + 0.0);
-        Some(SegmentIntersection::Touch { point: low, t, u })
+        let along = |[start, end]: [Vec2; 2]| {
+            closest::clamped_t([start.widen(), end.widen()], low.widen()) as f32 + 0.0
+        };
+        Some(SegmentIntersection::Touch { point: low, t: along(a), u: along(b) })
     } else {
         let (start, end) = if a_low == a[0] { (low, high) } else { (high, low) };
         Some(SegmentIntersection::Overlap { start, end })

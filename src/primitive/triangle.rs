@@ -20,7 +20,8 @@ impl Primitive for Triangle {
 
     #[inline(always)]
     fn front(&self, _: Space) -> Option<DVec3> {
-        Some(closest::area_normal(self.0)).filter(|&normal| !closest::is_degenerate(self.0, normal))
+        let normal = closest::area_normal(self.0);
+        (!closest::is_degenerate(self.0, normal)).then_some(normal)
     }
 
     #[inline]

@@ -148,7 +148,9 @@ impl<'a, S: Simd, const D: usize> Traversal<'_, 'a, S, D> {
         let admits =
             |leaf: &L, lane| Self::admits::<L>(search, leaf.candidate::<D>(lane, placement).filter);
         let is_selective = L::HAS_MANY_SHAPES
-            && (!L::LAYERED || search.filter.is_selective() || !search.includes_zones);
+            && (L::has_vacancies(placement)
+                || search.filter.is_selective()
+                || !search.includes_zones);
         let admits = is_selective.then_some(admits);
         bvh.traverse_nearest::<S, D>(simd, cull, layers, limit, admits, visit)
     }
