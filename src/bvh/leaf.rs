@@ -24,9 +24,9 @@ pub(crate) struct LeafTest<'a, S, C> {
 pub(crate) trait PartLeaf: Leaf {
     fn cull<S: Simd, const D: usize>(&self, test: LeafTest<S, impl Cull>) -> Kept<S>;
 
-    /// Prefetches what the exact test of a lane needs, if the cull has not read that.
+    /// Prefetches what the exact tests need and the cull does not read.
     #[inline(always)]
-    fn prefetch_lane(&self, _: usize) {}
+    fn prefetch_tags(&self) {}
 }
 
 /// A leaf of segments, as the search for pairs sees it.
@@ -182,8 +182,8 @@ impl<T> PartLeaf for TaggedTriangles<T> {
     }
 
     #[inline(always)]
-    fn prefetch_lane(&self, lane: usize) {
-        prefetch(&self.tags[lane]);
+    fn prefetch_tags(&self) {
+        prefetch(&self.tags);
     }
 }
 

@@ -241,7 +241,9 @@ impl<'a, S: Simd, const D: usize, const IS_INNER: bool> Level<'a, S, D, IS_INNER
                 let leaf = &tree.leaves[self.next[ray].index()];
                 let hits = leaf.cull::<S, D>(test);
                 kept[ray] = hits.order();
-                leaf.prefetch_lane(kept[ray].first().lane());
+                if self.prefetches {
+                    leaf.prefetch_tags();
+                }
                 self.deciding.push_if(hits.any(), ray);
                 self.ascend_if(true, ray, self.heights[ray]);
             }

@@ -154,6 +154,9 @@ impl<L: PartLeaf> Bvh<L> {
             limit,
             #[inline(always)]
             |leaf, mut limit| {
+                if self.is_large() {
+                    leaf.prefetch_tags();
+                }
                 let (slack, bound) = (self.slack, cull.bound(limit));
                 let kept = leaf.cull::<S, D>(LeafTest { simd, cull, layers, slack, bound });
                 if const { !C::IS_ORDERED } {

@@ -48,7 +48,7 @@ pub struct GeometryGizmos {
     pub intersections: bool,
     /// Where the plane that is selected in the inspector cuts the shapes.
     pub sections: bool,
-    /// Also mark walls that only meet end to end, and what characters only touch. Off by default, as it
+    /// Also mark walls that only meet end to end, and what stops a character. Off by default, as it
     /// marks every corner and every foot.
     pub joints: bool,
     /// The rays, sweeps and slides of the game's own systems. Off by default.

@@ -12,21 +12,19 @@ use super::{CameraView, CameraViews, Drawn, GeometryGizmos, ShowWireframe, tiles
 use crate::index::{FilterData, GeometryIndex};
 use crate::stopwatch::{Stage, Stopwatch};
 use crate::view::{Outline, PlaneOutline};
-use crate::{Character, Intersection, IntersectionKind, Intersections};
+use crate::{CharacterState, Intersection, IntersectionKind, Intersections};
 
 /// The length of a plane's normal on screen, in pixels.
 const NORMAL_LENGTH: f32 = 56.0;
 /// How long a segment must be on screen for its marks to have their full size, in pixels.
 const FULL_MARK_LENGTH: f32 = 40.0;
 
-type Marked<'w, 's, T> = Query<'w, 's, (), With<T>>;
-
 pub(super) fn draw(
     mut gizmos: Gizmos<GeometryGizmos>,
     views: Res<CameraViews>,
     lines: Lines,
-    intersections: Res<Intersections>,
-    (wireframes, parents, characters): (Marked<ShowWireframe>, Query<&ChildOf>, Marked<Character>),
+    (intersections, characters): (Res<Intersections>, Query<&CharacterState>),
+    (wireframes, parents): (Query<(), With<ShowWireframe>>, Query<&ChildOf>),
     (mut drawn, mut in_view): (ResMut<Drawn>, Local<Vec<(Entity, f32)>>),
     stopwatch: Stopwatch,
 ) {
@@ -77,9 +75,7 @@ pub(super) fn draw(
             drawn.cut_short = true;
             break;
         }
-        let is_footing = found.kind == IntersectionKind::Touch
-            && found.entities.iter().any(|&entity| characters.contains(entity));
-        if config.joints || !(is_footing || is_joint(found, &lines)) {
+        if config.joints || !(is_joint(found, &lines) || is_footing(found, &characters)) {
             mark(&mut pen, found, scale, config.colors.intersection);
         }
     }
@@ -174,6 +170,21 @@ fn mark(pen: &mut Pen<GeometryGizmos>, intersection: &Intersection, scale: f32, 
     if intersection.end != intersection.point {
         pen.mark(mark, intersection.end, size * scale, color);
     }
+}
+
+/// Whether it is between a character and its ground, its wall or its ceiling.
+fn is_footing(
+    &Intersection { entities: [a, b], .. }: &Intersection,
+    characters: &Query<&CharacterState>,
+) -> bool {
+    [[a, b], [b, a]].into_iter().any(|[own, other]| {
+        characters.get(own).is_ok_and(|state| {
+            [state.ground, state.wall, state.ceiling]
+                .iter()
+                .flatten()
+                .any(|hit| hit.entity == other)
+        })
+    })
 }
 
 /// Whether two thin walls meet end to end.

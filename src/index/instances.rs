@@ -5,7 +5,7 @@ use crate::bvh::{Aabb, DynamicBvh, LANES, Proxy, Updates};
 use crate::space::Space;
 
 /// Fewer meshes are quick enough to search one by one.
-const LEAST_MESHES: usize = 8;
+const LEAST_MESHES: usize = 4;
 /// A mesh with more leaves gains too little for the memory that it would take.
 const LARGEST_MESH: usize = (1 << 16) / LANES;
 /// In leaves. The largest meshes are left out to keep within it.

@@ -151,11 +151,11 @@ fn a_single_query_lingers_as_long_as_asked() {
 }
 
 #[test]
-fn what_a_character_only_touches_is_marked_on_request() {
+fn a_character_on_its_ground_is_marked_on_request() {
     let mut rig = Rig::planar();
     rig.spawn(Segment::new(at(-300.0, 0.0), at(300.0, 0.0)));
     rig.spawn((
-        Character::floating(),
+        Character::walking(900.0, 4.0),
         Convex::rectangle(60.0, 60.0),
         Transform::from_xyz(0.0, 30.0, 0.0),
     ));
@@ -164,5 +164,5 @@ fn what_a_character_only_touches_is_marked_on_request() {
     let without = rig.lines().len();
     rig.gizmos().joints = true;
     rig.frames(1);
-    assert_eq!(rig.lines().len(), without + 12);
+    assert_eq!(rig.lines().len(), without + 4, "a diamond");
 }
