@@ -97,6 +97,8 @@ impl GeometryIndex {
 pub(crate) struct Unmeasured {
     pub shapes: KeySet,
     pub probes: KeySet,
+    /// Each character with a zone that it has passed right through, in no order.
+    pub crossings: Vec<[Entity; 2]>,
 }
 
 /// One part of one shape, which a search offers to a query.

@@ -82,6 +82,7 @@ fn measure(
     stopwatch: Stopwatch,
 ) {
     let _timing = stopwatch.start(Stage::Measure);
+    tracker.report_crossings(&index, core::mem::take(&mut changed.crossings));
     tracker.update(&index, &changed.shapes, tracking::Moment::Frame);
     changed.shapes.add_all(&unprobed.0);
     probes::update(&index, &changed, probes);

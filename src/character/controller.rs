@@ -7,6 +7,7 @@
 mod actor;
 mod advance;
 mod carry;
+mod crossings;
 mod crowd;
 mod loading;
 mod motions;

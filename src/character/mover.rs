@@ -159,6 +159,10 @@ impl<'a> Mover<'a> {
         self.clearance
     }
 
+    pub fn travelled(&self) -> f64 {
+        self.travelled
+    }
+
     pub fn is_neighbour(&self, obstacle: &Obstacle) -> bool {
         self.neighbours.iter().any(|it| it.candidate.entity() == obstacle.candidate.entity())
     }

@@ -84,8 +84,9 @@ impl MergedMeshes {
         }
         let bvh = Bvh::build(Space::Spatial, &soup).0.map_leaves(|mut triangles| {
             let mut tags = [LocalTriangle::default(); LANES];
-            for lane in 0..triangles.iter().count() {
-                (triangles.parts[lane], tags[lane]) = soup.local[triangles.parts[lane] as usize];
+            let count = triangles.iter().count();
+            for (part, tag) in triangles.parts[..count].iter_mut().zip(&mut tags) {
+                (*part, *tag) = soup.local[*part as usize];
             }
             MergedLeaf { triangles, tags }
         });

@@ -2,13 +2,14 @@
 
 use super::{Intersection, Intersections};
 use bevy::platform::collections::{HashMap, hash_map::Entry};
-use bevy::prelude::*;
+use bevy::{platform::hash::FixedHasher, prelude::*};
+use indexmap::IndexSet;
 
 /// Two entities that did not meet now do. It is triggered at each of them, once however many parts
 /// meet, when [`Intersections`] has been measured.
 ///
 /// For a mesh it is also triggered at its `MeshShape` entity, once however many of its meshes meet
-/// `other`.
+/// `other`. A `Character` that passes right through a zone in one move gets a start and an end at once.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -105,6 +106,26 @@ struct OwnerContact {
 }
 
 impl OwnerContacts {
+    /// Queues a start and then an end for each character, zone and owner of that zone.
+    pub fn queue_crossings(
+        &self,
+        crossings: impl Iterator<Item = [Entity; 3]>,
+        commands: &mut Commands,
+    ) {
+        let mut pairs = IndexSet::<Directed, FixedHasher>::default();
+        for [character, zone, owner] in crossings {
+            pairs.extend([[character, zone], [zone, character]]);
+            pairs.extend(Some([owner, character]).filter(|pair| !self.0.contains_key(pair)));
+        }
+        if !pairs.is_empty() {
+            let pairs = Vec::from_iter(pairs);
+            commands.queue(move |world: &mut World| {
+                trigger(world, &pairs, |[entity, other]| IntersectionStarted { entity, other });
+                trigger(world, &pairs, |[entity, other]| IntersectionEnded { entity, other });
+            });
+        }
+    }
+
     /// The ends and the starts to trigger. Starts are counted first, so that a shape that passes
     /// from one mesh to the next stays in contact with their owner.
     fn merge(&mut self, events: Events, before: &Intersections) -> [Vec<Directed>; 2] {

@@ -21,7 +21,6 @@ pub(crate) enum Untracked {
 }
 
 /// Whether two different entities are tracked against each other, or else why not.
-#[cfg(feature = "inspector")]
 pub(crate) fn check_pair(
     index: &GeometryIndex,
     settings: super::GeometrySettings,

@@ -3,7 +3,7 @@
 use super::easing::Easing;
 use super::events::{Events, OwnerContacts};
 use super::intersections::Ordered;
-use super::pair_rule::IndexedShape;
+use super::pair_rule::{IndexedShape, check_pair};
 use super::pause::Pause;
 use super::profiles::Profiles;
 use super::{GeometrySettings, Intersection, Intersections, broad_phase};
@@ -37,6 +37,21 @@ pub(super) enum Moment {
 }
 
 impl Tracker<'_, '_> {
+    /// Gives a start and an end to each tracked pair of a character and a zone that it has passed through.
+    pub fn report_crossings(&mut self, index: &GeometryIndex, mut crossings: Vec<[Entity; 2]>) {
+        let (settings, store) = (*self.settings, &*self.intersections);
+        crossings.retain(|&pair| {
+            !store.is_paused && check_pair(index, settings, pair).is_ok() && !store.has_pair(pair)
+        });
+        crossings.sort_unstable_by_key(|pair| pair.map(key));
+        let with_owner = |[character, zone]: [Entity; 2]| {
+            [character, zone, index.scene.instance(key(zone)).map_or(zone, |it| it.owner)]
+        };
+        self.state
+            .owners
+            .queue_crossings(crossings.into_iter().map(with_owner), &mut self.commands);
+    }
+
     pub fn update(&mut self, index: &GeometryIndex, changed: &KeySet, moment: Moment) {
         let (settings, TrackingState { current, pause, owners }) =
             (*self.settings, &mut *self.state);

@@ -5,7 +5,7 @@ use crate::bvh::STOP;
 use crate::index::{Candidate, key};
 use crate::math::Vector;
 use crate::primitive::{Contact, WorldBody};
-use crate::search::{Answer, BodyVolume, Filter, Hit, Kinds, PointVolume, Request, Search};
+use crate::search::{Answer, BodyVolume, Filter, Hit, Kinds, PointVolume, Request, Search, Shape};
 use crate::shapes::Body;
 use bevy::{math::DVec3, prelude::*};
 use smallvec::SmallVec;
@@ -61,7 +61,22 @@ impl GeometryQuery<'_> {
     }
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    /// `volume` is that of the body.
+    #[inline(always)]
+    pub(crate) fn overlaps_shape(
+        self,
+        shape: Shape<'_, 'a>,
+        body: &WorldBody,
+        volume: &BodyVolume,
+    ) -> bool {
+        let test =
+            |candidate: &Candidate, limit| if candidate.part.touches(body) { STOP } else { limit };
+        let has_inside = shape.filter().is_zone() || shape.filter().is_filled();
+        self.without_interiors().visit_parts_of(shape, volume, 0.0, test) == STOP
+            || has_inside && self.contains(shape, body.centre())
+    }
+
     fn containing(self, point: Vec3) -> Vec<Entity> {
         let mut entities = Vec::new();
         let Some(point) = self.point(point) else { return entities };
@@ -76,16 +91,9 @@ impl Search<'_> {
     fn overlapping(self, body: &Body, at: Vec3) -> Option<Vec<Entity>> {
         let local = self.body(body);
         let body = &local.as_ref()?.at(self.point(at)?);
-        let volume = &BodyVolume::of(body);
-        let (mut entities, walls) = (Vec::new(), self.without_interiors());
+        let (mut entities, volume) = (Vec::new(), &BodyVolume::of(body));
         self.visit_shapes(Kinds::All, volume, 0.0, &mut |shape, limit| {
-            let test = |candidate: &Candidate, limit| {
-                if candidate.part.touches(body) { STOP } else { limit }
-            };
-            let has_inside = shape.filter().is_zone() || shape.filter().is_filled();
-            if walls.visit_parts_of(shape, volume, limit, test) == STOP
-                || has_inside && self.contains(shape, body.centre())
-            {
+            if self.overlaps_shape(shape, body, volume) {
                 entities.push(shape.entity());
             }
             limit

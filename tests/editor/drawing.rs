@@ -164,5 +164,5 @@ fn a_character_on_its_ground_is_marked_on_request() {
     let without = rig.lines().len();
     rig.gizmos().joints = true;
     rig.frames(1);
-    assert_eq!(rig.lines().len(), without + 4, "a diamond");
+    assert_eq!(rig.lines().len(), without + 8, "a diamond at each end of its sole");
 }

@@ -6,6 +6,7 @@ mod crowd;
 mod footing;
 mod one_way;
 mod platforms;
+mod zones;
 
 use crate::game::*;
 use bevy::ecs::schedule::SingleThreadedExecutor;

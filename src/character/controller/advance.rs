@@ -2,6 +2,7 @@
 
 use super::actor::{Actor, ActorData};
 use super::carry::displace;
+use super::crossings::visit_crossed_zones;
 use super::crowd::{Crowd, Neighbours, Strips, Turn, body_bounds};
 use super::separation::separate;
 use super::{loading::Loading, motions::Motions, observe::seconds};
@@ -10,12 +11,14 @@ use crate::character::clip::clip;
 use crate::character::mover::{LOOK_ALONG, Mover, bounds};
 use crate::character::walker::{Footing, Ground, Walker};
 use crate::character::{Character, NoGround, Slide};
-use crate::index::GeometryIndex;
-use crate::search::{Answer, QueryTrace, Request, Search};
+use crate::index::{GeometryIndex, Unmeasured};
+use crate::parallel;
+use crate::search::{Answer, Filter, QueryTrace, Request, Search};
 use crate::shapes::Layers;
 use crate::stopwatch::{self, Stopwatch};
 use crate::tolerance::{MAX_COORDINATE, POSITION_ROUNDING, SKIN_PER_RADIUS};
 use bevy::{math::DVec3, prelude::*};
+use std::sync::Mutex;
 
 /// A jump is followed in straight pieces of at most this many seconds, and at most this many.
 const LONGEST_PIECE: f64 = 1.0 / 24.0;
@@ -30,6 +33,7 @@ struct Stage<'a> {
     motions: &'a Motions,
     crowd: &'a Crowd,
     trace: Option<&'a QueryTrace>,
+    crossings: Mutex<&'a mut Vec<[Entity; 2]>>,
     seconds: f64,
     is_loading: bool,
 }
@@ -40,6 +44,7 @@ pub(super) fn advance(
     (index, motions, mut crowd): (Res<GeometryIndex>, Res<Motions>, ResMut<Crowd>),
     (time, trace, loading): (Option<Res<Time>>, Res<QueryTrace>, Loading),
     (stopwatch, mut spare): (Stopwatch, Local<Strips<'static, 'static>>),
+    mut unmeasured: ResMut<Unmeasured>,
 ) {
     let _timing = stopwatch.start(stopwatch::Stage::Move);
     let (seconds, mut strips) = (seconds(time), core::mem::take(&mut *spare).reuse());
@@ -62,6 +67,7 @@ pub(super) fn advance(
         motions: &motions,
         crowd: &crowd,
         trace: Some(&*trace).filter(|trace| trace.is_recording()),
+        crossings: Mutex::new(&mut unmeasured.crossings),
         seconds,
         is_loading: is_any_waiting && loading.is_any(),
     };
@@ -171,6 +177,10 @@ impl Stage<'_> {
         }
         actor.place(mover.position, space);
         member.set_shift(mover.position - start);
+        let any_layer = Filter::ignoring(actor.entity);
+        visit_crossed_zones(Search::new(self.index, &any_layer), &mover, start, |zone| {
+            parallel::lock(&self.crossings).push([actor.entity, zone]);
+        });
 
         let mut traced = around;
         traced.trace = self.trace;
