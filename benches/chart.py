@@ -7,7 +7,7 @@ from pathlib import Path
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 PEERS = ("parry", "geo", "obvhs", "Embree", "avian", "Box2D", "Box3D")
-LEAST, MOST = 0.5, 64
+LEAST, MOST = 0.0625, 64
 LEFT, RIGHT, TOP, STEP = 320, 830, 64, 24
 MARKS = {
     "Real data": '<circle cx="{x}" cy="{y}" r="5" fill="#0072b2" fill-opacity="0.85"/>',
@@ -25,6 +25,7 @@ def read_rows(tables):
             is_repeat = table is real and f"| {scene} |" in generated
             if peer.startswith(PEERS) and ratio.endswith("×") and not is_repeat and "idle" not in work:
                 work = work.replace("`", "").replace("circle", "2D").replace(", ball", ", 3D").replace("capsule", "3D")
+                work += ", unmerged" * scene.endswith("unmerged")
                 rows.setdefault(f"{work} · {peer.split()[0].rstrip(',')}", []).append((kind, float(ratio[:-1])))
     return rows
 
