@@ -2,6 +2,7 @@
 """Draws docs/images/ratios.svg from the benchmark's output: chart.py REAL_DATA_TABLE GENERATED_TABLE"""
 
 import sys
+from fractions import Fraction
 from math import log2
 from pathlib import Path
 
@@ -47,7 +48,7 @@ def draw(rows):
     for ratio in (LEAST * 2**i for i in range(int(log2(MOST / LEAST)) + 1)):
         colour = "#777" if ratio == 1 else "#e2e2e2"
         yield f'<path d="M{place(ratio)} {TOP - 16}V{bottom - 8}" stroke="{colour}"/>'
-        yield text(place(ratio), bottom + 2, f"{ratio:g}×", "middle")
+        yield text(place(ratio), bottom + 2, f"{Fraction(ratio)}×", "middle")
     yield text((LEFT + RIGHT) / 2, bottom + 24, "The peer's time over ours, one mark for each input", "middle")
     for i, (name, marks) in enumerate(rows.items()):
         y = TOP + STEP * i

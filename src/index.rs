@@ -133,12 +133,6 @@ pub(crate) trait CandidateLeaf: PartLeaf {
     /// Whether its lanes can be of different shapes, so that each must be filtered.
     const HAS_MANY_SHAPES: bool = false;
 
-    /// Whether some lanes may be on no layer, though the tree's nodes do not show that.
-    #[inline(always)]
-    fn has_vacancies(_: &Self::Placement) -> bool {
-        false
-    }
-
     fn candidate<const D: usize>(
         &self,
         lane: usize,

@@ -108,6 +108,12 @@ impl MergedMeshes {
         self.size
     }
 
+    /// Whether no mesh has left.
+    #[inline(always)]
+    pub fn is_whole(&self) -> bool {
+        self.size == self.first_size
+    }
+
     /// Whether most of the tree is of meshes that have left.
     pub(super) fn is_worn(&self) -> bool {
         2 * self.size < self.first_size
@@ -130,11 +136,6 @@ impl CandidateLeaf for MergedLeaf {
     type Placement = MergedMeshes;
     const AXES: usize = 3;
     const HAS_MANY_SHAPES: bool = true;
-
-    #[inline(always)]
-    fn has_vacancies(merged: &MergedMeshes) -> bool {
-        merged.size < merged.first_size
-    }
 
     #[inline(always)]
     fn candidate<const D: usize>(&self, lane: usize, merged: &MergedMeshes) -> Candidate<'static> {

@@ -25,8 +25,10 @@ impl<'a, S: Simd, const D: usize> Traversal<'_, 'a, S, D> {
             limit = self.parts((segments.bvh(), &()), &volume.cull(), limit, visitor);
         }
         let mut merged = search.merged().filter(|_| D == 3 && kinds != Kinds::Unmerged);
+        // Triangles that it must skip would not narrow a search for the nearest, so it could visit them all.
+        let may_skip = |it: &MergedMeshes| search.filter.is_selective() || !it.is_whole();
         if !V::TAKES_WHOLE_SHAPES
-            && let Some(merged) = merged.take()
+            && let Some(merged) = merged.take_if(|it| !(V::NEAREST_ONLY && may_skip(it)))
         {
             limit = self.merged(merged, volume, limit, visitor);
         }
@@ -145,12 +147,8 @@ impl<'a, S: Simd, const D: usize> Traversal<'_, 'a, S, D> {
         if !V::NEAREST_ONLY {
             return bvh.traverse_lanes::<S, D, _>(simd, cull, layers, limit, visit);
         }
-        let admits =
-            |leaf: &L, lane| Self::admits::<L>(search, leaf.candidate::<D>(lane, placement).filter);
-        let is_selective = L::HAS_MANY_SHAPES
-            && (L::has_vacancies(placement)
-                || search.filter.is_selective()
-                || !search.includes_zones);
+        let admits = |leaf: &L, lane| search.admits(leaf.candidate::<D>(lane, placement).filter);
+        let is_selective = L::LAYERED && (search.filter.is_selective() || !search.includes_zones);
         let admits = is_selective.then_some(admits);
         bvh.traverse_nearest::<S, D>(simd, cull, layers, limit, admits, visit)
     }
