@@ -1,6 +1,6 @@
 //! The `walk` query, its settings and its result.
 
-use super::walker::{Slopes, Walker};
+use super::walker::{Slopes, Walker, centred};
 use super::{Slide, mover::Mover};
 use crate::math::{AnyDirection, Vector};
 use crate::query::GeometryQuery;
@@ -111,8 +111,7 @@ fn walk(search: Search, body: &Body, at: Vec3, motion: Vec3, gait: Gait) -> Walk
         let (mut mover, motion) = (Mover::new(search, &local, at)?, search.motion(motion)?);
         let mut walker = Walker::new(search, gait)?;
         mover.perform(motion, |mover| walker.walk(mover, motion));
-        walker.centre_footing(&mover);
-        let ground = walker.footing.ground.map(|ground| ground.hit);
+        let ground = walker.footing.ground.map(|ground| centred(&mover, ground.hit));
         Some(Walk { slide: Slide::of(&mover, at), ground, slopes: walker.slopes })
     };
     walked().unwrap_or_else(|| Walk { slide: Slide::unmoved(at), ground: None, slopes: default() })

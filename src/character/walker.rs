@@ -10,6 +10,7 @@ mod one_way;
 mod slopes;
 mod step;
 
+pub(super) use centring::centred;
 pub(super) use ground::Ground;
 pub(super) use slopes::Slopes;
 pub use step::StepRefusal;

@@ -23,6 +23,12 @@ impl ParentMap {
         core::iter::successors(Some(entity), |&entity| self.parent(entity)).take(MAX_DEPTH + 1)
     }
 
+    /// A shape and its ancestors, as far as its owner.
+    #[inline]
+    pub fn up_to(&self, shape: Entity, owner: Entity) -> impl Iterator<Item = Entity> {
+        self.upwards(shape).take_while(move |&entity| entity != owner).chain([owner])
+    }
+
     pub(super) fn is_ancestor(&self, entity: Entity) -> bool {
         self.ancestors.contains(key(entity))
     }

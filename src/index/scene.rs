@@ -1,6 +1,8 @@
 //! All shapes and probes, in world space.
 
-use super::{Candidate, FilterData, Geometry, Instance, Instances, KeySet, segment::SegmentLeaf};
+use super::{
+    Candidate, FilterData, Geometry, Instance, Instances, KeySet, key, segment::SegmentLeaf,
+};
 use crate::bvh::{Aabb, DynamicBvh, SimdTarget, Updates};
 use crate::primitive::{AnyPrimitive, InfinitePlane, Part};
 use crate::shapes::{Layers, TileGrid};
@@ -93,6 +95,11 @@ impl Scene {
 
     pub fn instance(&self, key: usize) -> Option<&Instance> {
         self.instances.get(key)
+    }
+
+    /// See `Hit::owner`.
+    pub fn owner_of(&self, shape: Entity) -> Entity {
+        self.instance(key(shape)).map_or(shape, |it| it.owner)
     }
 
     /// For a shape of any kind.

@@ -128,8 +128,7 @@ impl<'a> IndexedShape<'a> {
         let on = |entity| *index.scene.meets.get(key(entity))?;
         match self.form {
             Form::Instance(&Instance { owner, .. }) if owner != self.filter.entity => {
-                let upwards = index.parents.upwards(self.filter.entity);
-                upwards.take_while(|&node| node != owner).chain([owner]).find_map(on)
+                index.parents.up_to(self.filter.entity, owner).find_map(on)
             }
             Form::Segment | Form::Instance(_) | Form::Plane => on(self.filter.entity),
         }

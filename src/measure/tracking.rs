@@ -44,9 +44,8 @@ impl Tracker<'_, '_> {
             !store.is_paused && check_pair(index, settings, pair).is_ok() && !store.has_pair(pair)
         });
         crossings.sort_unstable_by_key(|pair| pair.map(key));
-        let with_owner = |[character, zone]: [Entity; 2]| {
-            [character, zone, index.scene.instance(key(zone)).map_or(zone, |it| it.owner)]
-        };
+        let with_owner =
+            |[character, zone]: [Entity; 2]| [character, zone, index.scene.owner_of(zone)];
         self.state
             .owners
             .queue_crossings(crossings.into_iter().map(with_owner), &mut self.commands);

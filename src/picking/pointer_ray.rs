@@ -146,15 +146,17 @@ impl PointerRay {
     #[cfg(feature = "inspector")]
     pub fn outlines(&self, index: &GeometryIndex, layers: Layers) -> Vec<Pick> {
         let mut picks = Vec::new();
-        self.visit_lines(
-            index,
-            layers,
-            |_| !index.is_planar(),
-            |entity, part, ends, radius| {
-                let pick = self.pick_line(entity, part, ends.into(), radius);
-                picks.extend(pick.filter(|pick| radius > 0.0 && pick.depth > radius));
-            },
-        );
+        if !index.is_planar() {
+            self.visit_lines(
+                index,
+                layers,
+                |_| true,
+                |entity, part, ends, radius| {
+                    let pick = self.pick_line(entity, part, ends.into(), radius);
+                    picks.extend(pick.filter(|pick| radius > 0.0 && pick.depth > radius));
+                },
+            );
+        }
         picks
     }
 

@@ -60,14 +60,14 @@ impl<'a> Search<'a> {
 
     /// Whether all of a shape is one-way.
     pub fn is_one_way(&self, shape: Entity) -> bool {
-        let owner = self.scene.instance(key(shape)).map_or(shape, |it| it.owner);
-        self.inherited_up(shape, owner).is_some()
+        self.inherited_up(shape, self.scene.owner_of(shape)).is_some()
     }
 
     /// For a mesh, that of the nearest `OneWay` up to its owner.
     fn inherited_up(&self, shape: Entity, owner: Entity) -> Option<DVec3> {
-        let below_owner = self.parents.upwards(shape).take_while(|&entity| entity != owner);
-        below_owner.chain([owner]).find_map(|entity| self.scene.one_ways.get(&entity).copied())
+        self.parents
+            .up_to(shape, owner)
+            .find_map(|entity| self.scene.one_ways.get(&entity).copied())
     }
 
     fn one_way_up(&self, candidate: &Candidate) -> Option<DVec3> {

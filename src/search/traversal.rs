@@ -16,7 +16,7 @@ type Placed<'a, L> = (&'a Bvh<L>, &'a <L as CandidateLeaf>::Placement);
 impl<'a, S: Simd, const D: usize> Traversal<'_, 'a, S, D> {
     #[inline(always)]
     pub fn scene<V: Visitor<'a>>(self, volume: &impl Volume, mut limit: f32, visitor: &mut V) {
-        let (Self(_, search), kinds) = (self, visitor.kinds());
+        let (search, kinds) = (self.1, visitor.kinds());
         let Scene { segments, instances, planes, .. } = search.scene;
         if matches!(kinds, Kinds::All | Kinds::Unmerged) && !planes.is_empty() {
             limit = search.search_planes(limit, visitor);

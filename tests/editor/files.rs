@@ -98,10 +98,7 @@ fn select_drag_undo_redo_save_restart_and_load_gives_the_same_scene() {
     rig.press("File");
     rig.press("Save");
 
-    let mut restarted = Rig::planar();
-    restarted.settings().scene_path = rig.path();
-    restarted.press("File");
-    restarted.press("Load");
+    let mut restarted = Rig::planar_loading(rig.path());
     assert_eq!(describe(&mut restarted), describe(&mut rig));
     assert_eq!(restarted.world().resource::<Intersections>().len(), 1);
 }

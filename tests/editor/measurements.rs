@@ -30,10 +30,7 @@ fn meets_and_per_shape_are_edited_undone_saved_and_loaded() {
     rig.press("File");
     rig.press("Save");
 
-    let mut restarted = Rig::planar();
-    restarted.settings().scene_path = rig.path();
-    restarted.press("File");
-    restarted.press("Load");
+    let mut restarted = Rig::planar_loading(rig.path());
     assert_eq!(measured(&mut restarted), [1, 2]);
     let blade = restarted.named("Blade");
     assert_eq!(restarted.get::<Meets>(blade), Meets(Layers(5)));

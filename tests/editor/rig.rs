@@ -284,6 +284,15 @@ impl Rig {
         self.press(button);
     }
 
+    /// A new app that has loaded a file through the panel.
+    pub fn planar_loading(path: PathBuf) -> Self {
+        let mut rig = Self::planar();
+        rig.settings().scene_path = path;
+        rig.press("File");
+        rig.press("Load");
+        rig
+    }
+
     pub fn file(&self) -> String {
         std::fs::read_to_string(self.folder.join("level.scn.ron")).unwrap()
     }

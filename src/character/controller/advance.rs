@@ -9,7 +9,7 @@ use super::{loading::Loading, motions::Motions, observe::seconds};
 use crate::bvh::Aabb;
 use crate::character::clip::clip;
 use crate::character::mover::{LOOK_ALONG, Mover, bounds};
-use crate::character::walker::{Footing, Ground, Walker};
+use crate::character::walker::{Footing, Ground, Walker, centred};
 use crate::character::{Character, NoGround, Slide};
 use crate::index::{GeometryIndex, Unmeasured};
 use crate::parallel;
@@ -164,10 +164,7 @@ impl Stage<'_> {
         }
         actor.state.contacts.extend_from_slice(&mover.contacts);
         match walker {
-            Some(mut walker) => {
-                walker.centre_footing(&mover);
-                self.take_footing(actor, &walker, velocity, is_waiting);
-            }
+            Some(walker) => self.take_footing(actor, (&mover, &walker), velocity, is_waiting),
             None => {
                 let state = &mut *actor.state;
                 (state.ground, state.ground_velocity, state.refused_step) = default();
@@ -248,11 +245,18 @@ impl Stage<'_> {
         }
     }
 
-    fn take_footing(&self, actor: &mut Actor, walker: &Walker, velocity: DVec3, is_waiting: bool) {
+    fn take_footing(
+        &self,
+        actor: &mut Actor,
+        (mover, walker): (&Mover, &Walker),
+        velocity: DVec3,
+        is_waiting: bool,
+    ) {
         let (state, footing) = (&mut *actor.state, &walker.footing);
-        state.ground = footing.ground.map(|ground| ground.hit);
-        state.wall = footing.wall.or(state.wall);
-        state.ceiling = footing.ceiling.or(state.ceiling);
+        let centre = |hit| centred(mover, hit);
+        state.ground = footing.ground.map(|ground| centre(ground.hit));
+        state.wall = footing.wall.map(centre).or(state.wall);
+        state.ceiling = footing.ceiling.map(centre).or(state.ceiling);
         state.refused_step = footing.refused_step.or(state.refused_step);
         state.no_ground = state.ground.is_none().then(|| match footing.steep {
             _ if is_waiting => NoGround::Loading,
@@ -260,11 +264,11 @@ impl Stage<'_> {
             Some(steep) => NoGround::TooSteep(steep),
             None => NoGround::Falling,
         });
-        let Some(ground) = footing.ground else { return };
+        let Some((Ground { slope, .. }, ground)) = footing.ground.zip(state.ground) else { return };
         let memory = &mut state.memory;
-        (memory.slope, memory.has_landed) = (ground.slope, true);
+        (memory.slope, memory.has_landed) = (slope, true);
         if self.seconds > 0.0 {
-            let (entity, motion) = (ground.hit.entity, self.motions.of(ground.hit.entity));
+            let (entity, motion) = (ground.entity, self.motions.of(ground.entity));
             let carrier = self.crowd.get(entity).map(|it| (it.carried + it.shift()) / self.seconds);
             let platform = || self.motions.velocity_at(entity, memory.position);
             state.ground_velocity = carrier.unwrap_or_else(platform).as_vec3();

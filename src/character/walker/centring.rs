@@ -1,23 +1,12 @@
 //! A flat side of a body touches several tiles at once. The one that counts is at its middle.
 
-use super::Walker;
 use crate::character::mover::Mover;
 use crate::primitive::Ray;
 use crate::search::Hit;
 use crate::tolerance::SAME_NORMAL_COSINE;
 
-impl Walker {
-    pub fn centre_footing(&mut self, mover: &Mover) {
-        if mover.body().hull.is_some() {
-            let footing = &mut self.footing;
-            let ground = footing.ground.as_mut().map(|ground| &mut ground.hit);
-            for hit in
-                [ground, footing.wall.as_mut(), footing.ceiling.as_mut()].into_iter().flatten()
-            {
-                *hit = at_middle(mover, hit).unwrap_or(*hit);
-            }
-        }
-    }
+pub(in crate::character) fn centred(mover: &Mover, hit: Hit) -> Hit {
+    mover.body().hull.and_then(|_| at_middle(mover, &hit)).unwrap_or(hit)
 }
 
 /// Another part that continues the surface of a hit, straight out from the body's centre.

@@ -254,7 +254,7 @@ pub(super) fn left_out(world: &World, query: &TracedQuery) -> Vec<(Entity, &'sta
                 return STOP;
             }
             tried += 1;
-            let owner = index.instance(shape.entity()).map_or(shape.entity(), |it| it.owner);
+            let owner = index.scene.owner_of(shape.entity());
             if !found.contains(&(owner, why))
                 && reach((index, own), query, shape)
                     .is_some_and(|it| matches!(it.reason, Reason::Changed))
