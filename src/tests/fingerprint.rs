@@ -44,6 +44,7 @@ pub fn lines(detour: bool) -> Vec<String> {
             #[cfg(feature = "mesh")]
             if space == "3D" {
                 scene.pose(&mut app, &mut hashes);
+                scene.merge(&mut app, &mut hashes, detour);
             }
             let line = |(kind, Fnv(hash))| format!("fingerprint {space} {name} {kind} {hash:016x}");
             lines.extend(hashes.0.into_iter().map(line));
@@ -253,6 +254,34 @@ impl Scene {
         let ray = |_| Ray3d::new((point(rng, 2.0) + Vec3::Z * 5.0) * unit, Dir3::NEG_Z);
         let hits = (0..100).map(ray).filter_map(|ray| geometry.cast_ray(ray, FAR, POSED));
         assert!(hits.map(|hit| hashes.note("posed", &hit)).count() > 50);
+    }
+
+    /// Queries among meshes that appear together, and so are merged. With `detour` they come one by one.
+    #[cfg(feature = "mesh")]
+    fn merge(self, app: &mut App, hashes: &mut Hashes, detour: bool) {
+        const LEVEL: Layers = Layers(4);
+        let (unit, rng, world) = (self.unit, &mut Rng::with_seed(7), app.world_mut());
+        for _ in 0..8 {
+            let mesh = Mesh3d(world.resource_mut::<Assets<Mesh>>().add(terrain(rng, unit)));
+            let pose = Transform::from_translation(point(rng, 3.0 * unit));
+            world.spawn((MeshShape, LEVEL, mesh, pose.with_rotation(turn(point(rng, 0.7)))));
+            if detour {
+                sync_geometry(world);
+            }
+        }
+        sync_geometry(world);
+
+        let geometry = SystemState::<GeometryQuery>::new(world).get(world).unwrap();
+        let ray = |_| Ray3d::new(point(rng, 4.0 * unit), Dir3::new(point(rng, 1.0)).unwrap());
+        let (rays, mut hits) = (Vec::from_iter((0..self.queries).map(ray)), Vec::new());
+        geometry.cast_rays(&rays, FAR, LEVEL, &mut hits);
+        assert!(hits.iter().flatten().count() > rays.len() / 4);
+        let body = Segment::capsule(0.2 * unit, unit);
+        for (ray, hit) in rays.into_iter().zip(hits) {
+            assert_eq!(geometry.cast_ray(ray, FAR, LEVEL), hit);
+            let sweep = geometry.sweep(body, ray.origin, ray.direction * 3.0 * unit, LEVEL);
+            hashes.note("merged", &(hit, sweep, geometry.nearest(ray.origin, FAR, LEVEL)));
+        }
     }
 
     fn query(self, app: &mut App, hashes: &mut Hashes) {
