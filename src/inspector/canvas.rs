@@ -23,6 +23,7 @@ const MAX_PAINTED: usize = 20_000;
 const TEXT_SIZE: f32 = 15.0;
 /// From a point to its label, in pixels.
 const LABEL_DISTANCE: f32 = 16.0;
+const LABEL_PADDING: egui::Vec2 = egui::vec2(3.0, 0.0);
 
 /// For the views that egui does not cover, such as a second window's.
 #[derive(Reflect, GizmoConfigGroup, Default)]
@@ -147,9 +148,11 @@ pub(super) fn paint(
             let away = egui::vec2(side.x, -side.y);
             let middle =
                 to_egui(pixel) + away * 0.7 * LABEL_DISTANCE + away.round() * galley.size() / 2.0;
+            let within_view = area.shrink2(galley.size() / 2.0 + LABEL_PADDING);
+            let middle = middle.min(within_view.max).max(within_view.min);
             let rect = egui::Rect::from_center_size(middle, galley.size());
             painter.rect_filled(
-                rect.expand2(egui::vec2(3.0, 0.0)),
+                rect.expand2(LABEL_PADDING),
                 3.0,
                 egui::Color32::from_black_alpha(200),
             );
