@@ -120,7 +120,7 @@ fn shine(
 }
 
 fn switch_beam(mut laser: Single<&mut Laser>) {
-    laser.is_rainbow = !laser.is_rainbow;
+    laser.is_rainbow.toggle();
 }
 
 fn turn_parent(

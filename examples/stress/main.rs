@@ -95,7 +95,7 @@ fn switch(
     mut time: ResMut<Time<Virtual>>,
 ) {
     if keys.just_pressed(KeyCode::KeyG) {
-        store.config_mut::<GeometryGizmos>().0.enabled ^= true;
+        store.config_mut::<GeometryGizmos>().0.enabled.toggle();
     }
     if keys.just_pressed(KeyCode::Space) {
         time.toggle();

@@ -17,7 +17,7 @@ const WORN: f64 = 1.5;
 /// What refitting needs to know about one tree. It is stored apart from what queries read.
 #[derive(Clone, Default)]
 pub(crate) struct Refitter {
-    nodes: SmallVec<[NodeRecord; 1]>,
+    nodes: SmallVec<NodeRecord, 1>,
     looseness_as_built: f64,
 }
 
@@ -63,7 +63,7 @@ impl Refitter {
         any_moved: &(dyn Fn(RangeInclusive<u32>) -> bool + Sync),
     ) {
         // Tasks take runs of nodes, from the last. The leaves of a run are a run too.
-        let (mut rest, mut runs) = (&mut tree.leaves[..], SmallVec::<[_; 1]>::new());
+        let (mut rest, mut runs) = (&mut tree.leaves[..], SmallVec::<_, 1>::new());
         let nodes = tree.nodes.chunks_mut(NODES_PER_TASK);
         for (nodes, records) in nodes.zip(self.nodes.chunks_mut(NODES_PER_TASK)).rev() {
             let (first, leaves) = (records[0].first_leaf as usize, core::mem::take(&mut rest));

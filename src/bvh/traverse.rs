@@ -191,7 +191,7 @@ impl<L: PartLeaf> Bvh<L> {
 }
 
 /// Full stacks that have been set aside. Only a very unbalanced tree makes it allocate.
-pub(super) type Spilled<T> = SmallVec<[T; 2]>;
+pub(super) type Spilled<T> = SmallVec<T, 2>;
 
 #[cold]
 pub(super) fn spill<T>(spilled: &mut Spilled<T>, stack: T) {

@@ -113,8 +113,8 @@ pub(super) struct Mover<'a> {
     /// Set during depenetration, so that its slides do not start another depenetration.
     is_being_pushed: bool,
     travelled: f64,
-    pub contacts: SmallVec<[Hit; 8]>,
-    pub corners: SmallVec<[Vec3; 16]>,
+    pub contacts: SmallVec<Hit, 8>,
+    pub corners: SmallVec<Vec3, 16>,
 }
 
 impl<'a> Mover<'a> {
@@ -249,7 +249,7 @@ impl<'a> Mover<'a> {
         deflect: &mut dyn FnMut(&[Constraint]) -> DVec3,
         respond: Respond<'_, 'a>,
     ) -> SlideEnd {
-        let mut constraints = SmallVec::<[Constraint; 8]>::new();
+        let mut constraints = SmallVec::<Constraint, 8>::new();
         let (mut share_left, mut velocity) = (1.0, DVec3::ZERO);
         for deflection in 0..MAX_DEFLECTIONS {
             velocity = deflect(&constraints);

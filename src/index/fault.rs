@@ -244,8 +244,7 @@ impl Skipped {
         match fault {
             None => _ = self.0.remove(&key),
             Some(fault) if self.0.insert(key, fault) != Some(fault) => {
-                let name =
-                    names.get(entity).map(|name| format!(" (\"{name}\")")).unwrap_or_default();
+                let name = names.get(entity).map_or_default(|name| format!(" (\"{name}\")"));
                 warn!("Skipping the {} of entity {entity}{name}: {fault}.", ShortName::of::<T>());
             }
             Some(_) => {}

@@ -16,12 +16,12 @@ pub(super) struct Fingerprint {
     /// Of which vertices each part has, and of how many there are.
     pub topology: u64,
     /// Of the positions in each run.
-    pub runs: SmallVec<[u64; 1]>,
+    pub runs: SmallVec<u64, 1>,
 }
 
 impl Fingerprint {
     pub fn of(positions: &[Vec3], links: impl Hash + Send) -> Self {
-        let (mut topology, mut runs) = (0, SmallVec::from_elem(0, positions.len().div_ceil(RUN)));
+        let (mut topology, mut runs) = (0, SmallVec::from_iter(positions.chunks(RUN).map(|_| 0)));
         parallel::map_chunks_beside(
             || topology = hash((positions.len(), links)),
             &mut runs,

@@ -60,7 +60,7 @@ pub(super) fn update(world: &mut World) {
     let in_words = |verdict: Verdict| verdict.in_words(world);
     let mut new = Explanations {
         query: traced.zip(shape).map(|(it, shape)| in_words(query::judge(world, it, shape))),
-        left_out: traced.map(|it| query::left_out(world, it)).unwrap_or_default(),
+        left_out: traced.map_or_default(|it| query::left_out(world, it)),
         pair: shape.zip(other).and_then(|(a, b)| pair::judge(world, [a, b])).map(in_words),
         subjects,
         next_update: None,

@@ -153,6 +153,6 @@ pub(super) fn swallow_press(buttons: &mut ButtonInput<MouseButton>, button: Mous
 
 pub(super) fn toggle(keys: Res<ButtonInput<KeyCode>>, mut settings: ResMut<InspectorSettings>) {
     if settings.toggle_key.is_some_and(|key| keys.just_pressed(key)) {
-        settings.visible = !settings.visible;
+        settings.visible.toggle();
     }
 }

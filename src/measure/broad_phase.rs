@@ -141,7 +141,7 @@ impl BroadPhase<'_> {
     fn cut_by(&self, leaves: &[(u32, Aabb)], planes: &[&WorldPlane], narrow: &mut NarrowPhase) {
         let bounds = leaves.iter().fold(Aabb::EMPTY, |all, &(_, bounds)| all.union(bounds));
         let planes = planes.iter().copied().filter(|plane| plane.may_touch(bounds));
-        match (leaves, &SmallVec::<[_; 16]>::from_iter(planes)[..]) {
+        match (leaves, &SmallVec::<_, 16>::from_iter(planes)[..]) {
             (_, planes) if planes.is_empty() || narrow.limit(0.0) == STOP => {}
             (&[(leaf, _)], planes) => {
                 for segment in self.changed_in(leaf) {

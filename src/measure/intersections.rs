@@ -79,7 +79,7 @@ pub(super) type Ordered = ((u64, u64), u32);
 pub struct Intersections {
     slots: Vec<Intersection>,
     /// For each entity index, its slots, in no order.
-    by_entity: Vec<SmallVec<[u32; 4]>>,
+    by_entity: Vec<SmallVec<u32, 4>>,
     /// For each slot, where it is in the lists of its lower and its higher entity index.
     positions: Vec<[u32; 2]>,
     /// The entity indices that have slots.
@@ -91,7 +91,7 @@ impl Intersections {
     /// All of them, in order of the pair's lower entity index, then its higher, then the parts.
     pub fn iter(&self) -> impl Iterator<Item = &Intersection> {
         self.keys.iter().flat_map(|key| {
-            let mut found: SmallVec<[_; 8]> =
+            let mut found: SmallVec<_, 8> =
                 self.at(key).filter(|found| found.keys()[0] == key).collect();
             found.sort_unstable_by_key(|found| found.order());
             found
@@ -114,7 +114,7 @@ impl Intersections {
         &self,
         entity: Entity,
     ) -> impl DoubleEndedIterator<Item = &Intersection> + ExactSizeIterator {
-        let mut found: SmallVec<[_; 8]> =
+        let mut found: SmallVec<_, 8> =
             self.at(key(entity)).filter(|found| found.entities.contains(&entity)).collect();
         let place = |found: &Intersection| {
             let own = usize::from(found.entities[0] != entity);

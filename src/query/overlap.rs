@@ -102,7 +102,7 @@ impl<'a> Search<'a> {
         Some(entities)
     }
 
-    fn overlaps(self, body: &Body, at: Vec3, hits: &mut SmallVec<[Hit; 16]>) {
+    fn overlaps(self, body: &Body, at: Vec3, hits: &mut SmallVec<Hit, 16>) {
         let (Some(local), Some(at)) = (&self.body(body), self.point(at)) else { return };
         let body = &local.at(at);
         let volume = &BodyVolume::of(body);

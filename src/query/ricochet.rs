@@ -191,7 +191,7 @@ fn exposed<'a>(
     ball: DVec3,
     direction: DVec3,
 ) -> Candidate<'a> {
-    let (met, mut near) = (obstacle.candidate, SmallVec::<[Candidate; 8]>::new());
+    let (met, mut near) = (obstacle.candidate, SmallVec::<Candidate, 8>::new());
     if met.part.face_normal().is_some() && !obstacle.is_on_face() {
         let body = WorldBody::point(ball);
         let reach = met.part.reach(&body);

@@ -287,7 +287,7 @@ impl Volume for HalfSpaceVolume {
     #[inline(always)]
     fn cull(&self) -> HalfSpaceCull {
         let HalfSpaceCull { bounds, half_spaces } = &self.0;
-        HalfSpaceCull { bounds: *bounds, half_spaces: SmallVec::from_slice(half_spaces) }
+        HalfSpaceCull { bounds: *bounds, half_spaces: half_spaces.clone() }
     }
 
     fn cull_in(&self, frame: &Frame) -> HalfSpaceCull {

@@ -49,7 +49,7 @@ pub struct Feet {
     feet: Vec<Foot>,
     // Copied from the feet, so that checking a stationary probe needs no pointer access.
     #[reflect(ignore)]
-    pub(crate) entity_indices: SmallVec<[u32; 8]>,
+    pub(crate) entity_indices: SmallVec<u32, 8>,
     #[reflect(ignore)]
     pub(crate) last_distance: f32,
 }

@@ -3,6 +3,7 @@
 use crate::{events::EventLog, game::*};
 use bevy::{prelude::*, time::TimeUpdateStrategy};
 use bevy_geometry_probe::prelude::*;
+use core::assert_matches;
 use core::time::Duration;
 
 /// With 64 ticks a second. At 64 frames a second, an eased body is a whole tick behind.
@@ -138,7 +139,7 @@ fn an_eased_body_gives_one_start_and_one_end() {
         for coin in coins {
             // They touch from x = -2 to 2. The last tick within that is at 2.0 less rounding.
             let events = events_at(&game, coin);
-            assert!(matches!(events[..], [(27, true), (40 | 41, false)]), "{rate} Hz: {events:?}");
+            assert_matches!(events[..], [(27, true), (40 | 41, false)], "{rate} Hz");
         }
     }
 }

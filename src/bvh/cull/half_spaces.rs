@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 pub(crate) struct HalfSpaceCull {
     pub bounds: Aabb,
     /// Each holds the points `p` with `h.dot(p.extend(1.0)) >= 0`.
-    pub half_spaces: SmallVec<[Vec4; 6]>,
+    pub half_spaces: SmallVec<Vec4, 6>,
 }
 
 impl Cull for HalfSpaceCull {

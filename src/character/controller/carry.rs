@@ -133,7 +133,7 @@ impl Stage<'_> {
     }
 
     /// The shapes that may push a character. Its ground is last, so that no other pushes it through.
-    fn pushers(&self, actor: &Actor) -> SmallVec<[Motion; 4]> {
+    fn pushers(&self, actor: &Actor) -> SmallVec<Motion, 4> {
         let (state, ground) = (&actor.state, actor.state.ground.map(|ground| ground.entity));
         let new_motion = |entity| self.motions.of(entity).filter(|motion| motion.is_new).copied();
         let crusher = state.crushed_by.map(|it| new_motion(it).unwrap_or(Motion::still(it)));
@@ -172,7 +172,7 @@ impl Stage<'_> {
         let keeps_pace = |it: &Motion| {
             ride.is_some_and(|ride| ride.shift_at(anchor).distance(it.shift_at(anchor)) <= unit)
         };
-        let (mut walls, mut crushed_by) = (SmallVec::<[DVec3; 8]>::new(), None);
+        let (mut walls, mut crushed_by) = (SmallVec::<DVec3, 8>::new(), None);
         for round in 0..MAX_ROUNDS {
             let mut last_pusher = None;
             for motion in &pushers {

@@ -18,7 +18,7 @@ use smallvec::SmallVec;
 /// Fewer characters in a strip are not worth a thread.
 const LEAST_STRIP: usize = 48;
 
-pub(super) type Neighbours<'a> = SmallVec<[Neighbour<'a>; 16]>;
+pub(super) type Neighbours<'a> = SmallVec<Neighbour<'a>, 16>;
 
 /// The characters that are being moved.
 #[derive(Resource, Default)]
@@ -160,7 +160,7 @@ impl<'w, 's> Strips<'w, 's> {
         let period = self.cut(reach);
         for phase in 0..period {
             let strips = self.strips.iter_mut().skip(phase).step_by(period);
-            parallel::map_chunks(&mut SmallVec::<[_; 32]>::from_iter(strips), 1, |_, strips| {
+            parallel::map_chunks(&mut SmallVec::<_, 32>::from_iter(strips), 1, |_, strips| {
                 for strip in strips {
                     strip.sort_unstable_by_key(|turn| key(turn.actor.entity));
                     strip.iter_mut().for_each(|turn| take(turn, reach));
@@ -194,10 +194,10 @@ impl<'w, 's> Strips<'w, 's> {
         self.coordinates.extend(self.waiting.iter().map(|turn| turn.bounds.min[axis]));
         self.coordinates.sort_unstable_by(f32::total_cmp);
         let cuts = (1..strips).map(|strip| self.coordinates[strip * count / strips]);
-        let cuts = SmallVec::<[f32; 64]>::from_iter(cuts);
+        let cuts = SmallVec::<f32, 64>::from_iter(cuts);
 
         self.strips.resize_with(strips, Vec::new);
-        let mut ends = SmallVec::<[f32; 64]>::from_elem(f32::MIN, strips);
+        let mut ends = SmallVec::<f32, 64>::from_iter(core::iter::repeat_n(f32::MIN, strips));
         for turn in self.waiting.drain(..) {
             let strip = cuts.partition_point(|&cut| cut <= turn.bounds.min[axis]);
             ends[strip] = ends[strip].max(turn.bounds.max[axis]);

@@ -34,7 +34,7 @@ pub(super) fn level_axes(actor: &Actor, space: Space) -> [DVec3; 2] {
 pub(super) struct Separation {
     pub push: DVec3,
     /// The direction away from each.
-    pub normals: SmallVec<[DVec3; 8]>,
+    pub normals: SmallVec<DVec3, 8>,
 }
 
 impl Separation {

@@ -18,7 +18,7 @@ impl Mover<'_> {
         for pushes_left in (0..=MAX_PUSHES).rev() {
             let unit = self.unit();
             self.shape.inset = self.inset(unit);
-            let mut near = SmallVec::<[NearContact; 4]>::new();
+            let mut near = SmallVec::<NearContact, 4>::new();
             self.search.visit_near_contacts(&self.body(), 4.0 * unit, hint, |it| near.push(it));
             near.iter_mut().for_each(|near| self.break_tie(&mut near.obstacle));
             near.sort_unstable_by(NearContact::tightest_first);

@@ -86,7 +86,7 @@ impl Walker {
         let floors = || touched.iter().filter(|it| slopes.rise(it.normal) > PARALLEL_ANGLE);
         let ceilings = || touched.iter().filter(|it| slopes.rise(it.normal) < -PARALLEL_ANGLE);
 
-        let mut walls = SmallVec::<[DVec3; 16]>::new();
+        let mut walls = SmallVec::<DVec3, 16>::new();
         let mut add_wall = |normal: DVec3| {
             let (normal, length) = slopes.level(normal).normalize_and_length();
             walls.extend((length > PARALLEL_ANGLE).then_some(normal));

@@ -161,7 +161,7 @@ impl Walker {
         let (beside, clearance) = (mover.body().moved(offset), mover.clearance());
         let reach = self.reach(&beside);
         let (raised, length) = (beside.moved(-down * reach), reach + 16.0 * mover.unit());
-        let (mut first, mut overlapped) = (Best::NONE, SmallVec::<[Candidate; 8]>::new());
+        let (mut first, mut overlapped) = (Best::NONE, SmallVec::<Candidate, 8>::new());
         let path = SweepVolume::of(&raised, down, clearance.max(0.0));
         search.visit_parts(&path, (length as f32).next_up(), |candidate, limit| {
             let part = &candidate.part;

@@ -99,10 +99,7 @@ impl Influence {
             (joint.matrix3 * weight, joint.translation * weight)
         };
         let (mut matrix3, mut translation) = weighted(0);
-        for slot in 1..4 {
-            if self.weights[slot] == 0.0 {
-                break;
-            }
+        for slot in (1..4).take_while(|&slot| self.weights[slot] != 0.0) {
             let (more, further) = weighted(slot);
             (matrix3, translation) = (matrix3 + more, translation + further);
         }

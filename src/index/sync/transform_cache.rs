@@ -138,7 +138,7 @@ impl<'a, 'w, 's> TransformCache<'a, 'w, 's> {
         if let Some(known) = self.known.get(&entity) {
             return *known;
         }
-        let mut unknown = smallvec::SmallVec::<[_; 8]>::new();
+        let mut unknown = smallvec::SmallVec::<_, 8>::new();
         let mut next = Some(entity);
         let mut above = loop {
             let Some(entity) = next else { break Ok(Ancestor::NONE) };

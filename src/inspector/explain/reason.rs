@@ -113,7 +113,7 @@ impl Verdict {
 fn sentence(world: &World, entity: Entity, reason: Reason) -> String {
     use Reason::*;
     let (name, layers) = (|it| label(world, it), |it| on_layers(world, it));
-    let (it, by) = (name(entity), reason.distance().map(rounded).unwrap_or_default());
+    let (it, by) = (name(entity), reason.distance().map_or_default(rounded));
     match reason {
         Skipped(fault) => format!("{it} is skipped: {fault}."),
         Disabled => format!("{it} is disabled."),

@@ -42,7 +42,7 @@ const DERIVED: &[(&str, &[&str])] = &[
 
 /// The component's type name, without its module.
 pub(in crate::inspector) fn component_name(world: &World, id: ComponentId) -> String {
-    world.components().get_name(id).map(|name| name.shortname().to_string()).unwrap_or_default()
+    world.components().get_name(id).map_or_default(|name| name.shortname().to_string())
 }
 
 /// Whether the component is derived from others, so that a file or a copy does not need it.

@@ -36,7 +36,7 @@ fn base_path() -> PathBuf {
 /// The absolute path, with links followed, so that one file has one path.
 pub(in crate::inspector) fn resolve(world: &World, path: &Path) -> PathBuf {
     // An asset path names its level's file, wherever the game keeps its assets.
-    let in_assets = path.strip_prefix("assets").or(path.strip_prefix("./assets")).unwrap_or(path);
+    let in_assets = path.strip_prefix("assets").unwrap_or(path.trim_prefix("./assets"));
     let names_it = |&root: &Entity| asset_path(world, root).is_some_and(|asset| asset == in_assets);
     let named = roots(world).into_iter().find(names_it);
     named.and_then(|root| file_shown_by(world, root)).unwrap_or(canonical(&base_path().join(path)))
@@ -44,7 +44,7 @@ pub(in crate::inspector) fn resolve(world: &World, path: &Path) -> PathBuf {
 
 /// The resolved `path` as a user would type it.
 pub(in crate::inspector) fn shorten(path: &Path) -> &Path {
-    path.strip_prefix(canonical(&base_path())).unwrap_or(path)
+    path.trim_prefix(canonical(&base_path()))
 }
 
 /// Also works for a file or folder that does not exist yet.

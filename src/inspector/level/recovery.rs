@@ -76,7 +76,7 @@ fn recovery(world: &mut World, root: Root) -> &mut Recovery {
 fn write(world: &mut World, root: Root) -> Result<(), SceneFileError> {
     // An open step keeps one revision while its values change.
     let is_final = !world.resource::<History>().is_open();
-    let revision = Some(state::revision(world, root)).filter(|_| is_final);
+    let revision = is_final.then_some(state::revision(world, root));
     if core::mem::replace(&mut recovery(world, root).revision, revision) == revision && is_final {
         return Ok(());
     }

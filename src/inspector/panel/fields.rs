@@ -113,7 +113,7 @@ fn component<C: Component + Clone>(
 }
 
 fn identity(world: &mut World, ui: &mut Ui, entity: Entity) {
-    let mut name = world.get::<Name>(entity).map(Name::to_string).unwrap_or_default();
+    let mut name = world.get::<Name>(entity).map_or_default(Name::to_string);
     let field = egui::TextEdit::singleline(&mut name).hint_text(entity.to_string());
     if row(ui, "Name", |ui| ui.add(field.desired_width(200.0)).changed()) {
         history::set(world, entity, (!name.is_empty()).then(|| Name::new(name)));

@@ -187,12 +187,8 @@ fn details(world: &World, ui: &mut Ui, query: &TracedQuery) -> Option<Entity> {
             true => format!("{} deep", rounded(hit.depth)),
             false => format!("at {}", rounded(hit.distance)),
         };
-        let mut button = widgets::row_button(
-            ui,
-            false,
-            label(world, entity),
-            hit.map(place).unwrap_or_default(),
-        );
+        let mut button =
+            widgets::row_button(ui, false, label(world, entity), hit.map_or_default(place));
         if let Some(hit) = hit {
             let [at, normal] = [hit.point, *hit.normal].map(|it| point(it, planar));
             button =

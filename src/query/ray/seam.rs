@@ -16,9 +16,9 @@ use smallvec::SmallVec;
 struct Seam<'a> {
     point: DVec3,
     ray: Ray,
-    parts: SmallVec<[Candidate<'a>; 8]>,
+    parts: SmallVec<Candidate<'a>, 8>,
     /// The indices of those that the ray hits, from the hit at the seam on, in order of rank.
-    hits: SmallVec<[(Rank, RayHit, usize); 8]>,
+    hits: SmallVec<(Rank, RayHit, usize), 8>,
 }
 
 impl<'a> Seam<'a> {
@@ -28,7 +28,7 @@ impl<'a> Seam<'a> {
         // Hits that round to the same distance can be this far apart.
         let tie_range = 2.0 * F32_EPSILON * f64::from(hit.distance);
         let near = |reach: f64| {
-            let (mut parts, centre) = (SmallVec::<[Candidate; 8]>::new(), point.axis[0]);
+            let (mut parts, centre) = (SmallVec::<Candidate, 8>::new(), point.axis[0]);
             let volume = PointVolume(centre.as_vec3a());
             search.without_interiors().visit_parts(&volume, reach as f32, |candidate, limit| {
                 if candidate.part.distance(&point) <= reach + candidate.part.tolerance(&point)
@@ -56,7 +56,7 @@ impl<'a> Seam<'a> {
             let ray_hit = candidate.part.cast_ray(&ray)?;
             Some((Rank::rounded(candidate, ray_hit.distance), ray_hit, index))
         });
-        let mut hits: SmallVec<[_; 8]> = ray_hits.filter(|other| other.0 >= hit.rank()).collect();
+        let mut hits: SmallVec<_, 8> = ray_hits.filter(|other| other.0 >= hit.rank()).collect();
         hits.sort_unstable_by_key(|hit| hit.0);
         let ((_, first, _), rest) = hits.split_first()?;
         let mut tied = rest.iter().take_while(|(rank, ..)| rank.distance() == hit.distance);

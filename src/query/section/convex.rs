@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 pub(super) struct ConvexCut {
     /// What is within the radius of the plane, of each edge of the core.
-    edges: SmallVec<[[DVec3; 2]; 8]>,
+    edges: SmallVec<[DVec3; 2], 8>,
     radius: f64,
     has_volume: bool,
 }

@@ -1,6 +1,7 @@
 //! One character among shapes that stand still.
 
 use super::*;
+use core::assert_matches;
 
 /// Jumps, and returns how high the sole gets above where it began.
 pub fn jump_height(play: &mut Play, hero: Entity) -> f32 {
@@ -101,7 +102,7 @@ fn a_jump_clears_the_same_ledges_at_any_frame_rate() {
             play.block(vec2(20.0, 2.0 * height), vec2(10.4, 0.0));
             let hero = play.walker(Vec2::ZERO);
             play.run(hero, 2.0, 0.5);
-            assert!(matches!(play.state(hero).refused_step, Some(StepRefusal::TooHigh(_))));
+            assert_matches!(play.state(hero).refused_step, Some(StepRefusal::TooHigh(_)));
             assert!(play.state(hero).wall.is_some() && play.velocity(hero).length() < 1e-4);
             play.jump(hero);
             play.run(hero, 2.0, 2.0);
@@ -145,7 +146,7 @@ fn it_says_why_it_did_not_step_and_why_it_has_no_ground() {
             play.state(hero).no_ground.unwrap()
         });
         use NoGround::{Falling, Rising};
-        assert!(matches!(reasons, [Rising, Falling, NoGround::TooSteep(it)] if it.entity == slope));
+        assert_matches!(reasons, [Rising, Falling, NoGround::TooSteep(it)] if it.entity == slope);
     }
 }
 

@@ -39,7 +39,7 @@ pub(super) struct Rig {
     pub matrices: Option<Arc<[Affine3A]>>,
     /// The matrices before those. Its users have let go of them, so they can be written again.
     spare: Option<Arc<[Affine3A]>>,
-    pub users: SmallVec<[Entity; 4]>,
+    pub users: SmallVec<Entity, 4>,
 }
 
 #[derive(Default)]
