@@ -4,7 +4,7 @@
 use base64::prelude::*;
 use bevy::animation::gltf_curves::WideLinearKeyframeCurve;
 use bevy::animation::{AnimatedBy, AnimationTargetId, VariableCurve, animated_field};
-use bevy::math::curve::UnevenSampleAutoCurve;
+use bevy::curve::UnevenSampleAutoCurve;
 use bevy::mesh::morph::{MeshMorphWeights, MorphAttributes};
 use bevy::mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes};
 use bevy::mesh::{Indices, PrimitiveTopology, VertexAttributeValues};
