@@ -11,6 +11,7 @@ mod pair_rule;
 mod pause;
 mod probes;
 mod profiles;
+mod riders;
 mod tracking;
 
 pub use events::{IntersectionEnded, IntersectionStarted};
@@ -31,6 +32,7 @@ pub(crate) fn plugin(app: &mut App, schedule: Option<InternedScheduleLabel>) {
     app.init_resource::<GeometrySettings>()
         .init_resource::<Intersections>()
         .init_resource::<easing::EasingState>()
+        .init_resource::<riders::RiderState>()
         .init_resource::<tracking::TrackingState>()
         .init_resource::<Unprobed>();
     let measure_step = || measure.in_set(GeometrySystems::Measure);
@@ -83,7 +85,7 @@ fn measure(
 ) {
     let _timing = stopwatch.start(Stage::Measure);
     tracker.report_crossings(&index, core::mem::take(&mut changed.crossings));
-    tracker.update(&index, &changed.shapes, tracking::Moment::Frame);
+    tracker.after_frame(&index, &mut changed.shapes);
     changed.shapes.add_all(&unprobed.0);
     probes::update(&index, &changed, probes);
     changed.shapes.clear();
@@ -100,7 +102,7 @@ fn measure_tick(
     stopwatch: Stopwatch,
 ) {
     let _timing = stopwatch.start(Stage::Measure);
-    tracker.update(&index, &changed.shapes, tracking::Moment::Tick);
+    tracker.after_tick(&index, &changed.shapes);
     unprobed.0.add_all(&changed.shapes);
     changed.shapes.clear();
 }

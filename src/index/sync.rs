@@ -76,6 +76,8 @@ impl Synchronizer<'_, '_> {
         let _timing = self.stopwatch.start(Stage::Sync);
         let GeometryIndex { scene, parents, skipped, moved } = &mut *self.index;
         let (tracker, changed) = (&mut *self.tracker, &mut *self.unmeasured);
+        // Characters take in each change once, however many syncs pass before it is measured.
+        core::mem::swap(&mut changed.shapes, &mut tracker.earlier_changes);
         if !tracker.begin(&self.changes, parents) {
             scene.keys().for_each(|key| _ = changed.shapes.insert(key));
             scene.probes.keys().for_each(|&probe| _ = changed.probes.insert(key(probe)));
@@ -94,7 +96,9 @@ impl Synchronizer<'_, '_> {
             shapes.for_each(|key| _ = changed.shapes.insert(key));
         }
         if let Some(moved) = moved {
-            changed.shapes.iter().for_each(|key| _ = moved.insert(key));
+            moved.add_all(&changed.shapes);
         }
+        changed.shapes.add_all(&tracker.earlier_changes);
+        tracker.earlier_changes.clear();
     }
 }

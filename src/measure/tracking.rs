@@ -6,6 +6,7 @@ use super::intersections::Ordered;
 use super::pair_rule::{IndexedShape, check_pair};
 use super::pause::Pause;
 use super::profiles::Profiles;
+use super::riders::Riders;
 use super::{GeometrySettings, Intersection, Intersections, broad_phase};
 use crate::bvh::prefetch;
 use crate::index::{GeometryIndex, KeySet, key};
@@ -26,12 +27,13 @@ pub(super) struct Tracker<'w, 's> {
     state: ResMut<'w, TrackingState>,
     intersections: ResMut<'w, Intersections>,
     easing: Easing<'w, 's>,
+    riders: Riders<'w, 's>,
     commands: Commands<'w, 's>,
 }
 
 /// What has just ended. A schedule that the game chose counts as a frame.
-#[derive(Clone, Copy)]
-pub(super) enum Moment {
+#[derive(Clone, Copy, PartialEq)]
+enum Moment {
     Tick,
     Frame,
 }
@@ -51,7 +53,17 @@ impl Tracker<'_, '_> {
             .queue_crossings(crossings.into_iter().map(with_owner), &mut self.commands);
     }
 
-    pub fn update(&mut self, index: &GeometryIndex, changed: &KeySet, moment: Moment) {
+    pub fn after_tick(&mut self, index: &GeometryIndex, changed: &KeySet) {
+        self.update(index, changed, Moment::Tick);
+    }
+
+    pub fn after_frame(&mut self, index: &GeometryIndex, changed: &mut KeySet) {
+        changed.add_all(&self.riders.state.postponed);
+        self.update(index, changed, Moment::Frame);
+        self.riders.end_frame();
+    }
+
+    fn update(&mut self, index: &GeometryIndex, changed: &KeySet, moment: Moment) {
         let (settings, TrackingState { current, pause, owners }) =
             (*self.settings, &mut *self.state);
         current.take_if(|(last, _)| *last != settings);
@@ -87,16 +99,21 @@ impl Tracker<'_, '_> {
         let mut found =
             broad_phase::find((index, profiles), settings.max_intersections, due, list_stale);
         // A search that has stopped early has found too many, whichever of them are held.
-        if let Some(scope) =
-            scope.as_ref().filter(|it| it.holds_any() && found.len() <= settings.max_intersections)
-        {
-            let exists = |entity| {
-                IndexedShape::at(index, key(entity)).is_some_and(|it| it.filter.entity == entity)
-            };
-            found.retain(|found| !scope.holds(found.entities));
-            stale.retain(|&(_, slot)| {
-                let pair = store.get(slot).entities;
-                !(scope.holds(pair) && pair.into_iter().all(exists))
+        let may_hold = all.is_none() && found.len() <= settings.max_intersections;
+        if may_hold && moment == Moment::Tick {
+            let (rides, mut postponed) = (self.riders.rides(&index.parents), KeySet::default());
+            if !rides.is_empty() {
+                leave_unchanged((index, store), (&mut found, &mut stale), |pair| {
+                    let is_new = || pair.iter().any(|&entity| arrivals.contains(&key(entity)));
+                    let rider = rides.rider_in(pair).filter(|_| !is_new());
+                    rider.inspect(|&rider| _ = postponed.insert(key(rider))).is_some()
+                });
+            }
+            self.riders.state.postponed.add_all(&postponed);
+        } else if let Some(scope) = scope.as_ref().filter(|it| may_hold && it.holds_any()) {
+            let rides = self.riders.rides(&index.parents);
+            leave_unchanged((index, store), (&mut found, &mut stale), |pair| {
+                scope.holds(pair) && rides.rider_in(pair).is_none()
             });
         }
         let is_crowded = store.len() - stale.len() + found.len() > settings.max_intersections;
@@ -115,6 +132,21 @@ impl Tracker<'_, '_> {
             self.intersections.set_changed();
         }
     }
+}
+
+/// Takes the pairs of living shapes that are held out of a measurement.
+fn leave_unchanged(
+    (index, store): (&GeometryIndex, &Intersections),
+    (found, stale): (&mut Vec<Intersection>, &mut Vec<Ordered>),
+    mut is_held: impl FnMut([Entity; 2]) -> bool,
+) {
+    let exists =
+        |entity| IndexedShape::at(index, key(entity)).is_some_and(|it| it.filter.entity == entity);
+    found.retain(|found| !is_held(found.entities));
+    stale.retain(|&(_, slot)| {
+        let pair = store.get(slot).entities;
+        !(is_held(pair) && pair.into_iter().all(exists))
+    });
 }
 
 fn report_crowd(most: usize, Intersection { entities: [a, b], point, .. }: &Intersection) {

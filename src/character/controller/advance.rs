@@ -2,7 +2,7 @@
 
 use super::actor::{Actor, ActorData};
 use super::carry::displace;
-use super::crossings::visit_crossed_zones;
+use super::crossings::Route;
 use super::crowd::{Crowd, Neighbours, Strips, Turn, body_bounds};
 use super::separation::separate;
 use super::{loading::Loading, motions::Motions, observe::seconds};
@@ -13,7 +13,7 @@ use crate::character::walker::{Footing, Ground, Walker, centred};
 use crate::character::{Character, NoGround, Slide};
 use crate::index::{GeometryIndex, Unmeasured};
 use crate::parallel;
-use crate::search::{Answer, Filter, QueryTrace, Request, Search};
+use crate::search::{Answer, QueryTrace, Request, Search};
 use crate::shapes::Layers;
 use crate::stopwatch::{self, Stopwatch};
 use crate::tolerance::{MAX_COORDINATE, POSITION_ROUNDING, SKIN_PER_RADIUS};
@@ -110,6 +110,7 @@ impl Stage<'_> {
         let body = search.body(&shape)?;
         let (mut mover, mut walker) = (Mover::at(search, &body, start), actor.walker(search));
         let member = crowd.get(actor.entity)?;
+        let carried = member.carried - self.parent_jump(actor);
 
         if let Some(shift) = member.carrier.and_then(|it| crowd.get(it)).map(|it| it.shift()) {
             mover.perform(shift, |mover| displace(mover, walker.as_mut(), shift));
@@ -174,8 +175,8 @@ impl Stage<'_> {
         }
         actor.place(mover.position, space);
         member.set_shift(mover.position - start);
-        let any_layer = Filter::ignoring(actor.entity);
-        visit_crossed_zones(Search::new(self.index, &any_layer), &mover, start, |zone| {
+        let route = Route { mover: &mover, start, carried };
+        route.visit_crossed_zones((self.index, self.motions), actor.entity, |zone| {
             parallel::lock(&self.crossings).push([actor.entity, zone]);
         });
 
@@ -191,6 +192,13 @@ impl Stage<'_> {
             }
         });
         Some(())
+    }
+
+    /// How far its parent has moved it, unless it rides a moving ground. That may be a teleport.
+    fn parent_jump(&self, actor: &Actor) -> DVec3 {
+        let (shift, ground) = (actor.state.memory.parent_shift, actor.state.ground);
+        let is_riding = || ground.is_some_and(|ground| self.motions.of(ground.entity).is_some());
+        if shift == DVec3::ZERO || is_riding() { DVec3::ZERO } else { shift }
     }
 
     /// Lowers a character into its ground. Solid ground then pushes it back out, and one-way ground does not.

@@ -2,7 +2,7 @@
 
 use crate::bvh::Aabb;
 use crate::character::Teleported;
-use crate::index::{MAX_DEPTH, key};
+use crate::index::{KeySet, MAX_DEPTH, key};
 use crate::space::Space;
 use bevy::ecs::change_detection::Tick;
 use bevy::ecs::system::{SystemChangeTick, SystemParam};
@@ -133,6 +133,8 @@ pub(super) struct Motions {
     poses: Vec<Option<(Entity, [f32; 12])>>,
     /// In order of key.
     list: Vec<Motion>,
+    /// Every shape that has changed since the last move, zones too.
+    pub changed: KeySet,
     /// When the fixed ticks since the last move began and ended, and the seconds that they stand for.
     ticks: Option<([Tick; 2], f64)>,
     /// Whether the game has fixed ticks, and moves its characters outside them.
@@ -202,6 +204,10 @@ impl Motions {
         }
         let (owner, old) = self.poses[key(entity)].replace((entity, pose.to_cols_array()))?;
         (owner == entity).then(|| Affine3A::from_cols_array(&old))
+    }
+
+    pub fn has_changed(&self, entity: Entity) -> bool {
+        self.changed.contains(key(entity))
     }
 
     pub fn new_ones(&self) -> impl Iterator<Item = &Motion> {

@@ -89,6 +89,7 @@ pub(super) fn observe(
         }
     }
     motions.update(moved.iter().map(|key| (key, shape(key))), (&poses, space), seconds);
+    core::mem::swap(moved, &mut motions.changed);
     moved.clear();
 }
 

@@ -39,6 +39,8 @@ pub(in crate::index) struct ChangeTracker {
     /// Where those, and all that are added later, start in `invalidated`.
     pub(super) first_carried: usize,
     pub(super) new_ticks: TickRange,
+    /// During a sync, the unmeasured shapes of earlier ones.
+    pub(super) earlier_changes: KeySet,
 }
 
 impl FromWorld for ChangeTracker {
@@ -54,6 +56,7 @@ impl FromWorld for ChangeTracker {
             carried_keys: default(),
             first_carried: 0,
             new_ticks: TickRange::EVER,
+            earlier_changes: default(),
         }
     }
 }
