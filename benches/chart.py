@@ -27,7 +27,8 @@ def read_rows(tables):
             if peer.startswith(PEERS) and ratio.endswith("×") and not is_repeat and "idle" not in work:
                 work = work.replace("`", "").replace("circle", "2D").replace(", ball", ", 3D").replace("capsule", "3D")
                 work += ", unmerged" * scene.endswith("unmerged")
-                rows.setdefault(f"{work} · {peer.split()[0].rstrip(',')}", []).append((kind, float(ratio[:-1])))
+                library = peer.split()[0].rstrip(",").removesuffix("'s")
+                rows.setdefault(f"{work} · {library}", []).append((kind, float(ratio[:-1])))
     return rows
 
 
