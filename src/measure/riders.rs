@@ -31,8 +31,8 @@ impl Riders<'_, '_> {
         self.state.postponed.clear();
     }
 
-    /// Those of the characters whose ground has moved since the last frame.
-    pub fn rides<'a>(&'a self, parents: &'a ParentMap) -> Rides<'a> {
+    /// Those of the characters whose ground has moved since the last frame. `None` if there are none.
+    pub fn rides<'a>(&'a self, parents: &'a ParentMap) -> Option<Rides<'a>> {
         let since_frame = TickRange::between(self.state.last_frame, self.now.this_run());
         let transforms = self.transforms.as_readonly();
         let mut rides = Rides { parents, transforms, since_frame, platforms: default() };
@@ -44,7 +44,7 @@ impl Riders<'_, '_> {
                 rides.platforms.insert(character, platform);
             }
         }
-        rides
+        (!rides.platforms.is_empty()).then_some(rides)
     }
 }
 
@@ -57,10 +57,6 @@ pub(super) struct Rides<'a> {
 }
 
 impl Rides<'_> {
-    pub fn is_empty(&self) -> bool {
-        self.platforms.is_empty()
-    }
-
     /// If one shape is fixed to a rider and the other to its platform, the first of those.
     pub fn rider_in(&self, [a, b]: [Entity; 2]) -> Option<Entity> {
         let is_aboard = |&(own, other): &(Entity, Entity)| {

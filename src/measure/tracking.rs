@@ -101,8 +101,8 @@ impl Tracker<'_, '_> {
         // A search that has stopped early has found too many, whichever of them are held.
         let may_hold = all.is_none() && found.len() <= settings.max_intersections;
         if may_hold && moment == Moment::Tick {
-            let (rides, mut postponed) = (self.riders.rides(&index.parents), KeySet::default());
-            if !rides.is_empty() {
+            let mut postponed = KeySet::default();
+            if let Some(rides) = self.riders.rides(&index.parents) {
                 leave_unchanged((index, store), (&mut found, &mut stale), |pair| {
                     let is_new = || pair.iter().any(|&entity| arrivals.contains(&key(entity)));
                     let rider = rides.rider_in(pair).filter(|_| !is_new());
@@ -113,7 +113,7 @@ impl Tracker<'_, '_> {
         } else if let Some(scope) = scope.as_ref().filter(|it| may_hold && it.holds_any()) {
             let rides = self.riders.rides(&index.parents);
             leave_unchanged((index, store), (&mut found, &mut stale), |pair| {
-                scope.holds(pair) && rides.rider_in(pair).is_none()
+                scope.holds(pair) && rides.as_ref().and_then(|it| it.rider_in(pair)).is_none()
             });
         }
         let is_crowded = store.len() - stale.len() + found.len() > settings.max_intersections;

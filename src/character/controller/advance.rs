@@ -194,7 +194,7 @@ impl Stage<'_> {
         Some(())
     }
 
-    /// How far its parent has moved it, unless it rides a moving ground. That may be a teleport.
+    /// The part of its parent's motion that may be a teleport: all, unless it rides a moving ground.
     fn parent_jump(&self, actor: &Actor) -> DVec3 {
         let (shift, ground) = (actor.state.memory.parent_shift, actor.state.ground);
         let is_riding = || ground.is_some_and(|ground| self.motions.of(ground.entity).is_some());

@@ -56,6 +56,8 @@ fn a_fast_character_starts_and_ends_once_with_each_zone_on_its_way() {
         let room = play.spawn_tile(4.0, Transform::from_xyz(0.0, -85.0, 0.0));
         on_the_way.push(play.entity(room).insert(Zone).id());
         play.wait(5.0);
+        let heard = &play.world().resource::<Heard>().0;
+        assert_eq!(heard.len(), 2 * on_the_way.len(), "{:?} at {}", play.kind, play.frame);
         play.assert_passed_only(&on_the_way);
     }
 }
@@ -156,10 +158,13 @@ fn on_a_lift(mut play: Play, is_eased: bool) -> (Play, Entity, Entity) {
     (play, lift, hero)
 }
 
+fn lift_cases() -> impl Iterator<Item = (Play, Entity, Entity)> {
+    [false, true].into_iter().flat_map(|is_eased| cases().map(move |it| on_a_lift(it, is_eased)))
+}
+
 #[test]
 fn a_rider_does_not_lag_behind_the_zones_of_a_lift_that_moves_in_ticks() {
-    for (play, is_eased) in [false, true].into_iter().flat_map(|it| cases().zip([it; 16])) {
-        let (mut play, lift, hero) = on_a_lift(play, is_eased);
+    for (mut play, lift, hero) in lift_cases() {
         let mut plate = |x, y| {
             let shape = (Zone, Convex::cuboid(1.0, 0.02, 2.0));
             play.spawn((shape, Transform::from_xyz(x, y, 0.0), ChildOf(lift)))
@@ -175,8 +180,7 @@ fn a_rider_does_not_lag_behind_the_zones_of_a_lift_that_moves_in_ticks() {
 
 #[test]
 fn a_hitbox_of_one_tick_on_a_lift_hits_its_rider() {
-    for (play, is_eased) in [false, true].into_iter().flat_map(|it| cases().zip([it; 16])) {
-        let (mut play, lift, _) = on_a_lift(play, is_eased);
+    for (mut play, lift, _) in lift_cases() {
         let strike = move |mut commands: Commands, mut ticks: Local<u32>, mut blade: Local<_>| {
             *ticks += 1;
             let shape = (Zone, Segment::ball(0.2), Transform::from_xyz(0.0, 1.0, 0.0));
